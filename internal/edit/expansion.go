@@ -1,0 +1,47 @@
+package edit
+
+import (
+	"bytes"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/chartwright/chartwright/internal/fault"
+)
+
+// CheckExpansion refuses YAML whose aliases would add more than limit bytes to
+// it. Helm's reader writes every alias out, so one long string with many aliases
+// would otherwise take all memory.
+func CheckExpansion(src []byte, limit int) error {
+	if !bytes.ContainsRune(src, '&') || !bytes.ContainsRune(src, '*') {
+		return nil
+	}
+	f := parse(src)
+	if len(f.docs) == 0 {
+		return f.err
+	}
+	const nodeCost = 16
+	sizes := map[*yaml.Node]int{}
+	added, line := 0, 0
+	var measure func(n *yaml.Node) int
+	measure = func(n *yaml.Node) int {
+		if added > limit {
+			return 0
+		}
+		if n.Kind == yaml.AliasNode {
+			added, line = added+sizes[n.Alias], n.Line
+			return sizes[n.Alias]
+		}
+		size := nodeCost + len(n.Value)
+		for _, child := range n.Content {
+			size += measure(child)
+		}
+		if n.Anchor != "" {
+			sizes[n] = size
+		}
+		return size
+	}
+	if measure(f.docs[0]); added > limit {
+		return fault.Fixable("line %d: the aliases expand to more than %d MiB; use fewer of them", line, limit>>20)
+	}
+	return nil
+}
