@@ -1,0 +1,155 @@
+// Package index reads and extends a chart repository's index.yaml.
+//
+// The block YAML that Helm and chart-releaser write is streamed, and patched
+// without touching any other byte. Whatever else is valid takes a full parse.
+// Errors give the line; the caller adds the name of the file.
+package index
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Listed is one version of a chart as the index has it.
+type Listed struct {
+	Name, Version, AppVersion, Digest string
+	URLs                              []string
+	Created                           time.Time
+}
+
+// Listing is what Scan found.
+type Listing struct {
+	versions    map[string][]Listed
+	annotations map[string]string
+	emptyItems  []string
+}
+
+// Scan checks the whole index and lists the named charts, or all if none is named.
+func Scan(src io.ReadSeeker, charts ...string) (*Listing, error) {
+	return scan(src, query{
+		chart:   func(name string) bool { return len(charts) == 0 || slices.Contains(charts, name) },
+		version: func([]byte) bool { return true },
+	})
+}
+
+// Lookup is Scan and Find for one version, in constant memory.
+func Lookup(src io.ReadSeeker, name, version string) (Listed, bool, error) {
+	listing, err := scan(src, query{
+		chart:   func(candidate string) bool { return candidate == name },
+		version: func(candidate []byte) bool { return string(candidate) == version },
+	})
+	if err != nil {
+		return Listed{}, false, err
+	}
+	listed, ok := listing.Find(name, version)
+	return listed, ok, nil
+}
+
+// Find returns the first entry whose version is exactly this string.
+func (l *Listing) Find(name, version string) (Listed, bool) {
+	for _, listed := range l.versions[name] {
+		if listed.Version == version {
+			return listed, true
+		}
+	}
+	return Listed{}, false
+}
+
+// Versions returns a chart's entries in the order of the file, repeated ones included.
+func (l *Listing) Versions(name string) []Listed { return slices.Clone(l.versions[name]) }
+
+// Charts returns the sorted names of the scanned charts that the index has.
+func (l *Listing) Charts() []string { return slices.Sorted(maps.Keys(l.versions)) }
+
+// Annotations returns the index's top-level annotations.
+func (l *Listing) Annotations() map[string]string { return maps.Clone(l.annotations) }
+
+// EmptyItems names the chart of each empty list item, which crashes older Helm.
+func (l *Listing) EmptyItems() []string { return slices.Clone(l.emptyItems) }
+
+// ArchiveURL returns the URL for an archive under base, or a relative one if
+// base is empty. A plus is escaped because S3 would read it as a space.
+func ArchiveURL(base, fileName string) string {
+	escaped := strings.NewReplacer("+", "%2B", ":", "%3A").Replace(url.PathEscape(fileName))
+	if base == "" {
+		return escaped
+	}
+	return strings.TrimRight(base, "/") + "/" + escaped
+}
+
+// query selects what a reading keeps.
+type query struct {
+	chart   func(name string) bool
+	version func(version []byte) bool
+}
+
+func newListing() *Listing { return &Listing{versions: map[string][]Listed{}} }
+
+func scan(src io.ReadSeeker, q query) (*Listing, error) {
+	if src == nil {
+		return newListing(), nil
+	}
+	src, _, err := asUTF8(src)
+	if err != nil {
+		return nil, err
+	}
+	found, err := recognise(src, q)
+	if unsure, ok := errors.AsType[doubt](err); ok {
+		parsed, err := parseFully(src, unsure)
+		if err != nil {
+			return nil, err
+		}
+		return parsed.list(q), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found.listing, nil
+}
+
+// asUTF8 transcodes UTF-16, which Helm accepts, and then returns the encoding to write back.
+func asUTF8(src io.ReadSeeker) (io.ReadSeeker, encoding.Encoding, error) {
+	if err := rewind(src); err != nil {
+		return nil, nil, err
+	}
+	mark, err := io.ReadAll(io.LimitReader(src, 2))
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the index: %w", err)
+	}
+	var utf16 encoding.Encoding
+	switch string(mark) {
+	case "\xff\xfe":
+		utf16 = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+	case "\xfe\xff":
+		utf16 = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+	default:
+		return src, nil, nil
+	}
+	data, err := readAll(src, doubt{line: 1})
+	if err != nil {
+		return nil, nil, err
+	}
+	text, err := utf16.NewDecoder().Bytes(data)
+	if again, _ := utf16.NewEncoder().Bytes(text); err != nil || !bytes.Equal(again, data) {
+		before, _, _ := bytes.Cut(text, []byte("\ufffd"))
+		return nil, nil, damaged(lineAt(text, len(before)), "it is not valid UTF-16")
+	}
+	return bytes.NewReader(text), utf16, nil
+}
+
+func rewind(src io.Seeker) error {
+	if _, err := src.Seek(0, io.SeekStart); err != nil {
+		return fmt.Errorf("read the index: %w", err)
+	}
+	return nil
+}
