@@ -32,10 +32,12 @@ type Builder struct {
 // build is the state of one Build.
 type build struct {
 	Builder
-	budget   budget // of all downloads together
-	listings map[[2]string]*index.Listing
-	built    map[*Source]*tree
-	warnings []string
+	budget    budget // of all downloads together
+	downloads int
+	names     []string // of all dependencies, so that one reading of an index serves them all
+	listings  map[string]*index.Listing
+	built     map[*Source]*tree
+	warnings  []string
 }
 
 // Build resolves the chart's dependencies, in memory, and packs it.
@@ -44,7 +46,7 @@ func (b Builder) Build(ctx context.Context, s *Source, st Stamp) (*Archive, erro
 		b.HTTP = netguard.Policy{}.Client()
 		defer b.HTTP.CloseIdleConnections()
 	}
-	run := &build{Builder: b, listings: map[[2]string]*index.Listing{}, built: map[*Source]*tree{}}
+	run := &build{Builder: b, names: s.dependencyNames(), listings: map[string]*index.Listing{}, built: map[*Source]*tree{}}
 	t, err := run.complete(ctx, s)
 	if err != nil {
 		return nil, err
@@ -154,6 +156,9 @@ func (b *build) subchart(ctx context.Context, s *Source, dep *helmchart.Dependen
 }
 
 func (b *build) download(ctx context.Context, dep *helmchart.Dependency) (data []byte, version string, err error) {
+	if b.downloads++; b.downloads > maxDownloads {
+		return nil, "", fault.Fixable("the chart has more than %d dependencies to download; vendor some in charts/", maxDownloads)
+	}
 	repository := dep.Repository
 	if alias, ok := repositoryAlias(repository); ok {
 		if repository, err = b.Credentials.repositoryURL(alias); err != nil {

@@ -38,14 +38,14 @@ func (b *build) fromRepository(ctx context.Context, repository string, dep *helm
 		return b.get(ctx, target, repositoryEntry{}, limit)
 	}
 
-	key := [2]string{repository, dep.Name}
+	key := base.String()
 	if b.listings[key] == nil {
 		indexURL := base.JoinPath("index.yaml")
 		text, err := get(indexURL, maxIndexSize)
 		if err != nil {
 			return nil, "", err
 		}
-		if b.listings[key], err = index.Scan(bytes.NewReader(text), dep.Name); err != nil {
+		if b.listings[key], err = index.Scan(bytes.NewReader(text), b.names...); err != nil {
 			return nil, "", fmt.Errorf("%s: %w", display(indexURL), err)
 		}
 	}

@@ -122,6 +122,17 @@ func (s *Source) dependencyError(dep *helmchart.Dependency, err error) error {
 	return fmt.Errorf("%s: dependency %s: %w", path.Join(s.Dir, s.tree.dependencyFile()), cmp.Or(dep.Alias, dep.Name), err)
 }
 
+func (s *Source) dependencyNames() []string {
+	var names []string
+	for _, dep := range s.tree.metadata.Dependencies {
+		names = append(names, dep.Name)
+	}
+	for _, local := range s.local {
+		names = append(names, local.dependencyNames()...)
+	}
+	return names
+}
+
 // Paths returns the sorted repository paths of everything that decides the
 // archive: packaged files, links and their targets, and file:// dependencies' files.
 func (s *Source) Paths() []string {

@@ -6,6 +6,9 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -53,9 +56,26 @@ func unpack(data []byte, b *budget) (fileSet, error) {
 	}
 	files := fileSet{}
 	for _, f := range buffered {
+		if earlier, repeated := files[f.Name]; repeated {
+			if err := checkRepeat(f.Name, earlier, f.Data, b); err != nil {
+				return nil, err
+			}
+		}
 		files[f.Name] = f.Data
 	}
 	return files, nil
+}
+
+// checkRepeat judges a name that an archive holds twice. `helm package` does
+// that to subcharts that it has twice; anywhere else it could show us one file and Helm another.
+func checkRepeat(name string, earlier, later []byte, b *budget) error {
+	if !bytes.Equal(earlier, later) && (!strings.HasPrefix(name, subchartDir+"/") || path.Ext(name) == ".tgz") {
+		return fault.Fixable("the archive holds two different files named %s; package the chart again", name)
+	}
+	if slices.Contains(parsedFiles(), path.Base(name)) {
+		return b.spendYAML(name, earlier)
+	}
+	return nil
 }
 
 // measure charges an archive to the budget before anything is kept. Helm's

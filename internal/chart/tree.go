@@ -13,7 +13,6 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 
-	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -31,6 +30,11 @@ var (
 	hiddenSubchart = regexp.MustCompile(`^(?:charts/[^/]+/)*charts/[_.]`)
 	safeName       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
 )
+
+// parsedFiles names the files that Helm's loader parses, in the order in which it meets them.
+func parsedFiles() []string {
+	return []string{chartFile, lockFile, requirementsLock, requirementsFile, valuesFile}
+}
 
 // fileSet holds files by their path within a chart.
 type fileSet map[string][]byte
@@ -77,7 +81,7 @@ func newTree(place string, files fileSet, b *budget, depth int) (*tree, error) {
 			groups[group][rest] = data
 		}
 	}
-	if err := t.load(place); err != nil {
+	if err := t.load(place, b); err != nil {
 		return nil, err
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
@@ -101,15 +105,15 @@ func newTree(place string, files fileSet, b *budget, depth int) (*tree, error) {
 }
 
 // load has Helm's loader read the chart's own YAML files.
-func (t *tree) load(place string) error {
+func (t *tree) load(place string, b *budget) error {
 	if _, ok := t.files[chartFile]; !ok {
 		return fault.Fixable("%s is missing; every chart and subchart needs one", path.Join(place, chartFile))
 	}
 	var buffered []*loader.BufferedFile
-	for _, name := range []string{chartFile, lockFile, requirementsLock, requirementsFile, valuesFile} {
+	for _, name := range parsedFiles() {
 		if data, ok := t.files[name]; ok {
-			if err := edit.CheckExpansion(data, maxAliasSize); err != nil {
-				return fmt.Errorf("%s: %w", path.Join(place, name), err)
+			if err := b.spendYAML(path.Join(place, name), data); err != nil {
+				return err
 			}
 			buffered = append(buffered, &loader.BufferedFile{Name: name, Data: withoutBOM(data)})
 		}

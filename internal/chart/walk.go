@@ -91,13 +91,14 @@ func (w *walker) visit(dir, name string, entry fs.DirEntry) error {
 		return nil
 	case entry.Type()&fs.ModeSymlink != 0:
 		t, err = resolve(w.fsys, dir, entry.Name())
-		if fault.IsFixable(err) && (w.ignores(name, true) || w.ignores(name, false)) {
+		switch {
+		case fault.IsFixable(err) && (w.ignores(name, true) || w.ignores(name, false)):
 			return nil
-		}
-		if err != nil {
+		case errors.Is(err, fs.ErrNotExist): // not wrapped: the chart itself does exist
+			return fault.Fixable("%s: the symbolic link is broken (%v); repair it or list it in .helmignore", place, err)
+		case err != nil:
 			return fmt.Errorf("%s: cannot follow the symbolic link: %w", place, err)
-		}
-		if w.ignores(name, t.info.IsDir()) {
+		case w.ignores(name, t.info.IsDir()):
 			return nil
 		}
 	case w.ignores(name, entry.IsDir() || isSubmodule(entry.Type())):

@@ -8,16 +8,16 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
-// CheckExpansion refuses YAML whose aliases would add more than limit bytes to
-// it. Helm's reader writes every alias out, so one long string with many aliases
-// would otherwise take all memory.
-func CheckExpansion(src []byte, limit int) error {
+// Expansion returns about how many bytes a file's aliases add to it, and refuses
+// more than limit. Helm's reader writes every alias out, so one long string with
+// many aliases would otherwise take all memory.
+func Expansion(src []byte, limit int) (int, error) {
 	if !bytes.ContainsRune(src, '&') || !bytes.ContainsRune(src, '*') {
-		return nil
+		return 0, nil
 	}
 	f := parse(src)
 	if len(f.docs) == 0 {
-		return f.err
+		return 0, f.err
 	}
 	const nodeCost = 16
 	sizes := map[*yaml.Node]int{}
@@ -41,7 +41,7 @@ func CheckExpansion(src []byte, limit int) error {
 		return size
 	}
 	if measure(f.docs[0]); added > limit {
-		return fault.Fixable("line %d: the aliases expand to more than %d MiB; use fewer of them", line, limit>>20)
+		return 0, fault.Fixable("line %d: the aliases expand to more than %d MiB; use fewer of them", line, limit>>20)
 	}
-	return nil
+	return added, nil
 }

@@ -120,7 +120,7 @@ func (p *parsed) parseYAML() (json.RawMessage, error) {
 			return nil, damaged(doc.Line, "it has a second YAML document, which Helm would not read")
 		}
 	}
-	if err := edit.CheckExpansion(p.source, maxParsedSize); err != nil {
+	if _, err := edit.Expansion(p.source, maxParsedSize); err != nil {
 		return nil, err
 	}
 	content, err := yaml.YAMLToJSONStrict(p.source)
