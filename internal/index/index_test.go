@@ -227,10 +227,11 @@ func TestReadErrorsAreNotDamage(t *testing.T) {
 	}
 }
 
-func TestFullParseHasLimits(t *testing.T) {
+func TestLimits(t *testing.T) {
 	for want, src := range map[string]string{
-		"at most 64 MiB": head + "x: [" + strings.Repeat("a,", maxParsedValues) + "]",
-		"aliases expand": head + "x: &a " + strings.Repeat("a", 1<<16) + "\nz: [" + strings.Repeat("*a,", 2000) + "]",
+		"at most 64 MiB":    head + "x: [" + strings.Repeat("a,", maxParsedValues) + "]",
+		"more than 1000000": head + "  a:\n" + strings.Repeat("  -\n", maxKept+1),
+		"aliases expand":    head + "x: &a " + strings.Repeat("a", 1<<16) + "\nz: [" + strings.Repeat("*a,", 2000) + "]",
 	} {
 		if _, err := Scan(strings.NewReader(src)); !fault.IsFixable(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

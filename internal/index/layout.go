@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/chartwright/chartwright/internal/fault"
 )
 
 // layout is where things are in a recognised index.
@@ -79,6 +81,17 @@ type recogniser struct {
 	query query
 	found layout
 	entry fields
+	kept  int
+}
+
+// maxKept bounds the memory that another party's index of tiny entries can take.
+const maxKept = 1_000_000
+
+// count charges one chart, version, URL or annotation.
+func (r *recogniser) count() {
+	if r.kept++; r.kept > maxKept {
+		r.stop(fault.Fixable("line %d: the index has more than %d charts, versions and URLs; split the repository", r.number, maxKept))
+	}
 }
 
 // recognise returns a doubt for everything that is not plainly a sound index.
@@ -158,6 +171,7 @@ func (r *recogniser) annotations() {
 		annotations := map[string]string{}
 		r.mapping(func(key []byte, column int) {
 			name := string(key)
+			r.count()
 			annotations[name] = string(r.text(nil, r.open(column, true), column))
 		})
 		r.found.listing.annotations = annotations
@@ -192,6 +206,7 @@ func (r *recogniser) chart(key []byte, column int) {
 		c.dash, r.found.style.dashOffset = r.pos, r.pos-column
 		r.sequence(func(dash int) {
 			start := r.contentEnd
+			r.count()
 			switch filled := r.item(dash); {
 			case !wanted:
 			case !filled:
@@ -206,6 +221,7 @@ func (r *recogniser) chart(key []byte, column int) {
 	if wanted {
 		listing.versions[c.name] = versions
 	}
+	r.count()
 	r.found.charts = append(r.found.charts, c)
 }
 
@@ -242,6 +258,7 @@ func (r *recogniser) field(key []byte, column int) {
 	case "urls":
 		r.collection(column, sequence, emptySequence, func() {
 			r.sequence(func(dash int) {
+				r.count()
 				e.urlText = r.text(e.urlText, r.open(dash, false), dash)
 				e.urlEnds = append(e.urlEnds, len(e.urlText))
 			})
