@@ -1,0 +1,138 @@
+package bump
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// Version is a version together with the way it was written.
+type Version struct {
+	parsed *semver.Version
+}
+
+// ParseVersion reads a version as leniently as Helm does: "v1.2.3" and "0.6" are versions.
+func ParseVersion(text string) (Version, error) {
+	parsed, err := semver.NewVersion(strings.TrimSpace(text))
+	if err != nil {
+		return Version{}, fmt.Errorf("%q is not a semantic version such as 1.2.3", text)
+	}
+	return Version{parsed}, nil
+}
+
+// IsZero reports whether v holds no version. It is lower than every version.
+func (v Version) IsZero() bool { return v.parsed == nil }
+
+// String returns the version as it was written.
+func (v Version) String() string {
+	if v.IsZero() {
+		return ""
+	}
+	return v.parsed.Original()
+}
+
+// Bare returns the version as it was written, without a leading "v".
+func (v Version) Bare() string { return strings.TrimPrefix(v.String(), "v") }
+
+// IsPrerelease reports whether Helm hides the version without --devel.
+func (v Version) IsPrerelease() bool { return !v.IsZero() && v.parsed.Prerelease() != "" }
+
+// Compare orders versions by semver precedence.
+func (v Version) Compare(other Version) int {
+	switch {
+	case v.IsZero() && other.IsZero():
+		return 0
+	case v.IsZero():
+		return -1
+	case other.IsZero():
+		return 1
+	}
+	return v.parsed.Compare(other.parsed)
+}
+
+// Above reports whether v is higher than other.
+func (v Version) Above(other Version) bool { return v.Compare(other) > 0 }
+
+// StyledLike writes v with a leading "v" exactly when model has one.
+func (v Version) StyledLike(model Version) Version {
+	text := v.Bare()
+	if strings.HasPrefix(model.String(), "v") {
+		text = "v" + text
+	}
+	return Version{semver.MustParse(text)}
+}
+
+// MarshalText writes the version as it was written.
+func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads a version; empty text is the zero Version.
+func (v *Version) UnmarshalText(text []byte) (err error) {
+	*v = Version{}
+	if len(text) > 0 {
+		*v, err = ParseVersion(string(text))
+	}
+	return err
+}
+
+// A suffix like these announces a release to come. Any other, such as
+// "-custom", is part of the chart's way of numbering.
+var channel = regexp.MustCompile(`(?i)^(\d|(alpha|beta|rc|pre|preview|dev|next|snapshot|canary|nightly)(\d|v\d|[.-]|$))`)
+
+// Next returns the version that follows v at the given level. A release
+// candidate graduates when the version it announces is a large enough step.
+func (v Version) Next(level Level) Version {
+	if level == None {
+		return v
+	}
+	major, minor, patch := v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch()
+	suffix := v.parsed.Prerelease()
+	candidate := channel.MatchString(suffix)
+	switch v.position(level) {
+	case Major:
+		if !candidate || minor != 0 || patch != 0 {
+			major, minor, patch = major+1, 0, 0
+		}
+	case Minor:
+		if !candidate || patch != 0 {
+			minor, patch = minor+1, 0
+		}
+	default:
+		if !candidate {
+			patch++
+		}
+	}
+	if candidate {
+		suffix = ""
+	}
+	return Version{semver.New(major, minor, patch, suffix, "")}.StyledLike(v)
+}
+
+// position returns the part of v that a level raises.
+func (v Version) position(level Level) Level {
+	switch {
+	case level != Breaking:
+		return level
+	case v.parsed.Major() == 0:
+		return Minor
+	}
+	return Major
+}
+
+// Step returns the highest semver position in which a later version differs from v.
+func (v Version) Step(to Version) Level {
+	switch {
+	case !to.Above(v):
+		return None
+	case to.parsed.Major() != v.parsed.Major():
+		return Major
+	case to.parsed.Minor() != v.parsed.Minor():
+		return Minor
+	}
+	return Patch
+}
+
+var calendar = regexp.MustCompile(`^20\d\d([01]\d([0-3]\d)?)?$`)
+
+func (v Version) isCalendar() bool { return calendar.MatchString(fmt.Sprint(v.parsed.Major())) }

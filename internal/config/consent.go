@@ -1,0 +1,51 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Party is a repository that asks for another's consent. Name must be its
+// present name, so that a renamed repository inherits nothing.
+type Party struct {
+	Name RepoName
+	ID   int64
+}
+
+func (p Party) is(name RepoName, id int64) bool {
+	return p.Name.Is(name) && (id == 0 || id == p.ID)
+}
+
+// Accepts reports whether the publisher may write the chart to the place.
+func (f *File) Accepts(publisher Party, chart string, place Place) bool {
+	return slices.ContainsFunc(f.Accept, func(a Accept) bool {
+		into := a.Into
+		if len(into) == 0 {
+			into = []Place{{DefaultPagesBranch, Root}}
+		}
+		return publisher.is(a.Repo, a.ID) && slices.Contains(into, place) &&
+			slices.ContainsFunc(a.Charts, func(g Glob) bool { return g.Matches(chart) })
+	})
+}
+
+// AcceptEntry returns the lines that would let the publisher write the chart to the places.
+func AcceptEntry(publisher Party, chart string, places []Place) string {
+	entry := fmt.Sprintf("accept:\n  - repo: %s\n    charts: [%q]", publisher.Name, chart)
+	if slices.Equal(places, []Place{{DefaultPagesBranch, Root}}) {
+		return entry
+	}
+	entry += "\n    into:"
+	for _, place := range places {
+		entry += fmt.Sprintf("\n      - %q", place)
+	}
+	return entry
+}
+
+// SharedWith returns what the reader was granted, if anything.
+func (f *File) SharedWith(reader Party) (Share, bool) {
+	i := slices.IndexFunc(f.Share, func(s Share) bool { return reader.is(s.Repo, s.ID) })
+	if i < 0 {
+		return Share{}, false
+	}
+	return f.Share[i], true
+}

@@ -1,0 +1,143 @@
+// Package branch keeps a chart repository on a git branch, such as gh-pages.
+// An update is one commit, so archives and their entries arrive together.
+package branch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+)
+
+// Branch is a directory on a branch of a remote repository.
+type Branch struct {
+	Repo *git.Repo
+	// Name stands for the remote in messages.
+	Name    string
+	Place   config.Place
+	Author  git.Identity
+	SignOff bool
+}
+
+func (b Branch) String() string {
+	return fmt.Sprintf("%s on branch %s of %s", b.path("index.yaml"), b.Place.Branch, b.Name)
+}
+
+func (b Branch) path(name string) string { return path.Join(string(b.Place.Dir), name) }
+
+// Open implements destination.Store. It downloads no file.
+func (b Branch) Open(ctx context.Context) (destination.View, error) {
+	tip, err := b.fetch(ctx)
+	return view{b, tip}, err
+}
+
+func (b Branch) fetch(ctx context.Context) (*git.Snapshot, error) {
+	tip, err := b.Repo.FetchTip(ctx, string(b.Place.Branch))
+	if err != nil && !errors.Is(err, git.ErrNoBranch) {
+		return nil, fmt.Errorf("read %s: %w", b.Name, err)
+	}
+	return b.Repo.Snapshot(ctx, tip)
+}
+
+// push commits objects on top of tip. A push that fails is a lost race if the
+// branch has moved, which includes a push whose answer was lost.
+func (b Branch) push(ctx context.Context, tip *git.Snapshot, objects map[string]git.Object, message string) error {
+	if b.SignOff {
+		message += "\n\n" + b.Author.SignOff()
+	}
+	commit, err := b.Repo.WriteCommit(ctx, tip, objects, b.Author, message+"\n")
+	if err != nil {
+		return err
+	}
+	if err = b.Repo.Push(ctx, commit, string(b.Place.Branch)); err == nil {
+		return nil
+	}
+	if !fault.IsFixable(err) {
+		if now, readErr := b.fetch(ctx); readErr == nil && (now.Commit != tip.Commit || strings.Contains(err.Error(), ".lock")) {
+			return fmt.Errorf("%w: %s", destination.ErrLostRace, err.Error())
+		}
+	}
+	return fmt.Errorf("%s: %w", b.Name, err)
+}
+
+type view struct {
+	Branch
+	tip *git.Snapshot
+}
+
+func (v view) Close() error { return nil }
+
+func (v view) Has(_ context.Context, name string) (bool, error) {
+	object, err := v.tip.Object(v.path(name))
+	return object.ID != "", err
+}
+
+func (v view) file(ctx context.Context, name string) (git.OID, error) {
+	object, err := v.tip.Object(v.path(name))
+	switch {
+	case err != nil:
+		return "", err
+	case object.ID == "":
+		return "", fs.ErrNotExist
+	case !object.IsFile():
+		return "", fault.Fixable("%s on branch %s of %s is not a regular file; make it one, or publish to another directory", v.path(name), v.Place.Branch, v.Name)
+	}
+	size, err := v.Repo.BlobSize(ctx, object.ID)
+	if size > destination.MaxFileBytes {
+		return "", fault.Fixable("%s on branch %s of %s is over the limit of %d MiB", v.path(name), v.Place.Branch, v.Name, destination.MaxFileBytes>>20)
+	}
+	return object.ID, err
+}
+
+func (v view) Index(ctx context.Context) (io.ReadSeekCloser, error) {
+	blob, err := v.file(ctx, "index.yaml")
+	if err != nil {
+		return nil, err
+	}
+	return destination.Spool(func(w io.Writer) error { return v.Repo.CopyBlob(ctx, w, blob) })
+}
+
+func (v view) Read(ctx context.Context, name string) ([]byte, error) {
+	blob, err := v.file(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return v.Repo.ReadBlob(ctx, blob)
+}
+
+func (v view) Write(ctx context.Context, change destination.Change) error {
+	contents := map[string]io.Reader{}
+	for name, data := range change.Files {
+		contents[v.path(name)] = bytes.NewReader(data)
+	}
+	if v.tip.Commit == "" {
+		// On a branch that exists, this could stop a Jekyll site from being rendered.
+		contents[".nojekyll"] = strings.NewReader("")
+	}
+	if change.Index != nil {
+		index, err := destination.Spool(change.Index)
+		if err != nil {
+			return err
+		}
+		defer index.Close()
+		contents[v.path("index.yaml")] = index
+	}
+	objects := map[string]git.Object{}
+	for name, content := range contents {
+		object, err := v.Repo.WriteFile(ctx, content)
+		if err != nil {
+			return err
+		}
+		objects[name] = object
+	}
+	return v.push(ctx, v.tip, objects, change.Summary)
+}

@@ -1,0 +1,89 @@
+// Package destination adds archives to chart repositories. The rules that hold
+// wherever a repository is kept are here: a version never changes, no entry is
+// lost, and no entry comes before its archive. Each kind of storage has a
+// sub-package.
+package destination
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/fault"
+)
+
+// Store keeps a chart repository's files.
+type Store interface {
+	// Open returns the files as they are now.
+	Open(ctx context.Context) (View, error)
+	// String names the index in messages, without any credential.
+	String() string
+}
+
+// View is one state of a Store. Paths are relative to the index's directory.
+type View interface {
+	// Index opens index.yaml. The error is fs.ErrNotExist only if it is certainly absent.
+	Index(ctx context.Context) (io.ReadSeekCloser, error)
+	// Has reports whether a file exists, without reading it.
+	Has(ctx context.Context, path string) (bool, error)
+	// Read returns a file.
+	Read(ctx context.Context, path string) ([]byte, error)
+	// Write stores the change, its files no later than its index. If someone
+	// else wrote since the view was opened, the index stays theirs and the
+	// error is ErrLostRace.
+	Write(ctx context.Context, change Change) error
+	Close() error
+}
+
+// Change is one update of a chart repository.
+type Change struct {
+	Files map[string][]byte
+	// Index writes the new index. It is nil if the index stays.
+	Index   func(io.Writer) error
+	Summary string
+}
+
+// ErrLostRace means that the store may have changed, and must be read again.
+var ErrLostRace = errors.New("someone else wrote first")
+
+// Status is what became of an archive.
+type Status string
+
+// The statuses. They are part of the JSON output.
+const (
+	Published Status = "published"
+	Unchanged Status = "unchanged"
+	Refused   Status = "refused"
+)
+
+// Outcome is what became of an archive at one destination.
+type Outcome struct {
+	Chart   string `json:"chart"`
+	Version string `json:"version"`
+	Status  Status `json:"status"`
+	// Digest and URL are those of the archive that the destination holds.
+	Digest string `json:"digest,omitempty"`
+	URL    string `json:"url,omitempty"`
+	// Err says why the archive was refused.
+	Err error `json:"-"`
+}
+
+// MustMatch returns an error unless two archives of one version have the same content.
+func MustMatch(published, candidate *chart.Archive) error {
+	if published.Digest == candidate.Digest {
+		return nil
+	}
+	files, err := chart.Differences(published, candidate)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	const most = 20
+	if len(files) > most {
+		files = append(files[:most], fmt.Sprintf("%d more", len(files)-most))
+	}
+	return fault.Fixable("%s %s is already published with other content, and a published version never changes; raise the version. These files differ: %s",
+		candidate.Metadata.Name, candidate.Metadata.Version, strings.Join(files, ", "))
+}

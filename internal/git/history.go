@@ -1,0 +1,101 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Change is one path that differs between two commits.
+type Change struct {
+	Path     string
+	Old, New Object
+}
+
+// Revision is a commit with what it changed against its first parent.
+type Revision struct {
+	Commit      OID
+	Time        time.Time
+	AuthorEmail string
+	Subject     string
+	Changes     []Change
+}
+
+// Log returns the commits after `since` up to tip that touch the paths, newest
+// first, along first parents. An empty `since` means from the start.
+func (r *Repo) Log(ctx context.Context, since, tip OID, paths ...string) ([]Revision, error) {
+	revisions := string(tip) + "\n"
+	if since != "" {
+		revisions += "^" + string(since) + "\n"
+	}
+	out, err := r.run(ctx, call{
+		args: append([]string{
+			"log", "--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames",
+			"--no-color", "-z", "--format=%H %ct %ae%n%s", "--stdin", "--",
+		}, paths...),
+		stdin: strings.NewReader(revisions),
+	})
+	if err != nil {
+		return nil, err
+	}
+	var log []Revision
+	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; {
+		header, subject, _ := strings.Cut(fields[0], "\n")
+		parts := strings.SplitN(header, " ", 3)
+		if len(parts) != 3 {
+			return nil, fmt.Errorf("git log: cannot read %q", header)
+		}
+		seconds, _ := strconv.ParseInt(parts[1], 10, 64)
+		revision := Revision{Commit: OID(parts[0]), Time: time.Unix(seconds, 0), AuthorEmail: parts[2], Subject: subject}
+		revision.Changes, fields = rawChanges(fields[1:])
+		log = append(log, revision)
+	}
+	return log, nil
+}
+
+// Diff returns the files that differ between two commits.
+func (r *Repo) Diff(ctx context.Context, from, to OID) ([]Change, error) {
+	out, err := r.run(ctx, call{args: []string{"diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "-z", string(from), string(to)}})
+	changes, _ := rawChanges(strings.Split(string(out), "\x00"))
+	return changes, err
+}
+
+// rawChanges reads the leading pairs of ":MODE MODE ID ID STATUS" and a path.
+func rawChanges(fields []string) (changes []Change, rest []string) {
+	object := func(mode, id string) Object {
+		if mode == "000000" {
+			return Object{}
+		}
+		return Object{Mode(mode), OID(id)}
+	}
+	for len(fields) > 1 {
+		raw, ok := strings.CutPrefix(strings.TrimPrefix(fields[0], "\n"), ":")
+		parts := strings.Fields(raw)
+		if !ok || len(parts) != 5 {
+			break
+		}
+		changes = append(changes, Change{fields[1], object(parts[0], parts[2]), object(parts[1], parts[3])})
+		fields = fields[2:]
+	}
+	return changes, fields
+}
+
+// MergeBase returns the best common ancestor of two commits, or "" if they have none.
+func (r *Repo) MergeBase(ctx context.Context, a, b OID) (OID, error) {
+	base, err := r.runForOID(ctx, call{args: []string{"merge-base", string(a), string(b)}})
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return base, err
+}
+
+// Contains reports whether commit is tip or one of its ancestors.
+func (r *Repo) Contains(ctx context.Context, tip, commit OID) (bool, error) {
+	if has, err := r.Has(ctx, commit); !has || tip == commit {
+		return has, err
+	}
+	base, err := r.MergeBase(ctx, tip, commit)
+	return base == commit, err
+}

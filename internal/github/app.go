@@ -1,0 +1,207 @@
+// Package github is the App's side of GitHub's API. It hands out plain values,
+// and errors that say whose they are.
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	gh "github.com/google/go-github/v57/github"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/git"
+)
+
+// PublicURL is the address of github.com.
+const PublicURL = "https://github.com"
+
+// AnyOwner in Options.Owners serves every installation.
+const AnyOwner = "*"
+
+// Options configures an App.
+type Options struct {
+	// URL is where people open GitHub: PublicURL, or an Enterprise Server's address.
+	URL        string
+	AppID      int64
+	PrivateKey []byte
+	// Owners lists the accounts whose installations are served. If it is empty, only the App's owner is.
+	Owners []string
+	Now    func() time.Time
+}
+
+// App is an authenticated GitHub App. It is safe for concurrent use.
+type App struct {
+	id       int64
+	web, api *url.URL
+	owners   []string
+	now      func() time.Time
+	network  http.RoundTripper
+	jwt      http.RoundTripper
+	replies  *replyCache
+
+	mu     sync.Mutex
+	slug   string
+	owner  string
+	bot    Bot
+	limits map[int64]*rateLimit
+	access map[string]*access
+}
+
+// Bot is the user that the App acts as.
+type Bot struct {
+	ID int64
+	git.Identity
+}
+
+// NewApp checks the options. It makes no request.
+func NewApp(o Options) (*App, error) {
+	web, api, err := endpoints(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	network := http.DefaultTransport.(*http.Transport).Clone()
+	network.MaxIdleConnsPerHost = 16
+	jwt, err := ghinstallation.NewAppsTransport(network, o.AppID, o.PrivateKey)
+	if err != nil {
+		return nil, errors.New("the private key is not an RSA key in PEM form; use the file that GitHub generated for the App")
+	}
+	return &App{
+		id: o.AppID, web: web, api: api, owners: o.Owners, now: o.Now, network: network, jwt: jwt,
+		replies: newReplyCache(), limits: map[int64]*rateLimit{}, access: map[string]*access{},
+	}, nil
+}
+
+func endpoints(address string) (web, api *url.URL, err error) {
+	web, err = url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/api/v3"))
+	if err != nil || web.Host == "" || web.User != nil || web.Scheme != "https" && web.Scheme != "http" {
+		return nil, nil, errors.New("the GitHub URL must look like https://github.example.com")
+	}
+	if host := strings.TrimPrefix(web.Host, "api."); host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
+		web.Host = host
+		return web, &url.URL{Scheme: web.Scheme, Host: "api." + host, Path: "/"}, nil
+	}
+	return web, &url.URL{Scheme: web.Scheme, Host: web.Host, Path: web.Path + "/api/v3/"}, nil
+}
+
+// Host returns GitHub's host name.
+func (a *App) Host() string { return a.web.Hostname() }
+
+// Close drops idle connections.
+func (a *App) Close() { a.network.(*http.Transport).CloseIdleConnections() }
+
+// client returns an API client that follows no redirect: a renamed repository
+// must not answer for its old name. Rate limits are kept by installation.
+func (a *App) client(installation int64, next http.RoundTripper) *gh.Client {
+	a.mu.Lock()
+	if a.limits[installation] == nil {
+		a.limits[installation] = &rateLimit{now: a.now}
+	}
+	limit := a.limits[installation]
+	a.mu.Unlock()
+	client := gh.NewClient(&http.Client{
+		Transport:     limitTransport{limit, next},
+		Timeout:       time.Minute,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
+	client.BaseURL, client.UserAgent = a.api, "chartwright"
+	return client
+}
+
+func (a *App) asApp() *gh.Client { return a.client(0, a.jwt) }
+
+func (a *App) as(token *token) *gh.Client {
+	return a.client(token.installation, tokenTransport{token, cacheTransport{a.replies, a.network}})
+}
+
+// Identify asks GitHub who the App is, which also proves its id and key.
+func (a *App) Identify(ctx context.Context) (slug, owner string, err error) {
+	a.mu.Lock()
+	slug, owner = a.slug, a.owner
+	a.mu.Unlock()
+	if slug != "" {
+		return slug, owner, nil
+	}
+	app, _, err := a.asApp().Apps.Get(ctx, "")
+	if err != nil {
+		return "", "", classify("identify the App", err)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.slug, a.owner = app.GetSlug(), app.GetOwner().GetLogin()
+	return a.slug, a.owner, nil
+}
+
+// Serves reports whether the operator allows the account to use this service.
+func (a *App) Serves(ctx context.Context, account string) (bool, error) {
+	owners := a.owners
+	if len(owners) == 0 {
+		_, owner, err := a.Identify(ctx)
+		if err != nil {
+			return false, err
+		}
+		owners = []string{owner}
+	}
+	return slices.ContainsFunc(owners, func(o string) bool { return o == AnyOwner || strings.EqualFold(o, account) }), nil
+}
+
+func (a *App) botUser(ctx context.Context, client *gh.Client) (Bot, error) {
+	a.mu.Lock()
+	bot := a.bot
+	a.mu.Unlock()
+	if bot.ID != 0 {
+		return bot, nil
+	}
+	slug, _, err := a.Identify(ctx)
+	if err != nil {
+		return Bot{}, err
+	}
+	user, _, err := client.Users.Get(ctx, url.PathEscape(slug+"[bot]"))
+	if err != nil {
+		return Bot{}, classify("find the App's user", err)
+	}
+	email := fmt.Sprintf("%d+%s@users.noreply.%s", user.GetID(), user.GetLogin(), a.Host())
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.bot = Bot{user.GetID(), git.Identity{Name: user.GetLogin(), Email: email}}
+	return a.bot, nil
+}
+
+// Repositories lists the repositories of every installation that is served.
+// An installation that cannot be listed gives an error beside the others' names.
+func (a *App) Repositories(ctx context.Context) ([]config.RepoName, error) {
+	installations, err := all[*gh.Installation](ctx, a.asApp(), "list installations", "app/installations", nil)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		names    []config.RepoName
+		failures []error
+	)
+	for _, installation := range installations {
+		served, err := a.Serves(ctx, installation.GetAccount().GetLogin())
+		if err != nil {
+			return nil, err
+		}
+		if !served || installation.SuspendedAt != nil {
+			continue
+		}
+		lister := &token{app: a, installation: installation.GetID(), scope: scope{Permissions: permissions{"metadata": "read"}}}
+		for page, err := range pages[gh.ListRepositories](ctx, a.as(lister), "list repositories", "installation/repositories", nil) {
+			failures = append(failures, err)
+			for _, repo := range page.Repositories {
+				if !repo.GetArchived() {
+					names = append(names, config.RepoName(repo.GetFullName()))
+				}
+			}
+		}
+	}
+	return names, errors.Join(failures...)
+}

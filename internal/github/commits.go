@@ -1,0 +1,127 @@
+package github
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	gh "github.com/google/go-github/v57/github"
+
+	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/git"
+)
+
+// FileEdit sets a path to Data or, if that is nil, to an object that GitHub
+// has already. With neither, it deletes the path.
+type FileEdit struct {
+	Path   string
+	Object git.Object
+	Data   []byte
+}
+
+// CreateCommit makes a commit from a tree and edits to it. It names no author, so GitHub signs it as the App.
+func (r *Repo) CreateCommit(ctx context.Context, message string, parents []git.OID, tree git.OID, edits []FileEdit) (git.OID, error) {
+	type entry struct {
+		Path string   `json:"path"`
+		Mode git.Mode `json:"mode"`
+		Type string   `json:"type"`
+		SHA  *git.OID `json:"sha"`
+	}
+	var entries []entry
+	for _, edit := range edits {
+		e := entry{Path: edit.Path, Mode: edit.Object.Mode, Type: "blob"}
+		switch e.Mode {
+		case "":
+			e.Mode = git.ModeFile
+		case git.ModeSubmodule:
+			e.Type = "commit"
+		default:
+		}
+		if edit.Data != nil {
+			// Base64 keeps every byte, whatever the file's encoding.
+			content := base64.StdEncoding.EncodeToString(edit.Data)
+			blob, _, err := r.write.Git.CreateBlob(ctx, r.owner, r.name, &gh.Blob{Content: &content, Encoding: gh.String("base64")})
+			if err != nil {
+				return "", classify("store "+edit.Path, err)
+			}
+			edit.Object.ID = git.OID(blob.GetSHA())
+		}
+		if edit.Object.ID != "" {
+			e.SHA = &edit.Object.ID
+		}
+		entries = append(entries, e)
+	}
+	var created struct {
+		SHA git.OID `json:"sha"`
+	}
+	if len(entries) > 0 {
+		body := struct {
+			Base    git.OID `json:"base_tree"`
+			Entries []entry `json:"tree"`
+		}{tree, entries}
+		if err := send(ctx, r.write, "create a tree", http.MethodPost, r.path("git/trees"), body, &created); err != nil {
+			return "", err
+		}
+		tree = created.SHA
+	}
+	body := struct {
+		Message string    `json:"message"`
+		Tree    git.OID   `json:"tree"`
+		Parents []git.OID `json:"parents"`
+	}{message, tree, parents}
+	err := send(ctx, r.write, "create a commit", http.MethodPost, r.path("git/commits"), body, &created)
+	return created.SHA, err
+}
+
+func branchRef(branch string, commit git.OID) *gh.Reference {
+	return &gh.Reference{Ref: gh.String("refs/heads/" + branch), Object: &gh.GitObject{SHA: gh.String(string(commit))}}
+}
+
+// CreateBranch creates a branch.
+func (r *Repo) CreateBranch(ctx context.Context, branch string, commit git.OID) error {
+	_, _, err := r.write.Git.CreateRef(ctx, r.owner, r.name, branchRef(branch, commit))
+	return classify("create branch "+branch, err)
+}
+
+// AdvanceBranch moves a branch forward. GitHub refuses if someone pushed in between.
+func (r *Repo) AdvanceBranch(ctx context.Context, branch string, commit git.OID) error {
+	_, _, err := r.write.Git.UpdateRef(ctx, r.owner, r.name, branchRef(branch, commit), false)
+	return classify("update branch "+branch, err)
+}
+
+// ResetBranch points a branch at a commit, whatever it held.
+func (r *Repo) ResetBranch(ctx context.Context, branch string, commit git.OID) error {
+	_, _, err := r.write.Git.UpdateRef(ctx, r.owner, r.name, branchRef(branch, commit), true)
+	return classify("reset branch "+branch, err)
+}
+
+// DeleteBranch deletes a branch.
+func (r *Repo) DeleteBranch(ctx context.Context, branch string) error {
+	_, err := r.write.Git.DeleteRef(ctx, r.owner, r.name, "heads/"+branch)
+	return classify("delete branch "+branch, err)
+}
+
+// Pushes returns the newest page of GitHub's log of pushes to a branch, newest
+// first. It is empty on a server that has no such log.
+func (r *Repo) Pushes(ctx context.Context, branch string) ([]approval.Push, error) {
+	var entries []struct {
+		Before    string    `json:"before"`
+		After     string    `json:"after"`
+		Timestamp time.Time `json:"timestamp"`
+		Type      string    `json:"activity_type"`
+		Actor     *gh.User  `json:"actor"`
+	}
+	query := url.Values{"ref": {"refs/heads/" + branch}, "direction": {"desc"}, "per_page": {"100"}}
+	err := send(ctx, r.read, "read the activity log", http.MethodGet, r.path("activity?%s", query.Encode()), nil, &entries)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	pushes := make([]approval.Push, len(entries))
+	for i, e := range entries {
+		pushes[i] = approval.Push{Before: e.Before, After: e.After, At: e.Timestamp, ByApp: e.Actor.GetID() == r.Bot.ID, FastForward: e.Type == "push"}
+	}
+	return pushes, err
+}

@@ -1,0 +1,184 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	gh "github.com/google/go-github/v57/github"
+
+	"github.com/chartwright/chartwright/internal/config"
+)
+
+// permissions maps a permission's name to "read" or "write".
+type permissions map[string]string
+
+// within narrows p to what was granted, since asking for more is an error.
+func (p permissions) within(granted permissions) permissions {
+	narrowed := permissions{"metadata": "read"}
+	for name, level := range p {
+		switch granted[name] {
+		case "":
+		case "read":
+			narrowed[name] = "read"
+		default:
+			narrowed[name] = level
+		}
+	}
+	return narrowed
+}
+
+type scope struct {
+	Repositories []string    `json:"repositories,omitempty"`
+	Permissions  permissions `json:"permissions"`
+}
+
+// token is an installation token that is minted on first use and renewed in time.
+type token struct {
+	app          *App
+	installation int64
+	scope        scope
+	// refused is called when GitHub no longer takes the token as it is.
+	refused func()
+
+	mu      sync.Mutex
+	value   string
+	expires time.Time
+}
+
+// renewal leaves a token enough life for the longest git transfer.
+const renewal = 10 * time.Minute
+
+func (t *token) get(ctx context.Context) (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.value != "" && t.expires.Sub(t.app.now()) > renewal {
+		return t.value, nil
+	}
+	var minted gh.InstallationToken
+	path := fmt.Sprintf("app/installations/%d/access_tokens", t.installation)
+	if err := send(ctx, t.app.asApp(), "get an installation token", http.MethodPost, path, t.scope, &minted); err != nil {
+		t.giveUp()
+		var refusal *Refusal
+		if errors.As(err, &refusal) || errors.Is(err, ErrNotFound) {
+			return "", fmt.Errorf("%w: %s", ErrNotInstalled, err.Error())
+		}
+		return "", err
+	}
+	t.value, t.expires = minted.GetToken(), minted.GetExpiresAt().Time
+	return t.value, nil
+}
+
+func (t *token) expire() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.value = ""
+}
+
+func (t *token) giveUp() {
+	if t.refused != nil {
+		t.refused()
+	}
+}
+
+// tokenTransport signs requests with a token, and renews it once after a 401,
+// which is safe for any method because the request was not carried out.
+type tokenTransport struct {
+	token *token
+	next  http.RoundTripper
+}
+
+func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	for attempt := 0; ; attempt++ {
+		value, err := t.token.get(req.Context())
+		if err != nil {
+			return nil, err
+		}
+		signed := req.Clone(req.Context())
+		signed.Header.Set("Authorization", "Bearer "+value)
+		if attempt > 0 && req.GetBody != nil {
+			if signed.Body, err = req.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+		resp, err := t.next.RoundTrip(signed)
+		if err == nil && resp.StatusCode == http.StatusForbidden {
+			// The installation may have been suspended, or given new permissions since.
+			t.token.giveUp()
+		}
+		if err != nil || resp.StatusCode != http.StatusUnauthorized || attempt > 0 {
+			return resp, err
+		}
+		_ = resp.Body.Close()
+		t.token.expire()
+	}
+}
+
+// access is a repository's two tokens, each scoped to it alone.
+type access struct{ read, write *token }
+
+// ErrNotInstalled means that no repository has that name now, that the App is
+// not installed there or is suspended, or that its owner is not served.
+var ErrNotInstalled = errors.New("the App has no access to the repository")
+
+func (a *App) accessTo(ctx context.Context, name config.RepoName) (*access, error) {
+	a.mu.Lock()
+	known := a.access[name.Key()]
+	a.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
+	served, err := a.Serves(ctx, name.Owner())
+	if err != nil {
+		return nil, err
+	}
+	if !served {
+		return nil, fmt.Errorf("%w: %s is not among the allowed owners", ErrNotInstalled, name.Owner())
+	}
+	var installation struct {
+		ID          int64       `json:"id"`
+		Permissions permissions `json:"permissions"`
+		SuspendedAt *time.Time  `json:"suspended_at"`
+	}
+	err = send(ctx, a.asApp(), "find the installation", http.MethodGet, repoPath(name)+"/installation", nil, &installation)
+	if errors.Is(err, ErrNotFound) || installation.SuspendedAt != nil {
+		return nil, ErrNotInstalled
+	}
+	if err != nil {
+		return nil, err
+	}
+	scoped := func(wanted permissions) *token {
+		return &token{
+			app: a, installation: installation.ID, refused: func() { a.forget(name) },
+			scope: scope{[]string{name.Name()}, wanted.within(installation.Permissions)},
+		}
+	}
+	known = &access{
+		read: scoped(permissions{
+			"contents": "read", "pull_requests": "read", "issues": "read", "checks": "read",
+			"statuses": "read", "pages": "read", "members": "read",
+		}),
+		write: scoped(permissions{
+			"contents": "write", "pull_requests": "write", "issues": "write", "checks": "write",
+			"pages": "write", "workflows": "write", "members": "read",
+		}),
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.access[name.Key()] = known
+	return known, nil
+}
+
+func (a *App) forget(name config.RepoName) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.access, name.Key())
+}
+
+func repoPath(name config.RepoName) string {
+	return "repos/" + url.PathEscape(name.Owner()) + "/" + url.PathEscape(name.Name())
+}

@@ -1,0 +1,120 @@
+package notes
+
+import (
+	"fmt"
+
+	"github.com/chartwright/chartwright/internal/bump"
+)
+
+// Proposal is what a release pull request shows.
+type Proposal struct {
+	Chart          string
+	Level          bump.Level
+	From, To       string
+	AppFrom, AppTo string
+	Evidence       []bump.Evidence
+	// Lapsed is an override that higher evidence has ended.
+	Lapsed       *bump.Override
+	Skipped      []bump.Skip
+	Destinations []Destination
+	// Unpackable says why the chart cannot be packaged, if it cannot.
+	Unpackable string
+	Findings   []string
+	Commands   Commands
+}
+
+// Destination says beforehand whether a destination will take the release.
+type Destination struct {
+	Name string
+	// Obstacle is why it will not, which holds the merge.
+	Obstacle string
+	// Warning is why users would not get the release all the same.
+	Warning string
+}
+
+// Commands writes comment commands as a repository takes them.
+type Commands struct{ RequirePrefix bool }
+
+func (c Commands) code(command string) string {
+	if c.RequirePrefix {
+		return "`/chartwright " + command + "`"
+	}
+	return "`/" + command + "`"
+}
+
+// Title returns the default title.
+func (p Proposal) Title() string {
+	if p.AppFrom != p.AppTo {
+		return fmt.Sprintf("Release chart %s %s (app %s)", p.Chart, p.To, p.AppTo)
+	}
+	return fmt.Sprintf("Release chart %s %s", p.Chart, p.To)
+}
+
+// Body returns the pull request's description.
+func (p Proposal) Body() string {
+	var out page
+	out.add("Releases chart **%s** %s → **%s** (%s).", Text(p.Chart), Code(p.From), Code(p.To), p.Level)
+	switch {
+	case p.AppFrom == "" && p.AppTo != "":
+		out.add("The app's version is set to %s.", Code(p.AppTo))
+	case p.AppFrom != p.AppTo:
+		out.add("The app moves from %s to %s.", Code(p.AppFrom), Code(p.AppTo))
+	}
+	out.add("Comment %s to merge and publish it, or close it to decline. To choose another version, comment %s or %s.",
+		p.Commands.code("approve"), p.Commands.code("bump LEVEL"), p.Commands.code("version X.Y.Z"))
+
+	out.add("### Why %s", p.Level)
+	out.addRows(evidenceHead, evidenceRows(p.Evidence), 16_000)
+	if p.Lapsed != nil {
+		out.add("The override by %s has lapsed, because higher evidence arrived since.", Link(p.Lapsed.Origin, p.Lapsed.URL))
+	}
+	out.addRows("### Releases not followed", skipRows(p.Skipped), 2000)
+
+	out.add("### Publishing")
+	if p.Unpackable != "" {
+		out.add("❌ The chart cannot be packaged:\n%s", Block("text", p.Unpackable))
+	}
+	if len(p.Destinations) == 0 {
+		out.add("No destination is configured, so merging publishes nothing.")
+	}
+	out.addRows("", destinationRows(p.Destinations), 10_000)
+	findings := make([]string, len(p.Findings))
+	for i, finding := range p.Findings {
+		findings[i] = "- " + Text(finding)
+	}
+	out.addRows("### Lint", findings, 5000)
+	return out.String()
+}
+
+const evidenceHead = "| Level | Source | Evidence |\n|---|---|---|"
+
+func evidenceRows(evidence []bump.Evidence) []string {
+	rows := make([]string, len(evidence))
+	for i, e := range evidence {
+		rows[i] = fmt.Sprintf("| %s | %s | %s |", e.Level, e.Source, Link(e.Detail, e.URL))
+	}
+	return rows
+}
+
+func skipRows(skipped []bump.Skip) []string {
+	rows := make([]string, len(skipped))
+	for i, skip := range skipped {
+		rows[i] = fmt.Sprintf("- %s: %s.", Code(skip.Tag), Text(skip.Reason))
+	}
+	return rows
+}
+
+func destinationRows(destinations []Destination) []string {
+	rows := make([]string, len(destinations))
+	for i, d := range destinations {
+		switch {
+		case d.Obstacle != "":
+			rows[i] = fmt.Sprintf("❌ %s will not accept it:\n%s\n", Code(d.Name), Block("text", d.Obstacle))
+		case d.Warning != "":
+			rows[i] = fmt.Sprintf("⚠️ %s accepts it, but:\n%s\n", Code(d.Name), Block("text", d.Warning))
+		default:
+			rows[i] = fmt.Sprintf("✅ %s accepts it.\n", Code(d.Name))
+		}
+	}
+	return rows
+}

@@ -1,0 +1,203 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/plan"
+)
+
+// Chart is a configured chart with its history on the release branch.
+type Chart struct {
+	config.Match
+	Repo *Repository
+	// Name is empty if no revision of Chart.yaml could be read.
+	Name string
+	// Broken says why the present Chart.yaml cannot be read, and BrokenBy is the commit that made it so.
+	Broken   error
+	BrokenBy Moment
+
+	// Settings holds each commit that set the version, newest first.
+	Settings []Setting
+
+	// appVersions holds each app version that the chart has left, with the time that it did.
+	appVersions []bump.Refusal
+	sources     map[git.OID]*chart.Source
+}
+
+// Moment is a commit of the release branch.
+type Moment struct {
+	Commit git.OID
+	Time   time.Time
+}
+
+// Setting is a commit that changed a chart's version.
+type Setting struct {
+	Moment
+	Version bump.Version
+	age     int
+}
+
+// newChart reads a chart's history back to where it got its present name and place.
+func newChart(r *Repository, match config.Match, revisions []revision) *Chart {
+	c := &Chart{Match: match, Repo: r, sources: map[git.OID]*chart.Source{}}
+	var later *revision
+	for i, rev := range revisions {
+		if rev.data == nil {
+			break
+		}
+		identity, err := plan.ReadIdentity(c.File(), rev.data)
+		if err != nil {
+			if i == 0 {
+				c.Broken, c.BrokenBy = err, Moment{rev.commit, rev.time}
+			}
+			continue
+		}
+		if c.Name != "" && identity.Name != c.Name {
+			break
+		}
+		c.Name = identity.Name
+		setting := Setting{Moment{rev.commit, rev.time}, identity.Version, rev.age}
+		if last := len(c.Settings) - 1; last >= 0 && c.Settings[last].Version.String() == identity.Version.String() {
+			c.Settings[last] = setting
+		} else {
+			c.Settings = append(c.Settings, setting)
+		}
+		if app, err := bump.ParseVersion(identity.AppVersion); err == nil && later != nil {
+			c.appVersions = append(c.appVersions, bump.Refusal{UpTo: app, At: later.time})
+		}
+		later = &revisions[i]
+	}
+	if c.Name == "" && c.Broken == nil {
+		c.Broken = fault.Fixable("%s is reached through a link; configure the chart's real directory", c.File())
+	}
+	return c
+}
+
+// File returns the path of Chart.yaml.
+func (c *Chart) File() string { return path.Join(c.Dir, "Chart.yaml") }
+
+// Read returns the chart's packaged files at a commit that was fetched.
+func (c *Chart) Read(ctx context.Context, commit git.OID) (*chart.Source, error) {
+	if src := c.sources[commit]; src != nil {
+		return src, nil
+	}
+	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	if err == nil {
+		err = snapshot.Prefetch(c.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.sources[commit], err = chart.Read(snapshot, c.Dir)
+	return c.sources[commit], err
+}
+
+// Fingerprint identifies what would be packaged at a commit. For a chart that
+// cannot be read, it identifies the chart's directory.
+func (c *Chart) Fingerprint(ctx context.Context, commit git.OID) (string, error) {
+	src, err := c.Read(ctx, commit)
+	if err == nil {
+		return src.Fingerprint(), nil
+	}
+	if !fault.IsFixable(err) {
+		return "", err
+	}
+	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	if err != nil {
+		return "", err
+	}
+	dir, err := snapshot.Object(c.Dir)
+	return "tree-" + string(dir.ID), err
+}
+
+// Same reports whether two commits would package the same files.
+func (c *Chart) Same(ctx context.Context, a, b git.OID) (bool, error) {
+	if a == b {
+		return true, nil
+	}
+	first, err := c.Fingerprint(ctx, a)
+	if err != nil {
+		return false, err
+	}
+	second, err := c.Fingerprint(ctx, b)
+	return first == second, err
+}
+
+// Reverted returns the app versions that the chart once had, as refusals: one
+// that is above the present app version was taken back by a person.
+func (c *Chart) Reverted() []bump.Refusal { return c.appVersions }
+
+// Changes returns the pull requests and lone commits that changed the packaged
+// files since the chart's last version, oldest first.
+func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
+	r := c.Repo
+	if same, err := c.Same(ctx, c.Settings[0].Commit, r.Tip.Commit); same || err != nil {
+		return nil, err
+	}
+	last, _, err := c.Release(ctx, c.Settings[0])
+	if err != nil {
+		return nil, err
+	}
+	if same, err := c.Same(ctx, last.Commit, r.Tip.Commit); same || err != nil {
+		return nil, err
+	}
+	log, err := c.log(ctx, last.Commit)
+	if err != nil {
+		return nil, err
+	}
+	var changes []bump.Change
+	for _, entry := range slices.Backward(log) {
+		change := bump.Change{Name: entry.Commit.Short(), Title: entry.Subject, URL: r.GitHub.CommitURL(entry.Commit)}
+		pull, err := r.PullFor(ctx, entry.Commit, entry.Time)
+		if err != nil {
+			return nil, err
+		}
+		if pull != nil {
+			change = pull.Change(fmt.Sprintf("#%d", pull.Number))
+		}
+		if !slices.ContainsFunc(changes, func(c bump.Change) bool { return c.Name == change.Name }) {
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}
+
+// log returns the commits after since that touch a file which is packaged then or now.
+func (c *Chart) log(ctx context.Context, since git.OID) ([]git.Revision, error) {
+	roots, packaged, unreadable := []string{c.Dir}, map[string]bool{}, false
+	for _, commit := range []git.OID{since, c.Repo.Tip.Commit} {
+		src, err := c.Read(ctx, commit)
+		if fault.IsFixable(err) {
+			unreadable = true
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range src.Paths() {
+			packaged[file] = true
+			if !c.Holds(file) && !slices.Contains(roots, path.Dir(file)) {
+				roots = append(roots, path.Dir(file))
+			}
+		}
+	}
+	log, err := c.Repo.Git.Log(ctx, since, c.Repo.Tip.Commit, roots...)
+	return slices.DeleteFunc(log, func(entry git.Revision) bool {
+		return !slices.ContainsFunc(entry.Changes, func(change git.Change) bool {
+			return packaged[change.Path] || c.Holds(change.Path) && (unreadable || path.Base(change.Path) == ".helmignore")
+		})
+	}), err
+}
+
+// Holds reports whether a path lies in the chart's directory.
+func (c *Chart) Holds(file string) bool { return c.Dir == "." || strings.HasPrefix(file, c.Dir+"/") }

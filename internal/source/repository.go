@@ -1,0 +1,206 @@
+// Package source is a chart's repository as one look sees it: its
+// configuration, its release branch, and the history of each chart.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+// Repository is a repository at the start of a look. It is not safe for concurrent use.
+type Repository struct {
+	GitHub *github.Repo
+	Git    *git.Repo
+	Config *config.File
+	// Branch is the release branch, and Tip its last commit.
+	Branch string
+	Tip    *git.Snapshot
+	Charts []*Chart
+	// Complete is unset if a configured chart could not be found or named.
+	Complete bool
+	Log      logrus.FieldLogger
+	Now      func() time.Time
+	Outcome  Outcome
+
+	configs []configRevision
+	pulls   map[git.OID]*github.Pull
+}
+
+// Outcome is what a look leaves to be done or said.
+type Outcome struct {
+	// Errors holds every failure that did not stop the rest of the look.
+	Errors []error
+	// Skipped holds the app's tags whose skipping a maintainer may not expect.
+	Skipped []bump.Skip
+	// Again is set if the look changed the repository, or saw it change.
+	Again bool
+}
+
+// Fail records an error, if there is one, so that the look can go on with other work.
+func (r *Repository) Fail(err error) {
+	if err != nil && !slices.ContainsFunc(r.Outcome.Errors, func(e error) bool { return e.Error() == err.Error() }) {
+		r.Outcome.Errors = append(r.Outcome.Errors, err)
+	}
+}
+
+// Commands returns the way that commands are written here.
+func (r *Repository) Commands() notes.Commands {
+	return notes.Commands{RequirePrefix: r.Config.Approval.RequirePrefix}
+}
+
+// Load reads the release branch at tip, with its charts and their histories.
+func (r *Repository) Load(ctx context.Context, tip git.OID) error {
+	has, err := r.Git.Has(ctx, tip)
+	if err == nil && !has {
+		tip, err = r.Git.Fetch(ctx, r.Branch)
+	}
+	if err != nil {
+		return err
+	}
+	if r.Tip, err = r.Git.Snapshot(ctx, tip); err != nil {
+		return err
+	}
+	matches, unmatched, err := r.Config.Locate(r.Tip)
+	if err != nil {
+		return err
+	}
+	r.Outcome.Errors, r.Complete = append(r.Outcome.Errors, unmatched...), len(unmatched) == 0
+	files := []string{config.Path}
+	for _, match := range matches {
+		files = append(files, path.Join(match.Dir, "Chart.yaml"))
+	}
+	histories, err := r.histories(ctx, files)
+	if err != nil {
+		return err
+	}
+	r.readConfigs(histories[config.Path])
+	for _, match := range matches {
+		r.add(newChart(r, match, histories[path.Join(match.Dir, "Chart.yaml")]))
+	}
+	return nil
+}
+
+func (r *Repository) add(c *Chart) {
+	twin := slices.IndexFunc(r.Charts, func(other *Chart) bool { return other.Name == c.Name })
+	if c.Name != "" && twin >= 0 {
+		r.Fail(fault.Fixable("%s and %s both hold a chart named %q, so only the first is released; rename one, or leave it out of %s",
+			r.Charts[twin].Dir, c.Dir, c.Name, config.Path))
+		return
+	}
+	r.Complete = r.Complete && c.Broken == nil
+	r.Charts = append(r.Charts, c)
+}
+
+// revision is a file as one commit of the release branch left it.
+type revision struct {
+	commit git.OID
+	time   time.Time
+	// age ranks the commits of one look: a larger one is further from the tip.
+	age int
+	// data is nil if the commit removed the file.
+	data []byte
+}
+
+// histories returns each file's revisions, newest first, from one walk and one fetch.
+func (r *Repository) histories(ctx context.Context, files []string) (map[string][]revision, error) {
+	log, err := r.Git.Log(ctx, "", r.Tip.Commit, files...)
+	if err != nil {
+		return nil, err
+	}
+	var blobs []git.OID
+	for _, entry := range log {
+		for _, change := range entry.Changes {
+			if change.New.IsFile() {
+				blobs = append(blobs, change.New.ID)
+			}
+		}
+	}
+	if err := r.Git.FetchBlobs(ctx, blobs); err != nil {
+		return nil, err
+	}
+	histories := map[string][]revision{}
+	for age, entry := range log {
+		for _, change := range entry.Changes {
+			data, err := r.smallFile(ctx, change.New)
+			if err != nil {
+				return nil, err
+			}
+			histories[change.Path] = append(histories[change.Path], revision{entry.Commit, entry.Time, age, data})
+		}
+	}
+	return histories, nil
+}
+
+// smallFile returns nil for an absent path, and no bytes for anything but a file of a sane size.
+func (r *Repository) smallFile(ctx context.Context, object git.Object) ([]byte, error) {
+	if object.ID == "" {
+		return nil, nil
+	}
+	if !object.IsFile() {
+		return []byte{}, nil
+	}
+	if size, err := r.Git.BlobSize(ctx, object.ID); err != nil || size > config.MaxBytes || size == 0 {
+		return []byte{}, err
+	}
+	return r.Git.ReadBlob(ctx, object.ID)
+}
+
+// settling is how long GitHub is given to tie a new commit to the pull request that brought it.
+const settling = 15 * time.Second
+
+// PullFor returns the merged pull request that brought a commit to the release
+// branch, or nil if it came without one. made is the commit's date.
+func (r *Repository) PullFor(ctx context.Context, commit git.OID, made time.Time) (*github.Pull, error) {
+	if pull, known := r.pulls[commit]; known {
+		return pull, nil
+	}
+	pulls, err := r.GitHub.PullsWith(ctx, commit)
+	if err != nil && !errors.Is(err, github.ErrNotFound) {
+		return nil, err
+	}
+	var found *github.Pull
+	for _, pull := range pulls {
+		if !pull.Merged() || found != nil && found.Closed.Before(pull.Closed) {
+			continue
+		}
+		// The base is not compared by name: it may have been renamed since.
+		brought, err := r.brought(ctx, pull, commit)
+		if err != nil {
+			return nil, err
+		}
+		if brought {
+			found = &pull
+		}
+	}
+	if age := r.Now().Sub(made); found == nil && age.Abs() < settling {
+		return nil, fault.Passing(fmt.Errorf("commit %s is too new to be sure that no pull request brought it", commit.Short()), settling-age)
+	}
+	if r.pulls == nil {
+		r.pulls = map[git.OID]*github.Pull{}
+	}
+	r.pulls[commit] = found
+	return found, nil
+}
+
+func (r *Repository) brought(ctx context.Context, pull github.Pull, commit git.OID) (bool, error) {
+	if pull.MergeCommit == commit {
+		return true, nil
+	}
+	if onBranch, err := r.Git.Contains(ctx, r.Tip.Commit, pull.MergeCommit); !onBranch || err != nil {
+		return false, err
+	}
+	return r.Git.Contains(ctx, pull.MergeCommit, commit)
+}
