@@ -1,0 +1,108 @@
+package githubsim
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	appID         = 4242
+	appSlug       = "chartwright"
+	appOwner      = "acme"
+	webhookSecret = "local-webhook-secret"
+
+	// The other App is the one behind Repo.SetCheck.
+	otherAppID   = 77
+	otherAppSlug = "ci"
+)
+
+// App is the one GitHub App that can authenticate to the simulator.
+type App struct {
+	ID   int64
+	Slug string
+	// PrivateKey is PKCS#1 PEM.
+	PrivateKey    []byte
+	WebhookSecret string
+	Owner         string
+}
+
+type appKey struct {
+	public *rsa.PublicKey
+	pem    []byte
+}
+
+// processKey is shared by every Server, since making a key takes longer than most tests do.
+var processKey = sync.OnceValues(func() (appKey, error) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return appKey{}, err
+	}
+	block := &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}
+	return appKey{public: &key.PublicKey, pem: pem.EncodeToMemory(block)}, nil
+})
+
+// App returns the App's identity and credentials.
+func (s *Server) App() App {
+	return App{ID: appID, Slug: appSlug, PrivateKey: slices.Clone(s.key.pem), WebhookSecret: webhookSecret, Owner: appOwner}
+}
+
+func defaultPermissions() permissions {
+	return permissions{
+		"metadata": levelRead, "contents": levelWrite, "pull_requests": levelWrite, "issues": levelWrite,
+		"checks": levelWrite, "statuses": levelRead, "pages": levelWrite, "members": levelRead,
+	}
+}
+
+func subscribedEvents() []string {
+	return []string{
+		"check_run", "issue_comment", "merge_group", "page_build", "pull_request",
+		"pull_request_review", "push", "release", "repository", "status",
+	}
+}
+
+type appJSON struct {
+	identityJSON
+	Slug        string      `json:"slug"`
+	Name        string      `json:"name"`
+	Owner       *userJSON   `json:"owner"`
+	Description null        `json:"description"`
+	ExternalURL string      `json:"external_url"`
+	HTMLURL     string      `json:"html_url"`
+	CreatedAt   time.Time   `json:"created_at"`
+	UpdatedAt   time.Time   `json:"updated_at"`
+	Permissions permissions `json:"permissions"`
+	Events      []string    `json:"events"`
+}
+
+func (s *Server) appJSON(id int64) *appJSON {
+	slug := appSlug
+	if id == otherAppID {
+		slug = otherAppSlug
+	}
+	page := s.url + "/github-apps/" + slug
+	return &appJSON{
+		identityJSON: identity(id), Slug: slug, Name: slug, Owner: s.userJSON(s.findAccount(appOwner)),
+		ExternalURL: page, HTMLURL: page, CreatedAt: s.bot.created, UpdatedAt: s.bot.created,
+		Permissions: defaultPermissions(), Events: subscribedEvents(),
+	}
+}
+
+// viaApp fills performed_via_github_app.
+func (s *Server) viaApp(actor *account) *appJSON {
+	if actor != s.bot {
+		return nil
+	}
+	return s.appJSON(appID)
+}
+
+func (c *call) getApp() reply {
+	return ok(struct {
+		*appJSON
+		InstallationsCount int `json:"installations_count"`
+	}{c.appJSON(appID), len(c.installations)})
+}

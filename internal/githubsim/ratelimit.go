@@ -1,0 +1,47 @@
+package githubsim
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const (
+	hourlyLimit          = 5000
+	anonymousHourlyLimit = 60
+)
+
+// budget counts one caller's requests in the present hour.
+type budget struct {
+	used  int
+	reset time.Time
+}
+
+// meter counts a request and reports the count in its reply. The last request
+// is never used up: a busy test must not stall, and a Fault can stage that.
+func (s *Server) meter(who caller, out reply) {
+	name, limit := "", anonymousHourlyLimit
+	if who.account != nil {
+		name, limit = who.account.login, hourlyLimit
+	}
+	if who.installation != nil {
+		name += "@" + who.installation.account.login
+	}
+	b := s.budgets[name]
+	if b == nil || !s.Now().Before(b.reset) {
+		b = &budget{reset: s.stamp().Add(time.Hour)}
+		s.budgets[name] = b
+	}
+	if out.status != http.StatusNotModified {
+		b.used = min(b.used+1, limit-1)
+	}
+	setRateHeaders(out.header, limit, b.used, b.reset)
+}
+
+func setRateHeaders(h http.Header, limit, used int, reset time.Time) {
+	h.Set("X-RateLimit-Limit", strconv.Itoa(limit))
+	h.Set("X-RateLimit-Used", strconv.Itoa(used))
+	h.Set("X-RateLimit-Remaining", strconv.Itoa(limit-used))
+	h.Set("X-RateLimit-Reset", strconv.FormatInt(reset.Unix(), 10))
+	h.Set("X-RateLimit-Resource", "core")
+}
