@@ -36,11 +36,14 @@ type contentLinksJSON struct {
 }
 
 func (r *Repo) contentJSON(rev, name string, entry gitdb.Entry) contentJSON {
-	kind := "file"
-	if entry.Mode == gitdb.Directory {
+	var kind string
+	switch entry.Mode {
+	case gitdb.Directory:
 		kind = "dir"
-	} else if entry.Mode == gitdb.Symlink {
+	case gitdb.Symlink:
 		kind = "symlink"
+	default:
+		kind = "file"
 	}
 	links := contentLinksJSON{
 		Self: r.apiURL() + "/contents/" + name + "?ref=" + rev,

@@ -84,7 +84,7 @@ func (c *call) saveRelease(rel *release, defaults releaseFields) error {
 		return err
 	}
 	// GitHub's answer to a token that may not tag other workflows is a bare 404.
-	commit, current := c.repo.releaseCommit(in.releaseFields), c.repo.tip(c.repo.defaultBranch)
+	commit, current := c.repo.resolve(in.Target), c.repo.tip(c.repo.defaultBranch)
 	if commit != nil && current != nil && commit.Tree.Find(workflowsDir) != current.Tree.Find(workflowsDir) &&
 		!c.who.holds(c.repo, write("workflows")) {
 		return errNotFound()

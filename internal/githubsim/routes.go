@@ -31,7 +31,7 @@ type route struct {
 func on(pattern string, handle func(*call) reply, needs ...need) route {
 	method, path, _ := strings.Cut(pattern, " ")
 	expr := strings.NewReplacer("**", "(.+)", "*", "([^/]+)", "#", `(\d+)`).Replace(path)
-	return route{method: method, path: regexp.MustCompile("^" + expr + "$"), handle: handle, needs: needs}
+	return route{method: method, path: regexp.MustCompile("^" + expr + "$"), handle: handle, audience: everyone, needs: needs}
 }
 
 func (r route) only(a audience) route {

@@ -94,7 +94,7 @@ func (r *Repo) pushedCommit(c *gitdb.Commit, distinct bool) pushedCommitJSON {
 
 // emitPush takes the tips from before the push, to tell which commits are new to the repository.
 func (r *Repo) emitPush(by *account, change refChange, known []*gitdb.Commit) {
-	// In this event alone, two of the repository's times are numbers.
+	// In this event, two of the repository's times are numbers.
 	type pushRepoJSON struct {
 		repoJSON
 		CreatedAt int64 `json:"created_at"`
@@ -267,9 +267,16 @@ func (rel *release) emit(by *account, action string) {
 
 // installationEventJSON is the envelope of the events that have no repository.
 type installationEventJSON struct {
-	Action       string           `json:"action"`
-	Installation installationJSON `json:"installation"`
-	Sender       *userJSON        `json:"sender"`
+	Action       string                `json:"action"`
+	Installation eventInstallationJSON `json:"installation"`
+	Sender       *userJSON             `json:"sender"`
+}
+
+// eventInstallationJSON has its times as numbers, which GitHub sends in some of these events.
+type eventInstallationJSON struct {
+	installationJSON
+	CreatedAt int64 `json:"created_at"`
+	UpdatedAt int64 `json:"updated_at"`
 }
 
 type briefRepoJSON struct {
@@ -284,7 +291,8 @@ func (r *Repo) briefJSON() briefRepoJSON {
 }
 
 func (s *Server) installationEvent(inst *installation, action string) installationEventJSON {
-	return installationEventJSON{action, s.installationJSON(inst), s.userJSON(inst.account)}
+	created := inst.created.Unix()
+	return installationEventJSON{action, eventInstallationJSON{s.installationJSON(inst), created, created}, s.userJSON(inst.account)}
 }
 
 func (s *Server) emitInstallation(inst *installation, action string) {

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,10 +50,14 @@ func load(file string) (*description, error) {
 	return d, nil
 }
 
-// amend adds what the description allows in its prose but not in its schemas.
+// amend corrects the schemas where they contradict the description's own prose or each other.
 func amend(doc *openapi3.T) {
 	state := doc.Components.Schemas["release-asset"].Value.Properties["state"].Value
 	state.Enum = append(state.Enum, "starter")
+
+	// Only in this list must an account be both a user and an enterprise.
+	list := doc.Paths.Value("/app/installations").Get.Responses.Status(http.StatusOK)
+	list.Value.Content[jsonType].Schema.Value.Items = doc.Components.Schemas["installation"]
 
 	addLabels := doc.Paths.Value("/repos/{owner}/{repo}/issues/{issue_number}/labels").Post
 	body := addLabels.RequestBody.Value.Content[jsonType].Schema.Value

@@ -133,10 +133,9 @@ func (r *Repository) SetRef(name string, to Ref) error {
 	}
 	delete(r.refs, name)
 	// An empty directory would block a later ref of its name.
-	for dir := filepath.Dir(file); filepath.Dir(dir) != r.dir; dir = filepath.Dir(dir) {
-		if os.Remove(dir) != nil {
-			break
-		}
+	dir := filepath.Dir(file)
+	for filepath.Dir(dir) != r.dir && os.Remove(dir) == nil {
+		dir = filepath.Dir(dir)
 	}
 	return nil
 }
