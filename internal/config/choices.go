@@ -11,9 +11,9 @@ type MergeMethod string
 
 // The values of MergeMethod.
 const (
-	Squash MergeMethod = "squash"
+	Squash      MergeMethod = "squash"
 	MergeCommit MergeMethod = "merge"
-	Rebase MergeMethod = "rebase"
+	Rebase      MergeMethod = "rebase"
 )
 
 func (MergeMethod) choices() []string { return []string{"squash", "merge", "rebase"} }
@@ -26,9 +26,9 @@ type LintMode string
 
 // The values of LintMode.
 const (
-	LintShow LintMode = "show"
+	LintShow  LintMode = "show"
 	LintBlock LintMode = "block"
-	LintOff LintMode = "off"
+	LintOff   LintMode = "off"
 )
 
 func (LintMode) choices() []string { return []string{"show", "block", "off"} }
@@ -41,7 +41,7 @@ type ChangesMode string
 
 // The values of ChangesMode.
 const (
-	AtOnce ChangesMode = "at-once"
+	AtOnce  ChangesMode = "at-once"
 	WithApp ChangesMode = "with-app"
 )
 
@@ -55,10 +55,10 @@ type Role string
 
 // The values of Role.
 const (
-	Triage Role = "triage"
-	Write Role = "write"
+	Triage   Role = "triage"
+	Write    Role = "write"
 	Maintain Role = "maintain"
-	Admin Role = "admin"
+	Admin    Role = "admin"
 )
 
 func (Role) choices() []string { return []string{"triage", "write", "maintain", "admin"} }

@@ -46,26 +46,6 @@ type Steps struct {
 	Major *bump.Level `yaml:"major" doc:"The level for the app's major step."`
 }
 
-// Destination is one place where charts are published.
-type Destination struct {
-	Pages *Pages `yaml:"pages" required:"true" doc:"A branch that GitHub Pages serves."`
-}
-
-// Pages is a chart repository on a git branch.
-type Pages struct {
-	Repo    RepoName `yaml:"repo" required:"true" short:"true" doc:"The charts repository, as OWNER/NAME."`
-	Branch  Branch   `yaml:"branch" doc:"The branch that holds index.yaml. By default gh-pages."`
-	Dir     Dir      `yaml:"dir" doc:"The directory of index.yaml and the archives. By default the root."`
-	URL     WebURL   `yaml:"url" doc:"The public URL of that directory. It makes entries absolute; by default they are relative, and GitHub is asked for the URL."`
-	Sources *Sources `yaml:"sources" doc:"Also push each released chart's files to a branch of the charts repository."`
-}
-
-// Sources is where released charts are kept unpacked.
-type Sources struct {
-	Branch Branch `yaml:"branch" required:"true" short:"true" doc:"The branch, such as main."`
-	Dir    Dir    `yaml:"dir" doc:"The parent of each chart's directory. By default charts."`
-}
-
 // Proposal shapes the release pull request, so that it passes a repository's own rules.
 type Proposal struct {
 	Title     *Title   `yaml:"title" doc:"A Go template for the title and commit subject, over .Chart, .Version, .AppVersion and .Level."`
@@ -82,21 +62,6 @@ type Approval struct {
 	Teams         []Team  `yaml:"teams" doc:"Teams whose members may approve, as ORG/TEAM."`
 	Count         Count   `yaml:"count" doc:"How many people must approve. By default 1."`
 	RequirePrefix bool    `yaml:"require-prefix" doc:"Take only commands that start with /chartwright."`
-}
-
-// Accept lets another repository publish into this one.
-type Accept struct {
-	Repo   RepoName `yaml:"repo" required:"true" doc:"The publishing repository, as OWNER/NAME."`
-	ID     int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
-	Charts []Glob   `yaml:"charts" required:"true" doc:"The names of the charts that it may publish; globs are allowed."`
-	Into   []Place  `yaml:"into" doc:"Where it may write, as BRANCH or BRANCH:DIR. By default the root of gh-pages."`
-}
-
-// Share lets another repository use this one's releases.
-type Share struct {
-	Repo  RepoName `yaml:"repo" required:"true" short:"true" doc:"The repository that holds the chart, as OWNER/NAME."`
-	ID    int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
-	Quote bool     `yaml:"quote" doc:"Let titles, labels and notes of this private repository appear there even if it is public."`
 }
 
 // Track returns the rule that picks the app's releases.
@@ -131,19 +96,6 @@ func (c Chart) WaitsForApp(home RepoName) bool {
 	return c.Changes == WithApp
 }
 
-// Place returns the directory that holds the index.
-func (p *Pages) Place() Place { return Place{p.Branch, p.Dir} }
-
-// Place returns the directory that holds each chart's directory.
-func (s *Sources) Place() Place { return Place{s.Branch, s.Dir} }
-
-// Key identifies the destination across edits of its other settings.
-func (p *Pages) Key() string { return "pages:" + p.Repo.Key() + ":" + p.Place().String() }
-
-func (p *Pages) setDefaults() { p.Branch, p.Dir = DefaultPagesBranch, Root }
-
-func (s *Sources) setDefaults() { s.Dir = "charts" }
-
 // Role returns the least role that may approve, or "" if only named people may.
 func (a Approval) Role() Role {
 	if a.Permission == "" && len(a.Users)+len(a.Teams) == 0 {
@@ -152,5 +104,19 @@ func (a Approval) Role() Role {
 	return a.Permission
 }
 
-// Key identifies the destination across edits of its other settings.
-func (d Destination) Key() string { return d.Pages.Key() }
+// Others returns the repositories whose events matter to this one's charts. f may be nil.
+func (f *File) Others() []RepoName {
+	if f == nil {
+		return nil
+	}
+	var names []RepoName
+	for _, chart := range f.Charts {
+		if chart.App != nil {
+			names = append(names, chart.App.Repo)
+		}
+	}
+	for _, destination := range f.Publish {
+		names = append(names, destination.Repositories()...)
+	}
+	return names
+}

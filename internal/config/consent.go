@@ -3,7 +3,23 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
+
+// Accept lets another repository publish into this one.
+type Accept struct {
+	Repo   RepoName `yaml:"repo" required:"true" doc:"The publishing repository, as OWNER/NAME."`
+	ID     int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
+	Charts []Glob   `yaml:"charts" required:"true" doc:"The names of the charts that it may publish; globs are allowed."`
+	Into   []Place  `yaml:"into" doc:"Where it may write, as BRANCH or BRANCH:DIR. By default the root of gh-pages."`
+}
+
+// Share lets another repository use this one's releases.
+type Share struct {
+	Repo  RepoName `yaml:"repo" required:"true" short:"true" doc:"The repository that holds the chart, as OWNER/NAME."`
+	ID    int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
+	Quote bool     `yaml:"quote" doc:"Let titles, labels and notes of this private repository appear there even if it is public."`
+}
 
 // Party is a repository that asks for another's consent. Name must be its
 // present name, so that a renamed repository inherits nothing.
@@ -28,9 +44,9 @@ func (f *File) Accepts(publisher Party, chart string, place Place) bool {
 	})
 }
 
-// AcceptEntry returns the lines that would let the publisher write the chart to the places.
-func AcceptEntry(publisher Party, chart string, places []Place) string {
-	entry := fmt.Sprintf("accept:\n  - repo: %s\n    charts: [%q]", publisher.Name, chart)
+// AcceptEntry returns the lines that would let the publisher write the charts to the places.
+func AcceptEntry(publisher Party, charts []string, places []Place) string {
+	entry := fmt.Sprintf("accept:\n  - repo: %s\n    charts: [%s]", publisher.Name, strings.Join(charts, ", "))
 	if slices.Equal(places, []Place{{DefaultPagesBranch, Root}}) {
 		return entry
 	}

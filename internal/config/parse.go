@@ -23,8 +23,8 @@ const maxProblems = 20
 
 // Problem is one mistake in a configuration.
 type Problem struct {
-	Line    int    `json:"line"`
-	Column  int    `json:"column"`
+	Line    int    `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
 	Message string `json:"message"`
 }
 
@@ -109,17 +109,7 @@ func (d *decoder) check(file *File) {
 			failAt(place+".changes", "waits for an app release, but the chart has no app; add app: OWNER/NAME")
 		}
 	}
-	seen := map[string]bool{}
-	for i, destination := range file.Publish {
-		place, pages := fmt.Sprintf("publish[%d].pages", i), destination.Pages
-		if seen[pages.Key()] {
-			failAt(place, "repeats an earlier destination; remove it")
-		}
-		seen[pages.Key()] = true
-		if pages.Sources != nil && pages.Sources.Branch == pages.Branch {
-			failAt(place+".sources", "names the branch that holds the index; name another, such as main")
-		}
-	}
+	checkDestinations(file.Publish, "publish", failAt)
 	a := file.Approval
 	if a.Permission == "" && len(a.Teams) == 0 && len(a.Users) > 0 && int(a.Count) > len(a.Users) {
 		failAt("approval.count", fmt.Sprintf("asks for %d people, but only %d may approve; lower it or name more", a.Count, len(a.Users)))

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/index"
@@ -46,21 +46,16 @@ func Items(archives ...*chart.Archive) []Item {
 	return items
 }
 
-// Listing returns what the index holds of the named charts, or nil if there is no index yet.
-func (r Repository) Listing(ctx context.Context, charts ...string) (*index.Listing, error) {
-	view, err := r.Store.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Close()
-	file, listing, err := r.scan(ctx, view, charts)
+// List returns what a view's index holds of the named charts, or nil if there is no index yet.
+func List(ctx context.Context, store Store, view View, charts ...string) (*index.Listing, error) {
+	file, listing, err := scan(ctx, store, view, charts)
 	if file != nil {
 		_ = file.Close()
 	}
 	return listing, err
 }
 
-func (r Repository) scan(ctx context.Context, view View, charts []string) (io.ReadSeekCloser, *index.Listing, error) {
+func scan(ctx context.Context, store Store, view View, charts []string) (io.ReadSeekCloser, *index.Listing, error) {
 	file, err := view.Index(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
@@ -71,7 +66,7 @@ func (r Repository) scan(ctx context.Context, view View, charts []string) (io.Re
 	listing, err := index.Scan(file, charts...)
 	if err != nil {
 		_ = file.Close()
-		return nil, nil, fmt.Errorf("%s is left as it is: %w", r.Store, err)
+		return nil, nil, fmt.Errorf("%s is left as it is: %w", store, err)
 	}
 	return file, listing, nil
 }
@@ -116,15 +111,6 @@ func Retry(ctx context.Context, write func() error) error {
 	}
 }
 
-// update is one attempt's reading of the store, and what it means to add.
-type update struct {
-	Repository
-	view    View
-	listing *index.Listing
-	files   map[string][]byte
-	entries []index.Entry
-}
-
 func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error) {
 	view, err := r.Store.Open(ctx)
 	if err != nil {
@@ -135,7 +121,7 @@ func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error
 	for i, item := range items {
 		names[i] = item.Metadata.Name
 	}
-	old, listing, err := r.scan(ctx, view, names)
+	old, listing, err := scan(ctx, r.Store, view, names)
 	if err != nil {
 		return nil, err
 	}
@@ -176,128 +162,30 @@ func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error
 	return outcomes, view.Write(ctx, change)
 }
 
-// addOnce treats a version that an earlier item brought as published.
-func (u *update) addOnce(ctx context.Context, earlier []Item, outcomes []Outcome, item Item) (Outcome, error) {
-	for i, twin := range earlier {
-		if twin.Metadata.Name == item.Metadata.Name && twin.Metadata.Version == item.Metadata.Version && outcomes[i].Status != Refused {
-			return Outcome{Status: Unchanged, Digest: outcomes[i].Digest, URL: outcomes[i].URL}, MustMatch(twin.Archive, item.Archive)
-		}
-	}
-	if listed, ok := Find(u.listing, item.Metadata.Name, item.Metadata.Version); ok {
-		return u.confirm(ctx, listed, item)
-	}
-	return u.add(ctx, item)
-}
-
-// add lists an item. A file that is already in its place is never replaced:
-// users may have it, so its lost entry is restored if the content is the same.
-func (u *update) add(ctx context.Context, item Item) (Outcome, error) {
-	archive, file := item.Archive, item.Path
-	if file == "" {
-		file = item.FileName()
-		if _, clash := u.files[file]; clash {
-			return Outcome{}, fault.Fixable("another chart of this run is also stored as %s; give one of them another version", file)
-		}
-		existing, err := u.stored(ctx, file)
-		switch {
-		case err != nil:
-			return Outcome{}, err
-		case existing == nil:
-			u.files[file] = item.Data
-		default:
-			if err := MustMatch(existing, item.Archive); err != nil {
-				return Outcome{}, err
-			}
-			archive = existing
-		}
-	}
-	address := ArchiveURL(u.URL, file)
-	u.entries = append(u.entries, index.Entry{Metadata: archive.Metadata, URLs: []string{address}, Digest: archive.Digest, Created: u.Now()})
-	return Outcome{Status: Published, Digest: archive.Digest, URL: address}, nil
-}
-
-// ArchiveURL returns the URL of a file at a path from the index, which is relative if base is empty.
-func ArchiveURL(base, file string) string {
-	parts := strings.Split(file, "/")
-	for i, part := range parts {
-		parts[i] = index.ArchiveURL("", part)
-	}
-	if base == "" {
-		return strings.Join(parts, "/")
-	}
-	return strings.TrimRight(base, "/") + "/" + strings.Join(parts, "/")
-}
-
-// confirm checks an item against the entry that its version has already.
-func (u *update) confirm(ctx context.Context, listed index.Listed, item Item) (Outcome, error) {
-	outcome := Outcome{Status: Unchanged, Digest: listed.Digest}
-	if len(listed.URLs) > 0 {
-		outcome.URL = listed.URLs[0]
-	}
-	if listed.Digest != item.Digest {
-		published, err := u.published(ctx, listed)
-		if err != nil {
-			return outcome, err
-		}
-		return outcome, MustMatch(published, item.Archive)
-	}
-	// These are the very bytes that the entry names, so they can stand in for a file that went missing.
-	if file := item.FileName(); item.Path == "" && outcome.URL == ArchiveURL(u.URL, file) {
-		if has, err := u.view.Has(ctx, file); has || err != nil {
-			return outcome, err
-		}
-		u.files[file], outcome.Status = item.Data, Published
-	}
-	return outcome, nil
-}
-
-// stored returns the archive at a path, or nil if there is no such file.
-func (u *update) stored(ctx context.Context, file string) (*chart.Archive, error) {
-	if has, err := u.view.Has(ctx, file); !has || err != nil {
-		return nil, err
-	}
-	data, err := u.view.Read(ctx, file)
+// Archives returns the published archive of each chart at the version given.
+func (r Repository) Archives(ctx context.Context, versions map[string]bump.Version) ([]*chart.Archive, error) {
+	view, err := r.Store.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	archive, err := chart.Open(data)
+	defer view.Close()
+	names := slices.Sorted(maps.Keys(versions))
+	listing, err := List(ctx, r.Store, view, names...)
 	if err != nil {
-		return nil, fault.Fixable("%s, beside %s, is not a chart archive; remove it, or raise the version: %w", file, u.Store, err)
+		return nil, err
 	}
-	return archive, nil
-}
-
-// published finds the archive that an entry names, in the store if it is there.
-func (u *update) published(ctx context.Context, listed index.Listed) (*chart.Archive, error) {
-	matches := func(archive *chart.Archive) bool {
-		return archive != nil && (listed.Digest == "" || strings.TrimPrefix(listed.Digest, "sha256:") == archive.Digest)
-	}
-	reason := errors.New("no archive has the digest that the index gives")
-	for _, address := range listed.URLs {
-		parsed, err := url.Parse(address)
-		if err != nil {
-			continue
+	archives := make([]*chart.Archive, len(names))
+	for i, name := range names {
+		listed, ok := Find(listing, name, versions[name].String())
+		if !ok {
+			return nil, fault.Passing(fmt.Errorf("%s no longer lists %s %s", r.Store, name, versions[name]), 0)
 		}
-		for _, file := range slices.Compact([]string{path.Clean(parsed.Path), path.Base(parsed.Path)}) {
-			if !fs.ValidPath(file) || file == "." {
-				continue
-			}
-			archive, err := u.stored(ctx, file)
-			if matches(archive) || err != nil && !fault.IsFixable(err) {
-				return archive, err
-			}
+		if archives[i], err = (&update{Repository: r, view: view}).published(ctx, listed); err != nil {
+			return nil, err
 		}
-		if !parsed.IsAbs() {
-			continue
-		}
-		archive, err := DownloadArchive(ctx, u.HTTP, address)
-		if matches(archive) {
-			return archive, nil
-		}
-		if err != nil {
-			reason = err
+		if archives[i].Metadata.Name != name {
+			return nil, fault.Fixable("in %s, the entry of %s %s names another chart's archive; correct it", r.Store, name, listed.Version)
 		}
 	}
-	err := fmt.Errorf("%s %s is already listed in %s with another digest, and the two cannot be compared (%w); raise the version", listed.Name, listed.Version, u.Store, reason)
-	return nil, fault.Fixable("%s", err.Error())
+	return archives, nil
 }

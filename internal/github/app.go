@@ -61,6 +61,12 @@ type Bot struct {
 	git.Identity
 }
 
+// Wrote reports whether a commit's author address is the App's, whatever domain the server uses.
+// Anyone can write that address, so no approval may rest on it.
+func (b Bot) Wrote(email string) bool {
+	return strings.HasPrefix(email, fmt.Sprintf("%d+%s@", b.ID, b.Name))
+}
+
 // NewApp checks the options. It makes no request.
 func NewApp(o Options) (*App, error) {
 	web, api, err := endpoints(o.URL)

@@ -29,7 +29,9 @@ const (
 
 // Line returns s as one line of at most 300 characters, without control characters.
 func Line(s string) string {
-	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	blank := func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	}
 	return clip(strings.Join(strings.FieldsFunc(s, blank), " "), maxTextRunes)
 }
 

@@ -23,6 +23,12 @@ func (a Announcement) Commands() string {
 		alias, shellWord(a.URL), alias, shellWord(strings.ToLower(a.Chart)), alias, name, shellWord(a.Version))
 }
 
+// Trial returns lines that try the version without a cluster.
+func (a Announcement) Trial() string {
+	alias, chart := shellWord(a.Alias), shellWord(a.Alias+"/"+a.Chart)+" --version "+shellWord(a.Version)
+	return fmt.Sprintf("helm repo add %s %s --force-update\nhelm search repo %[1]s --versions\nhelm pull %[3]s\nhelm template %[3]s", alias, shellWord(a.URL), chart)
+}
+
 // Body returns the comment.
 func (a Announcement) Body() string {
 	usage := Block("sh", a.Commands())

@@ -36,7 +36,9 @@ func splitPin(value string, current bump.Version) pinned {
 }
 
 // standsApart reports whether text is empty or has a separator at i.
-func standsApart(text string, i int) bool { return text == "" || strings.ContainsRune("-_", rune(text[i])) }
+func standsApart(text string, i int) bool {
+	return text == "" || strings.ContainsRune("-_", rune(text[i]))
+}
 
 // with returns the value with another version. One that held none, such as "latest", takes the tag's own style.
 func (p pinned) with(to bump.Version) string {

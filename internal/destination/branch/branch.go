@@ -16,6 +16,7 @@ import (
 	"github.com/chartwright/chartwright/internal/destination"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/index"
 )
 
 // Branch is a directory on a branch of a remote repository.
@@ -38,6 +39,16 @@ func (b Branch) path(name string) string { return path.Join(string(b.Place.Dir),
 func (b Branch) Open(ctx context.Context) (destination.View, error) {
 	tip, err := b.fetch(ctx)
 	return view{b, tip}, err
+}
+
+// Listing returns what the index holds of the named charts, and the commit that it was read at.
+func (b Branch) Listing(ctx context.Context, charts ...string) (*index.Listing, git.OID, error) {
+	tip, err := b.fetch(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	listing, err := destination.List(ctx, b, view{b, tip}, charts...)
+	return listing, tip.Commit, err
 }
 
 func (b Branch) fetch(ctx context.Context) (*git.Snapshot, error) {
@@ -124,12 +135,12 @@ func (v view) Write(ctx context.Context, change destination.Change) error {
 		contents[".nojekyll"] = strings.NewReader("")
 	}
 	if change.Index != nil {
-		index, err := destination.Spool(change.Index)
+		patched, err := destination.Spool(change.Index)
 		if err != nil {
 			return err
 		}
-		defer index.Close()
-		contents[v.path("index.yaml")] = index
+		defer patched.Close()
+		contents[v.path("index.yaml")] = patched
 	}
 	objects := map[string]git.Object{}
 	for name, content := range contents {

@@ -13,16 +13,28 @@ import (
 	"github.com/chartwright/chartwright/internal/git"
 )
 
-// Unpacked is a published version whose files are to be kept on a branch.
-type Unpacked struct {
-	Chart   string
-	Version bump.Version
-	// Archive is called only if the branch has an older version, or none.
-	Archive func(context.Context) (*chart.Archive, error)
+// Behind returns the charts whose directories on the branch hold a lower version than given, or none.
+func (b Branch) Behind(ctx context.Context, versions map[string]bump.Version) (map[string]bump.Version, error) {
+	tip, err := b.fetch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	behind := map[string]bump.Version{}
+	for name := range versions {
+		present, err := b.unpackedVersion(tip, name)
+		if err != nil {
+			return nil, err
+		}
+		if versions[name].Above(present) {
+			behind[name] = versions[name]
+		}
+	}
+	return behind, nil
 }
 
-// Unpack gives each chart a directory that holds exactly its archive's files, in one push.
-func (b Branch) Unpack(ctx context.Context, charts []Unpacked) error {
+// Unpack gives each chart a directory that holds exactly its archive's files,
+// in one push. It never takes a directory back to a lower version.
+func (b Branch) Unpack(ctx context.Context, archives []*chart.Archive) error {
 	return destination.Retry(ctx, func() error {
 		tip, err := b.fetch(ctx)
 		if err != nil {
@@ -30,36 +42,29 @@ func (b Branch) Unpack(ctx context.Context, charts []Unpacked) error {
 		}
 		objects := map[string]git.Object{}
 		var added []string
-		for _, c := range charts {
-			present, err := b.unpackedVersion(tip, c.Chart)
+		for _, archive := range archives {
+			name := archive.Metadata.Name
+			present, err := b.unpackedVersion(tip, name)
 			if err != nil {
 				return err
 			}
-			if !c.Version.Above(present) {
+			if version, _ := bump.ParseVersion(archive.Metadata.Version); !version.Above(present) {
 				continue
 			}
-			if objects[b.path(c.Chart)], err = b.writeChart(ctx, c); err != nil {
+			files, err := archive.Files()
+			if err != nil {
 				return err
 			}
-			added = append(added, c.Chart+" "+c.Version.String())
+			if objects[b.path(name)], err = b.Repo.WriteDir(ctx, files); err != nil {
+				return err
+			}
+			added = append(added, name+" "+archive.Metadata.Version)
 		}
 		if len(added) == 0 {
 			return nil
 		}
 		return b.push(ctx, tip, objects, "Update the sources of "+strings.Join(added, ", "))
 	})
-}
-
-func (b Branch) writeChart(ctx context.Context, c Unpacked) (git.Object, error) {
-	archive, err := c.Archive(ctx)
-	if err != nil {
-		return git.Object{}, err
-	}
-	files, err := archive.Files()
-	if err != nil {
-		return git.Object{}, err
-	}
-	return b.Repo.WriteDir(ctx, files)
 }
 
 // unpackedVersion returns the version in a chart's directory, or zero if there

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/destination/branch"
+	"github.com/chartwright/chartwright/internal/git"
+)
+
+func (c *console) publishCommand() *cobra.Command {
+	var (
+		p      packer
+		remote string
+		pages  = config.Pages{Branch: config.DefaultPagesBranch, Dir: config.Root}
+	)
+	cmd := &cobra.Command{
+		Use:   "publish [CHART... --repo GIT_URL]",
+		Short: "Package charts, and push them with the index to a git branch",
+		Long: `Package charts, patch index.yaml and push both in one commit, to any git remote.
+The branch is created if it is missing, and never forced. Publishing the same
+content again changes nothing; other content under a published version is refused.
+
+With no arguments, publish each version that the destinations in
+` + config.Path + ` lack.`,
+		Example: "  chartwright publish charts/controller --repo git@github.com:acme/helm-charts.git",
+	}
+	p.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&remote, "repo", "", "the charts repository: any `GIT_URL` or path that git can push to")
+	flags.Var(textFlag{&pages.Branch, "BRANCH", string(pages.Branch)}, "branch", "the branch that holds index.yaml")
+	flags.Var(textFlag{&pages.Dir, "DIR", string(pages.Dir)}, "dir", "the directory on that branch")
+	flags.Var(textFlag{value: &pages.URL, kind: "URL"}, "url", urlHelp)
+	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
+		builder, err := p.builder()
+		switch {
+		case err != nil:
+			return err
+		case len(args) == 0 && slices.ContainsFunc([]string{"repo", "branch", "dir", "url"}, flags.Changed):
+			return usage("name the charts to publish, or give no destination flags to use %s", config.Path)
+		case len(args) == 0:
+			return c.publishConfigured(ctx, builder)
+		case remote == "":
+			return usage("say where to publish with --repo")
+		}
+		archives, err := c.pack(ctx, builder, args, chart.Stamp{})
+		if err != nil {
+			return err
+		}
+		target, err := openBranch(ctx, remote, pages.Place())
+		if err != nil {
+			return err
+		}
+		defer target.Repo.Close()
+		repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: builder.HTTP, Now: time.Now}
+		outcomes, err := repository.Publish(ctx, destination.Items(archives...))
+		if err != nil {
+			return err
+		}
+		return c.report(results(target.Name, outcomes), nil)
+	})
+	return cmd
+}
+
+// openBranch opens a remote's branch with the user's own git settings and credentials.
+func openBranch(ctx context.Context, address string, place config.Place) (branch.Branch, error) {
+	remote := git.UserRemote(address)
+	repo, err := git.Temp(ctx, remote)
+	if err != nil {
+		return branch.Branch{}, err
+	}
+	return branch.Branch{Repo: repo, Name: remote.URL, Place: place, Author: git.UserIdentity(ctx)}, nil
+}
+
+// result is one chart's outcome at one destination.
+type result struct {
+	destination.Outcome
+	Destination string `json:"destination"`
+	Error       string `json:"error,omitempty"`
+}
+
+func results(where string, outcomes []destination.Outcome) []result {
+	all := make([]result, len(outcomes))
+	for i, outcome := range outcomes {
+		all[i] = result{Outcome: outcome, Destination: where}
+		if outcome.Err != nil {
+			all[i].Error = outcome.Err.Error()
+		}
+	}
+	return all
+}
+
+// report prints the results, and returns the refusals among them with the other failures.
+func (c *console) report(all []result, failures []error) error {
+	for _, r := range all {
+		failures = append(failures, r.Err)
+	}
+	document := struct {
+		Charts []result `json:"charts"`
+		Error  string   `json:"error,omitempty"`
+	}{Charts: append([]result{}, all...)}
+	failure := errors.Join(failures...)
+	if failure != nil {
+		document.Error = failure.Error()
+	}
+	return errors.Join(failure, c.print(document, func(w io.Writer) {
+		for _, r := range all {
+			fmt.Fprintf(w, "%-9s  %s %s  %s\n", r.Status, r.Chart, r.Version, r.Destination)
+		}
+	}))
+}

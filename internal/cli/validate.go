@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/plan"
+)
+
+type validation struct {
+	Valid bool `json:"valid"`
+	// Charts holds the directories that the configuration covers, if a checkout was there to look at.
+	Charts   []string         `json:"charts"`
+	Problems []config.Problem `json:"problems"`
+}
+
+func (c *console) validateCommand() *cobra.Command {
+	var schema bool
+	cmd := &cobra.Command{
+		Use:   "validate [FILE|DIR]",
+		Short: "Check a configuration",
+		Long: `Check a checkout's ` + config.Path + `: its keys and values, and that its
+paths and pins match something. For a FILE that lies elsewhere, only the keys and
+values are checked.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: c.action(func(_ context.Context, args []string) error {
+			if schema {
+				data, err := config.Schema()
+				if err == nil {
+					_, err = c.stdout.Write(data)
+				}
+				return err
+			}
+			return c.validate(append(args, ".")[0])
+		}),
+	}
+	cmd.Flags().BoolVar(&schema, "schema", false, "print the configuration's JSON Schema instead")
+	return cmd
+}
+
+func (c *console) validate(name string) error {
+	if inPlace, _ := filepath.Abs(name); filepath.Base(filepath.Dir(inPlace))+"/"+filepath.Base(inPlace) == config.Path {
+		name = filepath.Dir(filepath.Dir(inPlace))
+	}
+	result := validation{Charts: []string{}, Problems: []config.Problem{}}
+	var failures []error
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		failures = validateProject(name, &result)
+	} else if _, err := readConfig(name, name); err != nil {
+		failures = []error{err}
+	}
+	for _, failure := range failures {
+		if invalid := new(config.InvalidError); errors.As(failure, &invalid) {
+			result.Problems = append(result.Problems, invalid.Problems...)
+		} else {
+			result.Problems = append(result.Problems, config.Problem{Message: failure.Error()})
+		}
+	}
+	result.Valid = len(failures) == 0
+	return errors.Join(append(failures, c.print(result, func(w io.Writer) {
+		if !result.Valid {
+			return
+		}
+		fmt.Fprintln(w, "the configuration is valid")
+		for _, dir := range result.Charts {
+			fmt.Fprintln(w, "  chart", dir)
+		}
+	}))...)
+}
+
+func validateProject(dir string, result *validation) []error {
+	p, err := openProject(dir)
+	if err != nil {
+		return []error{err}
+	}
+	defer p.Close()
+	matches, failures, err := p.config.Locate(p.FS)
+	if err != nil {
+		return []error{err}
+	}
+	for _, match := range matches {
+		result.Charts = append(result.Charts, match.Dir)
+		if err := plan.Validate(p.FS, plan.Request{Dir: match.Dir, Pins: match.Pins}); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	return failures
+}

@@ -1,0 +1,126 @@
+// Package inspect packages a chart as a commit has it, and lints it in the sandbox.
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/render"
+	"github.com/chartwright/chartwright/internal/source"
+)
+
+// Inspector packages and lints charts. It is safe for concurrent use.
+type Inspector struct {
+	builder chart.Builder
+	sandbox render.Sandbox
+	// linted spares an open proposal from being packaged again on every look.
+	linted *lru.Cache[[sha256.Size]byte, Lint]
+}
+
+// New returns an Inspector that gets dependencies with builder.
+func New(builder chart.Builder, sandbox render.Sandbox) *Inspector {
+	linted, _ := lru.New[[sha256.Size]byte, Lint](1024)
+	return &Inspector{builder, sandbox, linted}
+}
+
+// Package builds the chart's archive at a commit.
+func (i *Inspector) Package(ctx context.Context, c *source.Chart, commit git.OID) (*chart.Archive, error) {
+	src, err := c.Read(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return i.builder.Build(ctx, src, chart.Stamp{})
+}
+
+// Lint is what packaging and Helm's lint have to say of a chart.
+type Lint struct {
+	Findings []string
+	// Blocking is set if lint fails and the configuration lets that block.
+	Blocking error
+}
+
+// Lint packages the chart at a commit and lints it as the configuration says.
+// A fixable error means that it cannot be packaged.
+func (i *Inspector) Lint(ctx context.Context, c *source.Chart, commit git.OID) (Lint, error) {
+	src, err := c.Read(ctx, commit)
+	if err != nil {
+		return Lint{}, err
+	}
+	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	if err != nil {
+		return Lint{}, err
+	}
+	values, err := chart.CIValues(snapshot, c.Dir)
+	if err != nil {
+		return Lint{}, err
+	}
+	mode := c.Repo.Config.Lint
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%s %s", mode, src.Fingerprint())
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(hash, " %q %q", name, values[name])
+	}
+	key := [sha256.Size]byte(hash.Sum(nil))
+	if lint, ok := i.linted.Get(key); ok {
+		return lint, nil
+	}
+	archive, err := i.builder.Build(ctx, src, chart.Stamp{})
+	if err != nil {
+		return Lint{}, err
+	}
+	lint, err := i.lint(ctx, archive, values, mode)
+	if err == nil {
+		i.linted.Add(key, lint)
+	}
+	return lint, err
+}
+
+func (i *Inspector) lint(ctx context.Context, archive *chart.Archive, values map[string][]byte, mode config.LintMode) (Lint, error) {
+	lint := Lint{Findings: slices.Clone(archive.Warnings)}
+	if mode == config.LintOff {
+		return lint, nil
+	}
+	findings, err := i.sandbox.LintWith(ctx, archive.Data, values)
+	if fault.IsFixable(err) {
+		findings = []render.Finding{{Severity: render.Error, Path: "templates/", Message: err.Error()}}
+	} else if err != nil {
+		return Lint{}, err
+	}
+	var failures []string
+	for _, finding := range findings {
+		if finding.Severity == render.Info {
+			continue
+		}
+		text := fmt.Sprintf("%s: %s: %s", finding.Severity, finding.Path, finding.Message)
+		lint.Findings = append(lint.Findings, text)
+		if finding.Severity == render.Error {
+			failures = append(failures, text)
+		}
+	}
+	if mode == config.LintBlock && len(failures) > 0 {
+		lint.Blocking = fault.Fixable("lint fails, and %s says \"lint: block\"; fix these, or say \"lint: show\":\n%s", config.Path, strings.Join(failures, "\n"))
+	}
+	return lint, nil
+}
+
+// Release builds the archive to publish, unless lint fails and is configured to block.
+func (i *Inspector) Release(ctx context.Context, c *source.Chart, commit git.OID) (*chart.Archive, error) {
+	if c.Repo.Config.Lint == config.LintBlock {
+		lint, err := i.Lint(ctx, c, commit)
+		if err := cmp.Or(err, lint.Blocking); err != nil {
+			return nil, err
+		}
+	}
+	return i.Package(ctx, c, commit)
+}

@@ -1,0 +1,107 @@
+package proposal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+)
+
+// combine returns the edits that turn onto into the proposal: what people
+// changed between fork and head, with the plan's values set on top. differs
+// reports whether a file of the plan is not yet like that at head.
+func (d *draft) combine(ctx context.Context, fork, onto, head git.OID) (files []github.FileEdit, differs bool, err error) {
+	changes, err := d.Repo.Git.Diff(ctx, fork, head)
+	if err != nil {
+		return nil, false, err
+	}
+	target, err := d.Repo.Git.Snapshot(ctx, onto)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, file := range d.plan.Files() {
+		if !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Path == file }) {
+			at, err := d.Repo.Git.Snapshot(ctx, fork)
+			if err != nil {
+				return nil, false, err
+			}
+			object, err := at.Object(file)
+			if err != nil {
+				return nil, false, err
+			}
+			changes = append(changes, git.Change{Path: file, Old: object, New: object})
+		}
+	}
+	for _, change := range changes {
+		theirs, err := target.Object(change.Path)
+		if err != nil {
+			return nil, false, err
+		}
+		edit, asAtHead, err := d.combineFile(ctx, change, theirs)
+		if errors.Is(err, git.ErrConflict) {
+			return nil, false, fault.Fixable("%s was changed both on %s and by hand on %s; resolve the conflict on %[3]s", change.Path, d.Repo.Branch, d.branch)
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		differs = differs || !asAtHead
+		if edit.Data != nil || edit.Object != theirs {
+			files = append(files, edit)
+		}
+	}
+	return files, differs, nil
+}
+
+// combineFile merges one file three ways. The plan's values are first set on
+// all three sides, so that they never conflict.
+func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.Object) (edit github.FileEdit, asAtHead bool, err error) {
+	edit = github.FileEdit{Path: change.Path, Object: change.New}
+	planned := slices.Contains(d.plan.Files(), change.Path)
+	if change.Old == change.New {
+		edit.Object = theirs
+	}
+	if !planned && (theirs == change.Old || theirs == change.New) {
+		return edit, true, nil
+	}
+	var raw, set [3][]byte
+	for i, object := range []git.Object{change.Old, change.New, theirs} {
+		if object.ID == "" && planned && i < 2 && change.Old.ID == "" {
+			continue // the base added the file
+		}
+		if !object.IsFile() {
+			return edit, false, git.ErrConflict
+		}
+		if raw[i], err = d.Repo.Git.ReadBlob(ctx, object.ID); err != nil {
+			return edit, false, err
+		}
+		// An old revision may lack a pin that was added since; the result is checked below.
+		if set[i], err = d.plan.Apply(change.Path, raw[i]); err != nil {
+			set[i] = raw[i]
+		}
+	}
+	merged := set[1]
+	switch {
+	case bytes.Equal(set[0], set[1]):
+		merged = set[2]
+	case !bytes.Equal(set[0], set[2]):
+		if merged, err = d.Repo.Git.MergeText(ctx, set[0], set[1], set[2]); err != nil {
+			return edit, false, err
+		}
+	}
+	if merged, err = d.plan.Apply(change.Path, merged); err != nil {
+		return edit, false, err
+	}
+	switch {
+	case bytes.Equal(merged, raw[1]):
+		return github.FileEdit{Path: change.Path, Object: change.New}, true, nil
+	case bytes.Equal(merged, raw[2]):
+		edit.Object = theirs
+	default:
+		edit.Data = append([]byte{}, merged...)
+	}
+	return edit, false, nil
+}

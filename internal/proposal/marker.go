@@ -1,0 +1,47 @@
+package proposal
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/bump"
+)
+
+// marker is what a proposal remembers, in an HTML comment on the first line of
+// its description. Anyone with write access can edit it, so no approval rests
+// on it, and a lost one is written again. Its fields are a stored format.
+type marker struct {
+	// App is the app release that is proposed, if there is one.
+	App bump.Version `json:"app,omitzero"`
+	// Base is the fingerprint of the chart on the base branch.
+	Base string `json:"base,omitempty"`
+	// Evidence is the level that the evidence gives.
+	Evidence bump.Level `json:"evidence,omitzero"`
+	// Overrides holds the evidence's level at the time of each override.
+	Overrides map[string]bump.Level `json:"overrides,omitempty"`
+	// Introduced is set once the labels are on and the reviewers asked.
+	Introduced bool `json:"introduced,omitempty"`
+	// Withdrawn is set if the App closed the proposal.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+const (
+	markerStart = "<!-- chartwright:proposal "
+	markerEnd   = " -->"
+)
+
+func readMarker(body string) marker {
+	var m marker
+	rest, found := strings.CutPrefix(body, markerStart)
+	text, _, _ := strings.Cut(rest, markerEnd)
+	if !found || json.Unmarshal([]byte(text), &m) != nil {
+		return marker{}
+	}
+	return m
+}
+
+// above returns text with the marker before it. JSON escapes ">", so the comment cannot end early.
+func (m marker) above(text string) string {
+	data, _ := json.Marshal(m) // no field can fail
+	return markerStart + string(data) + markerEnd + "\n" + text
+}

@@ -1,0 +1,55 @@
+package proposal
+
+import (
+	"context"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/source"
+)
+
+// Clear reports whether a version that came by pull request may be published,
+// and whether someone has just asked for a retry.
+//
+// Nothing pins the base during a merge. So if the App merged a chart that is
+// not the approved one, publishing waits for an approval of the merged commit.
+func (p *Proposer) Clear(ctx context.Context, c *source.Chart, release source.Release, thread *github.Thread) (cleared, retry bool, err error) {
+	h, err := p.newHearing(ctx, thread, nil)
+	if err != nil {
+		return false, false, err
+	}
+	asApproved, err := p.mergedAsApproved(ctx, c, release)
+	if err != nil {
+		return false, false, err
+	}
+	merged, commit := release.Pull.Closed, string(release.Commit)
+	// What was said before the merge has had its answer, and on others' pull requests only /retry is ours.
+	h.orders = slices.DeleteFunc(h.orders, func(o order) bool {
+		return o.Created.Before(merged) || asApproved && slices.ContainsFunc(o.commands, func(c approval.Command) bool { return c.Verb != approval.Retry })
+	})
+	h.input.Heads = []approval.Head{{SHA: commit, Arrived: merged, Update: true}}
+	decision := approval.Decide(h.input)
+	if retry, err = h.answer(ctx, situation{decision: decision, head: commit}); err != nil {
+		return false, false, err
+	}
+	if asApproved || decision.Approved() {
+		return true, retry, h.Unsay(ctx, topicStatus)
+	}
+	return false, retry, h.Say(ctx, topicStatus, p.Repo.Commands().MergedDiffers(commit))
+}
+
+// mergedAsApproved is also true of whatever a person merged: that was their own act.
+func (p *Proposer) mergedAsApproved(ctx context.Context, c *source.Chart, release source.Release) (bool, error) {
+	if !release.Pull.Ours {
+		return true, nil
+	}
+	pull, err := p.Repo.GitHub.Pull(ctx, release.Pull.Number)
+	if err != nil || !pull.MergedByApp {
+		return true, err
+	}
+	if err := p.Repo.Git.FetchCommit(ctx, pull.Head); err != nil {
+		return false, err
+	}
+	return c.Same(ctx, pull.Head, release.Commit)
+}

@@ -1,0 +1,119 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/proposal"
+	"github.com/chartwright/chartwright/internal/publish"
+	"github.com/chartwright/chartwright/internal/source"
+)
+
+// Looker reconciles one repository at a time.
+type Looker struct {
+	publish.Means
+	Now func() time.Time
+}
+
+// Look reads a repository's present state, works out what should be, and does the difference.
+func (l Looker) Look(ctx context.Context, name config.RepoName, log logrus.FieldLogger) source.Outcome {
+	repo := &source.Repository{Log: log, Now: l.Now}
+	var err error
+	repo.GitHub, err = l.GitHub.Open(ctx, name)
+	if errors.Is(err, github.ErrNotInstalled) || err == nil && repo.GitHub.Archived {
+		log.WithError(err).Debug("nothing to look at")
+		repo.Fail(l.Store.Watch(ctx, name, nil))
+		return repo.Outcome
+	}
+	if err != nil {
+		return source.Outcome{Errors: []error{err}}
+	}
+	repo.Branch = repo.GitHub.DefaultBranch
+	tip, err := repo.GitHub.BranchTip(ctx, repo.Branch)
+	if tip == "" || err != nil {
+		repo.Fail(err)
+		return repo.Outcome
+	}
+	if repo.Config, err = repo.GitHub.Config(ctx); err == nil {
+		err = l.Store.Watch(ctx, name, repo.Config.Others())
+	}
+	if err == nil && repo.Config == nil {
+		return repo.Outcome
+	}
+	if err == nil {
+		err = l.reconcile(ctx, repo, tip)
+	}
+	repo.Fail(err)
+	repo.Fail(showStatus(ctx, repo, tip))
+	return repo.Outcome
+}
+
+func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.OID) (err error) {
+	if len(repo.Config.Charts) == 0 {
+		return nil
+	}
+	if repo.Git, err = l.Mirrors.Open(ctx, fmt.Sprint("source-", repo.GitHub.ID), repo.GitHub.Remote()); err != nil {
+		return err
+	}
+	defer repo.Git.Close()
+	if err := repo.Load(ctx, tip); err != nil {
+		return err
+	}
+	publisher := &publish.Publisher{Means: l.Means, Repo: repo}
+	proposer := &proposal.Proposer{Repo: repo, GitHub: l.GitHub, Inspector: l.Inspector, Destinations: publisher}
+	publisher.Gate = proposer
+	publisher.Look(ctx)
+	proposer.Look(ctx)
+	return nil
+}
+
+const statusCheck = "chartwright/status"
+
+// showStatus puts what a maintainer can fix in a check on the release branch.
+// A healthy repository gets no check, unless one has to be taken back.
+func showStatus(ctx context.Context, repo *source.Repository, tip git.OID) error {
+	var problems []error
+	report := github.Report{Conclusion: github.Success, Title: "Nothing needs attention"}
+	for _, err := range repo.Outcome.Errors {
+		if fault.IsFixable(err) {
+			problems = append(problems, err)
+			report.Annotations = append(report.Annotations, annotations(err)...)
+		}
+	}
+	switch {
+	case len(problems) > 0:
+		report.Conclusion, report.Title = github.Failure, "Releases need attention"
+	case len(repo.Outcome.Errors) > 0:
+		return nil // the look was cut short, so it cannot vouch for anything
+	case len(repo.Outcome.Skipped) > 0:
+		report.Conclusion, report.Title = github.Neutral, "Some releases are not followed"
+	default:
+		if last, err := repo.GitHub.LastReport(ctx, tip, statusCheck); err != nil || last.Conclusion == "" {
+			return err
+		}
+	}
+	report.Summary = notes.Status(problems, repo.Outcome.Skipped)
+	return repo.GitHub.SetReport(ctx, tip, statusCheck, report)
+}
+
+// annotations returns the lines of this repository's own configuration that an error is about.
+func annotations(err error) []github.Annotation {
+	var invalid *config.InvalidError
+	if !errors.As(err, &invalid) || err.Error() != invalid.Error() {
+		return nil
+	}
+	marks := make([]github.Annotation, len(invalid.Problems))
+	for i, problem := range invalid.Problems {
+		marks[i] = github.Annotation{Path: invalid.File, Line: problem.Line, Message: notes.Line(problem.Message)}
+	}
+	return marks
+}
