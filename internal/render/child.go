@@ -37,6 +37,9 @@ func serve(in io.Reader, out io.Writer) error {
 	switch req.Operation {
 	case lintOperation:
 		resp.Findings, err = lintArchive(req.Archive, req.Values)
+	case compareOperation:
+		resp.Report, err = compareArchives(req.Old, req.New, req.Values)
+		resp.ValueChanges = resp.Report.Values
 	default:
 		err = fmt.Errorf("unknown operation %q", req.Operation)
 	}

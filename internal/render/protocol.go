@@ -1,6 +1,10 @@
 package render
 
-import "time"
+import (
+	"time"
+
+	"github.com/chartwright/chartwright/internal/compat"
+)
 
 // childFlag looks like a flag so that a program which forgot RunIfChild stops
 // at it. A test binary would otherwise run its tests again, without end.
@@ -15,20 +19,26 @@ const (
 
 type operation string
 
-const lintOperation operation = "lint"
+const (
+	lintOperation    operation = "lint"
+	compareOperation operation = "compare"
+)
 
 // request goes to the child's standard input, as JSON.
 type request struct {
 	Operation   operation
 	Archive     []byte
 	Values      map[string][]byte // values files, by name
+	Old, New    Side
 	Timeout     time.Duration
 	MemoryBytes int64
 }
 
 // response comes from the child's standard output. Each operation fills its own fields.
 type response struct {
-	Error    string
-	Fixable  bool
-	Findings []Finding
+	Error        string
+	Fixable      bool
+	Findings     []Finding
+	Report       compat.Report
+	ValueChanges []compat.ValueChange // the report leaves them out of its JSON
 }

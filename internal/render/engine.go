@@ -1,0 +1,96 @@
+package render
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmengine "helm.sh/helm/v3/pkg/engine"
+
+	"github.com/chartwright/chartwright/internal/compat"
+	"github.com/chartwright/chartwright/internal/compat/usage"
+)
+
+const (
+	releaseName      = "release-name"
+	releaseNamespace = compat.Namespace
+)
+
+// engine renders as `helm template` does, with Helm's own engine, which makes no
+// DNS or cluster lookups unless it is asked to.
+type engine struct {
+	chart    *helmchart.Chart
+	rerolled func() *helmchart.Chart
+	schemas  map[string]valuesSchema
+	cluster  *chartutil.Capabilities
+	revision int
+}
+
+func newEngine(l *loaded, cluster *chartutil.Capabilities, revision int) engine {
+	return engine{
+		chart:    firstRoll.chart(l.helm),
+		rerolled: sync.OnceValue(func() *helmchart.Chart { return secondRoll.chart(l.helm) }),
+		schemas:  l.schemas, cluster: cluster, revision: revision,
+	}
+}
+
+// Render implements compat.Renderer.
+func (e engine) Render(values compat.Values, run compat.Run) (map[string]string, *compat.Refusal) {
+	c, dice := e.chart, firstRoll
+	if run.Reroll {
+		c, dice = e.rerolled(), secondRoll
+	}
+	c, values = clone(c), dice.values(values)
+	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
+		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error()}
+	}
+	release := chartutil.ReleaseOptions{Name: releaseName, Namespace: releaseNamespace, Revision: e.revision, IsInstall: !run.Upgrade, IsUpgrade: run.Upgrade}
+	const skipSchemas = true // Helm's validation would follow references to files and URLs
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, release, e.cluster, skipSchemas)
+	if err != nil {
+		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error()}
+	}
+	merged, _ := top["Values"].(chartutil.Values)
+	if refusal := e.validate(c, nil, merged); refusal != nil {
+		return nil, refusal
+	}
+	files, err := helmengine.Render(c, top)
+	if err != nil {
+		return nil, templateRefusal(err.Error())
+	}
+	return files, nil
+}
+
+func (e engine) validate(c *helmchart.Chart, prefix usage.Path, values compat.Values) *compat.Refusal {
+	refusal := e.schemas[string(c.Schema)].validate(prefix, values)
+	if refusal != nil {
+		return refusal
+	}
+	for _, sub := range c.Dependencies() {
+		own, ok := values[sub.Name()].(compat.Values)
+		if !ok {
+			continue
+		}
+		if r := e.validate(sub, prefix.Child(sub.Name()), own); r != nil && (refusal == nil || r.Value.String() < refusal.Value.String()) {
+			refusal = r
+		}
+	}
+	return refusal
+}
+
+var (
+	templatePlace = regexp.MustCompile(`[^\s(/]+/((?:charts/[^/\s]+/)*templates/[^\s:]+):\d+(?::\d+)?\)?: `)
+	executing     = regexp.MustCompile(`^executing "[^"]*" `)
+)
+
+// templateRefusal keeps the innermost step of Helm's chain of includes.
+func templateRefusal(message string) *compat.Refusal {
+	places := templatePlace.FindAllStringSubmatchIndex(message, -1)
+	if len(places) == 0 {
+		return &compat.Refusal{Place: "templates", Message: message}
+	}
+	last := places[len(places)-1]
+	return &compat.Refusal{Place: message[last[2]:last[3]], Message: strings.TrimSpace(executing.ReplaceAllString(message[last[1]:], ""))}
+}
