@@ -82,7 +82,8 @@ func (c *Credentials) repositoryLogin(repository string) (repositoryEntry, error
 	return repositoryEntry{}, err
 }
 
-func (c *Credentials) registryLogin(ctx context.Context, host string) (auth.Credential, error) {
+// RegistryLogin returns the login for an OCI registry, which is empty if there is none.
+func (c *Credentials) RegistryLogin(ctx context.Context, host string) (auth.Credential, error) {
 	if c == nil {
 		return auth.EmptyCredential, nil
 	}

@@ -48,7 +48,7 @@ func (b *build) connect(reference string) (*remote.Repository, error) {
 		return nil, fault.Fixable("the repository and the name make no valid OCI reference; write oci://HOST/PATH, in lower case")
 	}
 	repo.PlainHTTP = b.PlainHTTP
-	repo.Client = &auth.Client{Client: b.HTTP, Cache: auth.NewCache(), Credential: b.Credentials.registryLogin}
+	repo.Client = &auth.Client{Client: b.HTTP, Cache: auth.NewCache(), Credential: b.Credentials.RegistryLogin}
 	return repo, nil
 }
 

@@ -12,6 +12,9 @@ type Accept struct {
 	ID     int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
 	Charts []Glob   `yaml:"charts" required:"true" doc:"The names of the charts that it may publish; globs are allowed."`
 	Into   []Place  `yaml:"into" doc:"Where it may write, as BRANCH or BRANCH:DIR. By default the root of gh-pages."`
+	// Each of these reaches beyond the publisher's own archives and entries.
+	Releases  bool `yaml:"releases" doc:"Let it create tags and releases here, and attach its charts to existing ones."`
+	Catalogue bool `yaml:"catalogue" doc:"Let it write the list of charts in README.md and index.html, beside the index."`
 }
 
 // Share lets another repository use this one's releases.
@@ -39,9 +42,70 @@ func (f *File) Accepts(publisher Party, chart string, place Place) bool {
 		if len(into) == 0 {
 			into = []Place{{DefaultPagesBranch, Root}}
 		}
-		return publisher.is(a.Repo, a.ID) && slices.Contains(into, place) &&
-			slices.ContainsFunc(a.Charts, func(g Glob) bool { return g.Matches(chart) })
+		return a.covers(publisher, chart) && slices.Contains(into, place)
 	})
+}
+
+func (a Accept) covers(publisher Party, chart string) bool {
+	return publisher.is(a.Repo, a.ID) && slices.ContainsFunc(a.Charts, func(g Glob) bool { return g.Matches(chart) })
+}
+
+// Request is all that a destination asks of one repository.
+type Request struct {
+	// Places starts with the index's, if the repository holds the index.
+	Places              []Place
+	Releases, Catalogue bool
+}
+
+// Asks returns what the destination needs from one of its Repositories.
+func (d Destination) Asks(repo RepoName) Request {
+	p := d.Pages
+	if p == nil {
+		return Request{}
+	}
+	request := Request{Releases: repo.Is(p.ReleasesRepo())}
+	if !repo.Is(p.Repo) {
+		return request
+	}
+	request.Places, request.Catalogue = slices.Compact([]Place{p.Place(), p.archivePlace()}), p.Catalogue
+	if p.Sources != nil {
+		request.Places = append(request.Places, p.Sources.Place())
+	}
+	return request
+}
+
+// Grants reports whether the publisher may do all that it asks, for the chart.
+func (f *File) Grants(publisher Party, chart string, request Request) bool {
+	var releases bool
+	var catalogues File // a catalogue is granted only for the places of its own entry
+	for _, a := range f.Accept {
+		releases = releases || a.Releases && a.covers(publisher, chart)
+		if a.Catalogue {
+			catalogues.Accept = append(catalogues.Accept, a)
+		}
+	}
+	for i, place := range request.Places {
+		if !f.Accepts(publisher, chart, place) || i == 0 && request.Catalogue && !catalogues.Accepts(publisher, chart, place) {
+			return false
+		}
+	}
+	return releases || !request.Releases
+}
+
+// Entry returns the lines that would grant the request.
+func (r Request) Entry(publisher Party, charts []string) string {
+	places := r.Places
+	if len(places) == 0 {
+		places = []Place{{DefaultPagesBranch, Root}}
+	}
+	entry := AcceptEntry(publisher, charts, places)
+	if r.Releases {
+		entry += "\n    releases: true"
+	}
+	if r.Catalogue {
+		entry += "\n    catalogue: true"
+	}
+	return entry
 }
 
 // AcceptEntry returns the lines that would let the publisher write the charts to the places.

@@ -39,15 +39,20 @@ func Add(dst io.Writer, src io.ReadSeeker, entries []Entry, now time.Time) error
 	if src == nil {
 		src = strings.NewReader("apiVersion: v1\nentries: {}\n")
 	}
+	return inItsEncoding(dst, src, func(dst io.Writer, src io.ReadSeeker) error { return add(dst, src, additions, now) })
+}
+
+// inItsEncoding lets change read and write UTF-8, whatever the file is in.
+func inItsEncoding(dst io.Writer, src io.ReadSeeker, change func(io.Writer, io.ReadSeeker) error) error {
 	src, utf16, err := asUTF8(src)
 	if err != nil {
 		return err
 	}
 	if utf16 == nil {
-		return add(dst, src, additions, now)
+		return change(dst, src)
 	}
 	encoder := transform.NewWriter(dst, utf16.NewEncoder())
-	if err := add(encoder, src, additions, now); err != nil {
+	if err := change(encoder, src); err != nil {
 		return err
 	}
 	return encoder.Close()

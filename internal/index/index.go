@@ -55,6 +55,23 @@ func Lookup(src io.ReadSeeker, name, version string) (Listed, bool, error) {
 	return listed, ok, nil
 }
 
+// Select is Scan for only these versions and their other builds, so that its
+// memory does not grow with the index.
+func Select(src io.ReadSeeker, charts, versions []string) (*Listing, error) {
+	wanted := map[string]bool{}
+	for _, version := range versions {
+		release, _, _ := strings.Cut(version, "+")
+		wanted[release] = true
+	}
+	return scan(src, query{
+		chart: func(name string) bool { return slices.Contains(charts, name) },
+		version: func(version []byte) bool {
+			release, _, _ := bytes.Cut(version, []byte("+"))
+			return wanted[string(release)]
+		},
+	})
+}
+
 // Find returns the first entry whose version is exactly this string.
 func (l *Listing) Find(name, version string) (Listed, bool) {
 	for _, listed := range l.versions[name] {

@@ -21,6 +21,11 @@ type layout struct {
 	entries   collection
 	charts    []chartLayout
 	generated span // the value; empty if there is no such key
+
+	keys        []string // at the top level
+	annotations collection
+	// annotationColumn is that of their keys, or 0 if there are none.
+	annotationColumn int
 }
 
 type span struct{ from, to int64 }
@@ -35,13 +40,16 @@ type chartLayout struct {
 	collection
 	name  string
 	start int64
+	colon int64        // the offset after it
 	dash  int          // the column of its dashes, or 0 if it has no items
 	items []itemLayout // for the charts asked for
+
+	emptyItems int
 }
 
 type itemLayout struct {
-	version string
-	start   int64
+	version    string
+	start, end int64
 }
 
 // fields holds one entry. Its buffers are reused, so that entries nobody asked for allocate nothing.
@@ -122,6 +130,8 @@ func (r *recogniser) document() {
 	var hasAPIVersion, hasEntries, entriesLast bool
 	r.mapping(func(key []byte, column int) {
 		entriesLast = false
+		r.count()
+		r.found.keys = append(r.found.keys, string(key))
 		switch string(key) {
 		case "apiVersion":
 			hasAPIVersion = len(r.text(nil, r.open(column, true), column)) > 0
@@ -167,8 +177,9 @@ func (r *recogniser) generated() {
 }
 
 func (r *recogniser) annotations() {
-	r.collection(0, mapping, emptyMapping, func() {
+	r.found.annotations = r.collection(0, mapping, emptyMapping, func() {
 		annotations := map[string]string{}
+		r.found.annotationColumn = r.pos
 		r.mapping(func(key []byte, column int) {
 			name := string(key)
 			r.count()
@@ -197,7 +208,7 @@ func (r *recogniser) collection(column int, full, empty kind, members func()) co
 }
 
 func (r *recogniser) chart(key []byte, column int) {
-	c := chartLayout{name: string(key), start: r.contentEnd}
+	c := chartLayout{name: string(key), start: r.contentEnd, colon: r.offset()}
 	wanted, listing := r.query.chart(c.name), r.found.listing
 	var versions []Listed
 	r.found.style.step = column
@@ -211,8 +222,9 @@ func (r *recogniser) chart(key []byte, column int) {
 			case !wanted:
 			case !filled:
 				listing.emptyItems = append(listing.emptyItems, c.name)
+				c.emptyItems++
 			case r.query.version == nil:
-				c.items = append(c.items, itemLayout{string(r.entry.version), start})
+				c.items = append(c.items, itemLayout{string(r.entry.version), start, r.contentEnd})
 			case r.query.version(r.entry.version):
 				versions = append(versions, r.entry.listed(c.name))
 			}

@@ -29,11 +29,7 @@ func insertion(at int64, depth int, text string) splice { return splice{span{at,
 
 // patch copies src to dst with the additions in their places.
 func (l *layout) patch(dst io.Writer, src io.ReadSeeker, additions []addition, now time.Time) error {
-	stamp := l.style.timeQuote + timestamp(now) + l.style.timeQuote
-	splices := []splice{{l.generated, inLineDepth, stamp}}
-	if l.generated == (span{}) {
-		splices[0] = insertion(l.end, topDepth, "generated: "+stamp+l.style.eol)
-	}
+	var splices []splice
 	if len(additions) > 0 {
 		splices = append(splices, splice{span: l.entries.brackets, depth: inLineDepth})
 	}
@@ -44,6 +40,17 @@ func (l *layout) patch(dst io.Writer, src io.ReadSeeker, additions []addition, n
 			return err
 		}
 		splices, additions = append(splices, more...), additions[len(group):]
+	}
+	return l.apply(dst, src, splices, now)
+}
+
+// apply copies src to dst with the splices made and `generated` set.
+func (l *layout) apply(dst io.Writer, src io.ReadSeeker, splices []splice, now time.Time) error {
+	stamp := l.style.timeQuote + timestamp(now) + l.style.timeQuote
+	if l.generated == (span{}) {
+		splices = append(splices, insertion(l.end, topDepth, "generated: "+stamp+l.style.eol))
+	} else {
+		splices = append(splices, splice{l.generated, inLineDepth, stamp})
 	}
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(cmp.Compare(a.from, b.from), b.depth-a.depth) })
 	if err := l.copy(dst, src, splices); err != nil {

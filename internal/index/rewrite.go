@@ -29,6 +29,11 @@ func (p *parsed) rewrite(dst io.Writer, additions []addition, now time.Time) err
 	if err != nil {
 		return err
 	}
+	return p.write(dst, now, func(root *yamlnode.Node) error { return placeInTree(root, places) })
+}
+
+// write encodes the index as it is now. change makes the same change in a YAML document's tree.
+func (p *parsed) write(dst io.Writer, now time.Time, change func(root *yamlnode.Node) error) (err error) {
 	entries := make(object, len(p.charts))
 	for i, c := range p.charts {
 		entries[i] = member{c.name, json.RawMessage("null")}
@@ -42,7 +47,7 @@ func (p *parsed) rewrite(dst io.Writer, additions []addition, now time.Time) err
 	if p.tree == nil {
 		out, err = p.formatJSON(content)
 	} else {
-		out, err = p.formatYAML(content, places, now)
+		out, err = p.formatYAML(content, change, now)
 	}
 	if err != nil {
 		return fmt.Errorf("encode the index: %w", err)
@@ -104,12 +109,12 @@ func (p *parsed) formatJSON(content json.RawMessage) ([]byte, error) {
 // formatYAML edits the document's tree, which keeps comments and anchors. Where
 // that would not mean what content does, as when two charts share one list, the
 // aliases are written out.
-func (p *parsed) formatYAML(content json.RawMessage, places []placed, now time.Time) ([]byte, error) {
+func (p *parsed) formatYAML(content json.RawMessage, change func(*yamlnode.Node) error, now time.Time) ([]byte, error) {
 	want, err := decodeTree(content)
 	if err != nil {
 		return nil, err
 	}
-	if out, err := p.editTree(places, now); err == nil && means(out, want) {
+	if out, err := p.editTree(change, now); err == nil && means(out, want) {
 		return out, nil
 	}
 	top, _ := want.(map[string]any)
@@ -128,20 +133,27 @@ func means(text []byte, want any) bool {
 	return err == nil && reflect.DeepEqual(got, want)
 }
 
-func (p *parsed) editTree(places []placed, now time.Time) ([]byte, error) {
-	root := p.tree.Content[0]
+func placeInTree(root *yamlnode.Node, places []placed) error {
 	entries := ensure(root, "entries", yamlnode.MappingNode)
 	for _, a := range places {
 		text, err := helmStyle().item(a.addition, 0)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		var doc yamlnode.Node
 		if err := yamlnode.Unmarshal([]byte(text), &doc); err != nil {
-			return nil, err
+			return err
 		}
 		items := ensure(entries, a.name, yamlnode.SequenceNode)
 		items.Content = slices.Insert(items.Content, min(a.position, len(items.Content)), doc.Content[0].Content[0])
+	}
+	return nil
+}
+
+func (p *parsed) editTree(change func(*yamlnode.Node) error, now time.Time) ([]byte, error) {
+	root := p.tree.Content[0]
+	if err := change(root); err != nil {
+		return nil, err
 	}
 	generated := ensure(root, "generated", yamlnode.ScalarNode)
 	generated.Tag, generated.Value, generated.Style = "!!str", timestamp(now), yamlnode.DoubleQuotedStyle
