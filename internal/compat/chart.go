@@ -55,6 +55,8 @@ type Refusal struct {
 	Value usage.Path
 	// Missing says that Value must be set, and is not.
 	Missing bool
+	// Crashed says that a template broke down, rather than refused on purpose.
+	Crashed bool
 }
 
 // Input is two versions of a chart.

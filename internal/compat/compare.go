@@ -3,14 +3,47 @@
 // it a renderer, and confines it, since charts are untrusted.
 package compat
 
+import "github.com/chartwright/chartwright/internal/compat/usage"
+
+// comparison is the state of one Compare.
+type comparison struct {
+	ledger
+	old, next *side
+	// base is the plainest set of values that both charts render; full adds every switch that can be on with it.
+	base, full Values
+	// reshaped holds the values whose insides need no findings of their own.
+	reshaped []usage.Path
+	// probes counts the experiments on single values, which are rationed.
+	probes int
+	// firstSeen names the scenario that first had a finding about a template.
+	firstSeen map[origin]string
+}
+
 // Compare applies every rule.
 func Compare(in Input) Report {
-	l := ledger{notChecked: in.NotChecked}
-	checkMetadata(&l, in.Old, in.New)
-	if len(l.findings) == 0 && len(in.Changed) > 0 {
-		l.add(ContentChanged, "chart", "The changes to %s ask nothing of users. Upgrade as usual.", some(in.Changed))
+	c := &comparison{ledger: ledger{notChecked: in.NotChecked}, firstSeen: map[origin]string{}}
+	documents := &parser{}
+	together(func() { c.old = newSide(in.Old, documents) }, func() { c.next = newSide(in.New, documents) })
+
+	checkMetadata(&c.ledger, in.Old, in.New)
+	if in.Old.Library || in.New.Library {
+		c.checkLibrary()
+	} else {
+		trials := c.runScenarios(in.UserValues)
+		c.checkValues()
+		c.checkValuesSchemas()
+		c.checkRefusals(trials)
+		c.checkResources(trials)
+		c.checkCRDs(trials)
 	}
-	report := l.report()
+
+	if len(in.Changed) == 0 && in.Old.Version == in.New.Version {
+		c.findings = nil // whatever the revision number does, this is no new release
+	}
+	if len(c.findings) == 0 && len(in.Changed) > 0 {
+		c.add(ContentChanged, "chart", "No rule objects to the changes in %s. Upgrade as usual.", some(in.Changed))
+	}
+	report := c.report()
 	report.Values = valueChanges(nil, in.Old.Defaults, in.New.Defaults)
 	return report
 }

@@ -89,8 +89,12 @@ var (
 func templateRefusal(message string) *compat.Refusal {
 	places := templatePlace.FindAllStringSubmatchIndex(message, -1)
 	if len(places) == 0 {
-		return &compat.Refusal{Place: "templates", Message: message}
+		return &compat.Refusal{Place: "templates", Message: message, Crashed: true}
 	}
 	last := places[len(places)-1]
-	return &compat.Refusal{Place: message[last[2]:last[3]], Message: strings.TrimSpace(executing.ReplaceAllString(message[last[1]:], ""))}
+	return &compat.Refusal{
+		Place:   message[last[2]:last[3]],
+		Message: strings.TrimSpace(executing.ReplaceAllString(message[last[1]:], "")),
+		Crashed: !strings.HasPrefix(message, "execution error at"), // how Helm reports fail and required
+	}
 }

@@ -1,0 +1,84 @@
+package compat
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+func (c *comparison) checkRBAC(t trial, old, next resource) {
+	if old.id.group != "" {
+		return
+	}
+	switch old.id.kind {
+	case "Role", "ClusterRole":
+		if gained := gainedGrants(items(old.body["rules"]), items(next.body["rules"])); len(gained) > 0 {
+			c.addFor(t, RBACWidened, next, "", "it newly allows %s. Review that, and check that whoever upgrades may grant it.", some(gained))
+		}
+	case "RoleBinding", "ClusterRoleBinding":
+		before, after := subjects(old), subjects(next)
+		// A renamed account is no wider grant.
+		if gained := slices.DeleteFunc(slices.Clone(after), func(s string) bool { return slices.Contains(before, s) }); len(after) > len(before) {
+			c.addFor(t, RBACWidened, next, "", "it newly binds %s. Review that grant.", some(gained))
+		}
+	}
+}
+
+func subjects(binding resource) []string {
+	var all []string
+	for _, s := range items(binding.body["subjects"]) {
+		all = append(all, text(dig(s, "kind"))+" "+text(dig(s, "name")))
+	}
+	return all
+}
+
+// grant is one verb on one thing. An empty name stands for every name.
+type grant struct{ verb, group, resource, name, url string }
+
+func gainedGrants(old, next []any) []string {
+	var gained []string
+	for _, rule := range next {
+		for _, g := range grants(rule) {
+			if !slices.ContainsFunc(old, g.within) {
+				gained = append(gained, strings.TrimSpace(g.verb+" "+cmp.Or(g.url, strings.TrimSuffix(g.resource+"."+g.group, "."))+" "+g.name))
+			}
+		}
+	}
+	slices.Sort(gained)
+	return slices.Compact(gained)
+}
+
+func grants(rule any) []grant {
+	names := texts(dig(rule, "resourceNames"))
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	var all []grant
+	for _, verb := range texts(dig(rule, "verbs")) {
+		for _, url := range texts(dig(rule, "nonResourceURLs")) {
+			all = append(all, grant{verb: verb, url: url})
+		}
+		for _, group := range texts(dig(rule, "apiGroups")) {
+			for _, resource := range texts(dig(rule, "resources")) {
+				for _, name := range names {
+					all = append(all, grant{verb: verb, group: group, resource: resource, name: name})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (g grant) within(rule any) bool {
+	lists := func(field, item string) bool {
+		return slices.ContainsFunc(texts(dig(rule, field)), func(allowed string) bool {
+			prefix, open := strings.CutSuffix(allowed, "*")
+			return allowed == item || open && strings.HasPrefix(item, prefix)
+		})
+	}
+	if g.url != "" {
+		return lists("verbs", g.verb) && lists("nonResourceURLs", g.url)
+	}
+	names := texts(dig(rule, "resourceNames"))
+	return lists("verbs", g.verb) && lists("apiGroups", g.group) && lists("resources", g.resource) && (len(names) == 0 || slices.Contains(names, g.name))
+}

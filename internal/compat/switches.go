@@ -1,0 +1,178 @@
+package compat
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/compat/usage"
+)
+
+// Every render costs about as much as `helm template` does, so these bound the time.
+const (
+	maxSwitchTrials = 24
+	maxLoneSwitches = 8
+	maxVariants     = 12
+)
+
+var (
+	featureSwitch = regexp.MustCompile(`^(enabled?|create|install|deploy)$|[a-z](Enabled|Create)$|^(enable|create|install)[A-Z]`)
+	choiceKey     = regexp.MustCompile(`(?i)(kind|mode|type)$`)
+)
+
+// eachNamed visits, in order, the values that templates name outside lists.
+func eachNamed(at usage.Path, node *usage.Node, visit func(usage.Path, *usage.Node)) {
+	for _, key := range keysOf(node.Children) {
+		if key != usage.Each {
+			visit(at.Child(key), node.Children[key])
+			eachNamed(at.Child(key), node.Children[key], visit)
+		}
+	}
+}
+
+// switches returns the feature switches that are off, and the other flags that are.
+func (s *side) switches(values Values) (features, flags []usage.Path) {
+	seen := map[string]bool{}
+	consider := func(at usage.Path, node *usage.Node) {
+		value := s.effective(values, at)
+		if len(at) == 0 || seen[at.String()] || value != false && value != nil {
+			return
+		}
+		seen[at.String()] = true
+		parent := shapeOf(s.effective(values, at[:len(at)-1]))
+		switch {
+		case parent == scalarShape || parent == listShape:
+		case featureSwitch.MatchString(at.Last()) && (value == false || node.Has(usage.Tested) && len(node.Children) == 0 && parent == mapShape):
+			features = append(features, at)
+		case value == false && node.Has(usage.Tested):
+			flags = append(flags, at)
+		}
+	}
+	eachNamed(nil, s.usage.Values, consider)
+	leaves(nil, s.Defaults, func(at usage.Path, _ any) {
+		if s.usage.Values.Covers(at) {
+			consider(at, nil)
+		}
+	})
+	// A switch comes before those that it governs.
+	slices.SortStableFunc(features, func(a, b usage.Path) int { return cmp.Compare(len(a), len(b)) })
+	return features, flags
+}
+
+func switchedOn(values Values, switches []usage.Path) Values {
+	for _, at := range switches {
+		values = with(values, at, true)
+	}
+	return values
+}
+
+// turnOn turns on as many switches as works allows, by halving the groups that
+// it refuses. works may add to the values. It returns the switches that stay off.
+func turnOn(values Values, switches []usage.Path, works func(Values) (Values, bool)) (on Values, refused, untried []usage.Path) {
+	groups := [][]usage.Path{switches}
+	for budget := maxSwitchTrials; len(groups) > 0 && len(switches) > 0; budget-- {
+		if budget == 0 {
+			return values, refused, slices.Concat(groups...)
+		}
+		group := groups[0]
+		groups = groups[1:]
+		switch more, ok := works(switchedOn(values, group)); {
+		case ok:
+			values = more
+		case len(group) == 1:
+			refused = append(refused, group[0])
+		default:
+			groups = append(groups, group[:len(group)/2], group[len(group)/2:])
+		}
+	}
+	return values, refused, nil
+}
+
+// runSwitches shows the optional resources. It turns on only what the old chart
+// knew, since nobody can have installed it with the rest.
+func (c *comparison) runSwitches() []trial {
+	features, flags := c.old.switches(c.base)
+	var trials []trial
+	var lone, untried []usage.Path
+	c.full = c.base
+	values := c.base
+	for i, switches := range [][]usage.Path{features, flags} {
+		var best []trial
+		var refused, left []usage.Path
+		name := []string{"the feature switches on", "every switch on"}[i]
+		values, refused, left = turnOn(values, switches, func(values Values) (Values, bool) {
+			t := c.try(scenario{name: name, values: values, invented: true, combined: true})
+			if t.ok() {
+				best = []trial{t}
+			}
+			return t.values, t.ok()
+		})
+		trials, lone, untried = append(trials, best...), append(lone, refused...), append(untried, left...)
+		if i == 0 {
+			c.full = values
+		}
+	}
+
+	lone = append(lone, untried...)
+	var scenarios []scenario
+	for _, at := range lone[:min(len(lone), maxLoneSwitches)] {
+		governing := slices.DeleteFunc(slices.Clone(features), func(other usage.Path) bool {
+			return len(other) >= len(at)+1 || other.Last() != "enabled" || len(other) == 1 || !at.Within(other[:len(other)-1])
+		})
+		scenarios = append(scenarios, scenario{name: at.String() + " on", values: switchedOn(c.base, append(governing, at)), invented: true})
+	}
+	alone := c.tryAll(append(scenarios, c.variants()...))
+	var unseen []string
+	for i, at := range lone {
+		if i >= len(scenarios) || !alone[i].old.ok() {
+			unseen = append(unseen, at.String())
+		}
+	}
+	if len(unseen) > 0 {
+		c.skip("Nothing was rendered with %s on, for lack of values that go with it. Add a ci/*-values.yaml file that has them.", some(unseen))
+	}
+	return append(trials, alone...)
+}
+
+// variants show what the switches hide, and each choice such as `kind: DaemonSet`.
+func (c *comparison) variants() []scenario {
+	var decisive, others []scenario
+	eachNamed(nil, c.old.usage.Values, func(at usage.Path, node *usage.Node) {
+		vary := func(value any) scenario {
+			return scenario{name: fmt.Sprintf("%s set to %s", at, show(value)), values: with(c.full, at, value), invented: true, combined: true, choice: at}
+		}
+		current := c.old.effective(c.full, at)
+		if current == true && node.Has(usage.Hides) {
+			others = append(others, vary(false))
+		}
+		if _, isString := current.(string); !isString && current != nil {
+			return
+		}
+		for _, choice := range node.Compared {
+			switch {
+			case choice == current || choice == "" || choice == "-" || !node.Has(usage.Decides):
+			case choiceKey.MatchString(at.Last()):
+				decisive = append(decisive, vary(choice))
+			default:
+				others = append(others, vary(choice))
+			}
+		}
+	})
+	all := append(decisive, others...)
+	if len(all) > maxVariants {
+		c.skip("Only %d of %d alternative settings that change which resources exist were rendered.", maxVariants, len(all))
+	}
+	return all[:min(len(all), maxVariants)]
+}
+
+// showcase renders the new chart with its own switches on, to find its new resources.
+func (c *comparison) showcase() *outcome {
+	features, _ := c.next.switches(c.full)
+	features = slices.DeleteFunc(features, c.old.usage.Values.Reads)
+	values, _, _ := turnOn(c.full, features, func(values Values) (Values, bool) {
+		values, _ = c.next.satisfy(values)
+		return values, c.next.render(values).ok()
+	})
+	return c.next.render(values)
+}

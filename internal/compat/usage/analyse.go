@@ -1,0 +1,215 @@
+package usage
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template/parse"
+)
+
+const (
+	maxIncludeDepth = 24
+	maxVisits       = 300 // of one named template, each with another argument
+)
+
+type analyser struct {
+	usage    Usage
+	trees    map[string]*parse.Tree
+	prefixes []Path
+	owners   map[string]Path // the prefix of each file's chart
+	visited  map[string]map[string]bool
+	depth    int
+	// touched logs each value as it is named, so that a condition knows its own.
+	touched []Path
+	// conditions holds the values of each enclosing condition, the innermost last.
+	conditions [][]Path
+	negated    bool
+	// discarding is set while a result goes to $_, so that only side effects count.
+	discarding bool
+}
+
+// Analyse follows values through the templates of a chart, which comes first, and
+// its subcharts. NOTES.txt does not count, since nothing installed depends on it.
+func Analyse(sources []Source, defaults map[string]any) Usage {
+	a := &analyser{usage: Usage{Values: &Node{}}, trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}}
+	// As in Helm, a parent's definition of a name wins, and then that of the first file.
+	for i, source := range slices.Backward(sources) {
+		a.prefixes = append(a.prefixes, source.Prefix)
+		for _, file := range slices.Backward(slices.Sorted(maps.Keys(source.Templates))) {
+			a.owners[file] = source.Prefix
+			trees := parseTemplate(file, source.Templates[file])
+			a.usage.Broken = a.usage.Broken || trees == nil
+			for name, tree := range trees {
+				if a.trees[name] == nil || !parse.IsEmptyTree(tree.Root) {
+					a.trees[name] = tree
+				}
+				if i == 0 && name != file {
+					a.usage.Defined = append(a.usage.Defined, name)
+				}
+			}
+		}
+	}
+	slices.Sort(a.usage.Defined)
+	a.usage.Defined = slices.Compact(a.usage.Defined)
+
+	for _, source := range sources {
+		dot := contextOf(source.Prefix, sources)
+		renders := false
+		for _, file := range slices.Sorted(maps.Keys(source.Templates)) {
+			if base := path.Base(file); !strings.HasPrefix(base, "_") && base != "NOTES.txt" {
+				renders = true
+				a.include(file, dot)
+			}
+		}
+		if renders {
+			a.embedded(source, defaults, dot)
+		}
+		a.use(term{paths: source.Conditions}, Tested|Decides)
+		a.use(term{paths: source.Opaque}, Escaped)
+	}
+	return a.usage
+}
+
+func parseTemplate(name, text string) map[string]*parse.Tree {
+	trees := map[string]*parse.Tree{}
+	parser := parse.New(name)
+	parser.Mode = parse.SkipFuncCheck
+	if _, err := parser.Parse(text, "", "", trees); err != nil {
+		return nil
+	}
+	return trees
+}
+
+func contextOf(prefix Path, sources []Source) term {
+	subcharts := map[string]term{}
+	for _, s := range sources {
+		if len(s.Prefix) == len(prefix)+1 && s.Prefix.Within(prefix) {
+			subcharts[s.Prefix.Last()] = contextOf(s.Prefix, sources)
+		}
+	}
+	return term{dicts: []*dict{{context: true, fields: map[string]term{"Values": {paths: []Path{prefix}}, "Subcharts": dictOf(subcharts)}}}}
+}
+
+// embedded follows the templates inside default values and files, which charts pass to tpl.
+func (a *analyser) embedded(source Source, defaults map[string]any, dot term) {
+	var follow func(at Path, node any)
+	follow = func(at Path, node any) {
+		switch node := node.(type) {
+		case string:
+			a.inline(node, dot)
+		case []any:
+			for _, item := range node {
+				follow(at.Child(Each), item)
+			}
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(node)) {
+				if child := at.Child(key); !a.isPrefix(child) {
+					follow(child, node[key])
+				}
+			}
+		}
+	}
+	for _, key := range source.Prefix {
+		defaults, _ = defaults[key].(map[string]any)
+	}
+	follow(source.Prefix, defaults)
+	for _, name := range slices.Sorted(maps.Keys(source.Files)) {
+		if data := source.Files[name]; !notForTemplates.MatchString(name) && bytes.Contains(data, []byte(".Values")) {
+			a.inline(string(data), dot)
+		}
+	}
+}
+
+var notForTemplates = regexp.MustCompile(`^(ci|crds|docs|examples?|tests?|unittests)/|\.md(\.gotmpl)?$|^values[^/]*$`)
+
+func (a *analyser) inline(text string, dot term) {
+	if !strings.Contains(text, "{{") {
+		return
+	}
+	if tree := parseTemplate("", text)[""]; tree != nil {
+		a.walk(tree.Root, newScope(dot))
+	}
+}
+
+func (a *analyser) isPrefix(p Path) bool {
+	return slices.ContainsFunc(a.prefixes, func(prefix Path) bool { return slices.Equal(prefix, p) })
+}
+
+func (a *analyser) include(name string, dot term) {
+	tree := a.trees[name]
+	if tree == nil {
+		return
+	}
+	var signature strings.Builder
+	dot.signature(&signature, 0)
+	if a.visited[name][signature.String()] {
+		return
+	}
+	if a.depth >= maxIncludeDepth || len(a.visited[name]) >= maxVisits {
+		a.use(dot, Escaped)
+		return
+	}
+	if a.visited[name] == nil {
+		a.visited[name] = map[string]bool{}
+	}
+	a.visited[name][signature.String()] = true
+	negated, discarding := a.negated, a.discarding
+	a.depth, a.negated, a.discarding = a.depth+1, false, false
+	a.walk(tree.Root, newScope(dot))
+	a.depth, a.negated, a.discarding = a.depth-1, negated, discarding
+}
+
+// field returns what lies under a key of a term, and records the values that this names.
+func (a *analyser) field(t term, key string) term {
+	t = t.flat()
+	var found []term
+	for _, p := range t.paths {
+		child := p.Child(key)
+		switch {
+		case len(p) >= maxPathLength:
+			a.usage.Values.ensure(p).Uses |= Escaped
+			continue
+		case key == "AsMap" && a.isPrefix(p):
+			child = p
+		case key == "global" && a.isPrefix(p):
+			child = Path{key}
+		}
+		a.usage.Values.ensure(child)
+		a.touched = append(a.touched, child)
+		found = append(found, term{paths: []Path{child}})
+	}
+	for _, d := range t.dicts {
+		if key != Each {
+			found = append(found, d.fields[key], d.fields[Each])
+		} else if !d.context {
+			for _, name := range slices.Sorted(maps.Keys(d.fields)) {
+				found = append(found, d.fields[name])
+			}
+		}
+	}
+	return union(found...)
+}
+
+// use records a use of a term. A dict that is used whole passes that on to what it holds.
+func (a *analyser) use(t term, uses Use) {
+	seen := map[*dict]bool{}
+	var mark func(term)
+	mark = func(t term) {
+		t = t.flat()
+		for _, p := range t.paths {
+			a.usage.Values.ensure(p).Uses |= uses
+		}
+		for _, d := range t.dicts {
+			if uses&Whole != 0 && !d.context && !seen[d] {
+				seen[d] = true
+				for _, inner := range d.fields {
+					mark(inner)
+				}
+			}
+		}
+	}
+	mark(t)
+}
