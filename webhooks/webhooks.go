@@ -25,6 +25,8 @@ type Delivery struct {
 	// ID is GitHub's id, which a redelivery repeats.
 	ID    string
 	Event string
+	// Sender is the login of whoever caused the event.
+	Sender string
 	// Repositories holds names as OWNER/NAME.
 	Repositories []string
 	// Watched is set if the event also matters to the repositories that follow
@@ -99,7 +101,8 @@ func (d *Delivery) read(body []byte, contentType string) error {
 		}
 	}
 	var payload struct {
-		Action       string       `json:"action"`
+		Action       string `json:"action"`
+		Sender       struct{ Login string }
 		Repository   repository   `json:"repository"`
 		Repositories []repository `json:"repositories"`
 		Added        []repository `json:"repositories_added"`
@@ -108,6 +111,7 @@ func (d *Delivery) read(body []byte, contentType string) error {
 	if err := json.Unmarshal(body, &payload); err != nil {
 		return err
 	}
+	d.Sender = payload.Sender.Login
 	switch d.Event {
 	case "release", "push", "page_build", "repository", "installation", "installation_repositories":
 		d.Watched = true

@@ -38,6 +38,12 @@ type Command struct {
 
 const prefix = "/chartwright"
 
+// A reply by e-mail can quote with HTML, around paragraphs of Markdown.
+var (
+	quoteStart = regexp.MustCompile(`(?i)<blockquote\b`)
+	quoteEnd   = regexp.MustCompile(`(?i)</blockquote\b`)
+)
+
 // Commands returns the commands in a comment. Only a line of a top-level
 // paragraph counts, so quotes, code, lists and HTML comments hold none.
 func Commands(body string, requirePrefix bool) []Command {
@@ -45,9 +51,16 @@ func Commands(body string, requirePrefix bool) []Command {
 		return nil
 	}
 	source := []byte(body)
-	var commands []Command
+	var (
+		commands []Command
+		quoted   int
+	)
 	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
-		if block.Kind() != ast.KindParagraph {
+		if block.Kind() == ast.KindHTMLBlock {
+			html := block.Lines().Value(source)
+			quoted = max(0, quoted+len(quoteStart.FindAll(html, -1))-len(quoteEnd.FindAll(html, -1)))
+		}
+		if block.Kind() != ast.KindParagraph || quoted > 0 {
 			continue
 		}
 		starts := plainTextStarts(block)

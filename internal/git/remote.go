@@ -151,8 +151,9 @@ func (r *Repo) Push(ctx context.Context, commit OID, branch string) error {
 	_, err := r.talk(ctx, true, call{args: []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "origin", refspec}})
 	var failed *Error
 	if errors.As(err, &failed) && refusedByRule.MatchString(failed.Stderr) {
-		return fault.Fixable("the push to branch %s was refused; allow this publisher to push to it. The server said:\n%s",
-			branch, remotePrefix.ReplaceAllString(failed.Stderr, ""))
+		// The commit is new on each attempt, and nobody else has it.
+		said := strings.ReplaceAll(remotePrefix.ReplaceAllString(failed.Stderr, ""), string(commit), "(commit)")
+		return fault.Fixable("the push to branch %s was refused; allow this publisher to push to it. The server said:\n%s", branch, said)
 	}
 	return err
 }

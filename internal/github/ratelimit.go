@@ -72,22 +72,26 @@ func (t limitTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests {
-		if req.Method != http.MethodGet {
-			t.limit.clear()
-		}
-		// go-github would keep its own count from this header, by its own clock.
-		resp.Header.Del("X-RateLimit-Reset")
-		return resp, nil
-	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
-	if err := errors.Join(err, resp.Body.Close()); err != nil {
-		return nil, err
-	}
-	if resp.StatusCode == http.StatusTooManyRequests || resp.Header.Get("Retry-After") != "" ||
-		resp.Header.Get("X-RateLimit-Remaining") == "0" || bytes.Contains(bytes.ToLower(body), []byte("rate limit")) {
+	if isRateLimit(resp) {
+		_ = resp.Body.Close()
 		return nil, fault.Passing(errRateLimited, t.limit.hit(resp.Header))
 	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
+	if req.Method != http.MethodGet {
+		t.limit.clear()
+	}
+	// go-github would keep its own count from this header, by its own clock.
+	resp.Header.Del("X-RateLimit-Reset")
 	return resp, nil
+}
+
+// isRateLimit leaves the body readable. A secondary limit may show only there.
+func isRateLimit(resp *http.Response) bool {
+	if resp.StatusCode != http.StatusForbidden {
+		return resp.StatusCode == http.StatusTooManyRequests
+	}
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
+	_ = resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-RateLimit-Remaining") == "0" ||
+		bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
 }

@@ -106,7 +106,7 @@ func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 		}
 		resp, err := t.next.RoundTrip(signed)
-		if err == nil && resp.StatusCode == http.StatusForbidden {
+		if err == nil && resp.StatusCode == http.StatusForbidden && !isRateLimit(resp) {
 			// The installation may have been suspended, or given new permissions since.
 			t.token.giveUp()
 		}

@@ -15,7 +15,7 @@ const gap = "\u200b"
 
 var (
 	markup    = regexp.MustCompile("[\\\\`*_\\[\\]|~$]")
-	reference = regexp.MustCompile(`(?i)(@)([\w\\])|(#|\bGH-)(\d)|(:/)(/)|(\bwww)(\.)`)
+	reference = regexp.MustCompile(`(?i)(@)|(#|GH-)(\d)|(:/)(/)|(www)(\.)`)
 	blockMark = regexp.MustCompile(`^(\d*)([-+#=.)])(\s|$|[-#=])`)
 	backticks = regexp.MustCompile("`+")
 )
@@ -40,7 +40,7 @@ func Line(s string) string {
 func Text(s string) string {
 	s = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(Line(s))
 	s = markup.ReplaceAllString(s, `\$0`)
-	s = reference.ReplaceAllString(s, "$1$3$5$7"+gap+"$2$4$6$8")
+	s = reference.ReplaceAllString(s, "$1$2$4$6"+gap+"$3$5$7")
 	return blockMark.ReplaceAllString(s, `$1\$2$3`)
 }
 

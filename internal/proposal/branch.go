@@ -56,7 +56,7 @@ func (d *draft) open(ctx context.Context) error {
 		return err
 	}
 	d.Repo.Log.WithField("chart", d.chart.Name).WithField("pull", pull.Number).Info("proposed ", d.plan.Version.To)
-	if d.pull = &pull; !d.marker.Introduced {
+	if d.pull, d.Repo.Outcome.Again = &pull, true; !d.marker.Introduced {
 		_, err = d.describe(ctx)
 	}
 	return err

@@ -99,6 +99,9 @@ func (s *Service) looker(o Options) worker.Looker {
 
 // keep stores a delivery, leaving out the owners that are not served: anyone can install a public App.
 func (s *Service) keep(ctx context.Context, delivery webhooks.Delivery) error {
+	if s.isEcho(ctx, delivery) {
+		return nil
+	}
 	var repos []config.RepoName
 	for _, name := range delivery.Repositories {
 		var repo config.RepoName
@@ -114,6 +117,16 @@ func (s *Service) keep(ctx context.Context, delivery webhooks.Delivery) error {
 		return nil
 	}
 	return s.Notify(ctx, delivery.ID, repos, delivery.Watched)
+}
+
+// isEcho reports whether a delivery only tells of the App's own words. Looking
+// again could then go on for ever, if a look words a failure differently each time.
+func (s *Service) isEcho(ctx context.Context, delivery webhooks.Delivery) bool {
+	if !slices.Contains([]string{"issue_comment", "pull_request", "check_run", "check_suite"}, delivery.Event) {
+		return false
+	}
+	slug, _, err := s.app.Identify(ctx)
+	return err == nil && delivery.Sender == slug+"[bot]"
 }
 
 // URL returns the address that the service listens on.

@@ -1,0 +1,90 @@
+package cli_test
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/githubsim"
+	"github.com/chartwright/chartwright/internal/githubsim/contract"
+	"github.com/chartwright/chartwright/internal/server"
+)
+
+// The real process is killed just before each of a release's writes reaches GitHub, so that it never learns the answer.
+func TestServeFinishesAReleaseThoughKilledAtEachWrite(t *testing.T) {
+	t.Parallel()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	sim, err := githubsim.Start(githubsim.Options{Dir: t.TempDir(), Observe: contract.Observer(t)})
+	must(err)
+	defer sim.Close()
+	repo, err := sim.CreateRepo("acme/app", githubsim.RepoOptions{})
+	must(err)
+	repo.Grant("maintainer", "write")
+	repo.EnablePages("gh-pages", "/")
+	sim.Advance(-time.Hour) // the service runs on the real clock, and what follows is in its past
+	_, err = repo.Commit("maintainer", "main", "Start", githubsim.Text(map[string]string{
+		config.Path:        "charts: [{path: chart, app: acme/app}]\npublish: [{pages: acme/app}]\n",
+		"chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\nappVersion: 1.0.0\n",
+	}))
+	must(err)
+	must(repo.PublishRelease("maintainer", githubsim.NewRelease{Tag: "v1.1.0"}))
+	sim.Advance(time.Hour)
+	sim.Install("acme")
+
+	dir, app := t.TempDir(), sim.App()
+	mustWrite(t, filepath.Join(dir, "key.pem"), app.PrivateKey)
+	env := []string{
+		fmt.Sprint("CHARTWRIGHT_APP_ID=", app.ID), "CHARTWRIGHT_PRIVATE_KEY_FILE=" + filepath.Join(dir, "key.pem"),
+		"CHARTWRIGHT_WEBHOOK_SECRET=" + app.WebhookSecret, "CHARTWRIGHT_GITHUB_URL=" + sim.URL(),
+	}
+	runUntil := func(method, path string, kill bool) *exec.Cmd {
+		t.Helper()
+		started, reached := make(chan *exec.Cmd, 1), make(chan struct{})
+		sim.Before(method, path, func() {
+			if kill {
+				_ = (<-started).Process.Kill()
+			}
+			close(reached)
+		})
+		cmd, address := startUntil(t, regexp.MustCompile(`msg=listening url="(\S+)"`), env, "serve", "--listen", "127.0.0.1:0", "--data", filepath.Join(dir, "data"))
+		started <- cmd
+		sim.SetWebhookURL(address + server.WebhookPath)
+		select {
+		case <-reached:
+		case <-time.After(2 * time.Minute):
+			t.Fatalf("the service never came to %s %s", method, path)
+		}
+		if kill {
+			_ = cmd.Wait()
+		}
+		return cmd
+	}
+	runUntil(http.MethodPost, `/git-receive-pack$`, true)
+	runUntil(http.MethodPost, `/git/refs$`, true)
+	runUntil(http.MethodPost, `/pulls$`, true)
+	runUntil(http.MethodGet, `/pulls/\d+/reviews$`, true)
+	proposal := repo.Pulls()[0]
+	_, err = proposal.Comment("maintainer", "/approve "+proposal.Info().HeadSHA)
+	must(err)
+	runUntil(http.MethodPut, `/merge$`, true)
+	runUntil(http.MethodPost, `/git-receive-pack$`, true)
+	interrupt(t, runUntil(http.MethodPost, `/issues/\d+/comments$`, false))
+
+	index, err := repo.ReadFile("gh-pages", "index.yaml")
+	must(err)
+	comments := proposal.Comments()
+	if len(repo.Pulls()) != 1 || len(comments) != 2 || !strings.Contains(comments[1].Body, "is published") || strings.Count(string(index), " version: ") != 2 {
+		t.Errorf("%d pull requests, with comments %v and the index\n%s", len(repo.Pulls()), comments, index)
+	}
+}
