@@ -59,6 +59,12 @@ type Refusal struct {
 	Crashed bool
 }
 
+// String quotes a refusal within a sentence.
+func (r *Refusal) String() string { return shorten(r.Place + ": " + r.Message) }
+
+// deliberate reports whether a template called fail or required.
+func (r *Refusal) deliberate() bool { return r != nil && !r.Crashed && r.Value == nil }
+
 // Input is two versions of a chart.
 type Input struct {
 	Old, New Chart

@@ -9,6 +9,7 @@ import "github.com/chartwright/chartwright/internal/compat/usage"
 type comparison struct {
 	ledger
 	old, next *side
+	budget    budget
 	// base is the plainest set of values that both charts render; full adds every switch that can be on with it.
 	base, full Values
 	// reshaped holds the values whose insides need no findings of their own.
@@ -21,7 +22,7 @@ type comparison struct {
 
 // Compare applies every rule.
 func Compare(in Input) Report {
-	c := &comparison{ledger: ledger{notChecked: in.NotChecked}, firstSeen: map[origin]string{}}
+	c := &comparison{ledger: ledger{notChecked: in.NotChecked}, budget: budgetFor(in.New), firstSeen: map[origin]string{}}
 	documents := &parser{}
 	together(func() { c.old = newSide(in.Old, documents) }, func() { c.next = newSide(in.New, documents) })
 
@@ -33,6 +34,7 @@ func Compare(in Input) Report {
 		c.checkValues()
 		c.checkValuesSchemas()
 		c.checkRefusals(trials)
+		c.checkAdded(nil)
 		c.checkResources(trials)
 		c.checkCRDs(trials)
 	}

@@ -51,7 +51,7 @@ func (c *comparison) checkCRDs(trials []trial) {
 			c.add(CRDExtended, name, "This CRD is new. Check that you may create it, and that nothing else in the cluster owns it.")
 		case exists:
 			c.checkCRD(name, old, next)
-		case len(newUnread) == 0:
+		case len(newUnread) == 0 && !c.next.listsCRD(name):
 			c.add(CRDRemoved, name, "The chart no longer has this CRD. Back up its objects, and move them to whatever replaces it, before upgrading.")
 		}
 	}
@@ -83,6 +83,18 @@ func (s *side) staticCRDs(other *side) (found map[string]definition, unread []st
 		}
 	}
 	return found, unread
+}
+
+// listsCRD finds a CRD in the files that staticCRDs passed over, for a chart that had it twice.
+func (s *side) listsCRD(name string) bool {
+	for _, part := range s.Parts {
+		for _, content := range part.CRDFiles {
+			if strings.Contains(content, "\n  name: "+name+"\n") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func collectCRDs(into map[string]definition, o *outcome) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	core "k8s.io/api/core/v1"
@@ -23,6 +22,7 @@ func without(node any, isDefault func(key string, value any) bool) any {
 			switch key {
 			case "labels", "matchLabels", "annotations", "nodeSelector":
 				value = freeForm(value)
+			case "storageClassName": // an empty one asks for no class, and an absent one for the default
 			case "requests", "limits":
 				value = quantities(value)
 			default:
@@ -67,10 +67,12 @@ func quantities(node any) any {
 	for key, value := range table(node) {
 		out[key] = value
 		if q, err := quantity.ParseQuantity(text(value)); err == nil {
-			out[key] = strconv.FormatFloat(q.AsApproximateFloat64(), 'g', 12, 64)
+			q.Add(quantity.Quantity{}) // makes it forget how it was written
+			q.Format = quantity.DecimalSI
 			if q.Value()%(1<<20) == 0 {
-				out[key] = quantity.NewQuantity(q.Value(), quantity.BinarySI).String()
+				q.Format = quantity.BinarySI
 			}
+			out[key] = q.String()
 		}
 	}
 	return out

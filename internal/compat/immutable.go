@@ -139,16 +139,16 @@ func (c *comparison) checkImmutable(t trial, old, next resource) {
 	if old.id.group != "" {
 		return
 	}
-	remedy := "Delete it before upgrading, and Helm will create it again."
+	remedy := "Delete the " + old.id.kind + " before upgrading, and Helm will create it again."
 	switch old.id.kind {
 	case "StatefulSet":
-		remedy = "Delete it with --cascade=orphan before upgrading, which keeps its pods and volumes."
+		remedy = "Delete the " + old.id.kind + " before upgrading, and Helm will create it again; its volume claims stay unless its retention policy says otherwise."
 	case "PersistentVolumeClaim", "PersistentVolume", crdKind:
 		remedy = "Set values that keep the field as it was, or back up the data and create it again."
 	}
 	if slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, old.id.kind) {
 		if change := difference("spec.selector", selectorOf(old), selectorOf(next)); change != "" {
-			c.addFor(t, SelectorChanged, next, "", "%s%s, which Kubernetes refuses to update. Delete the %s before upgrading, and Helm will create it again.", change, c.versionHint(change), old.id.kind)
+			c.addFor(t, SelectorChanged, next, "", "%s%s, and Kubernetes refuses that update. %s", change, c.versionHint(change), remedy)
 		}
 	}
 	for _, field := range frozenFields(old.id.kind) {
@@ -164,7 +164,7 @@ func (c *comparison) checkImmutable(t trial, old, next resource) {
 			}
 		}
 		if change != "" && !c.madeAnew(t, next) {
-			c.addFor(t, ImmutableChanged, next, field.path, "%s%s, which Kubernetes refuses to update. %s", change, c.versionHint(change), remedy)
+			c.addFor(t, ImmutableChanged, next, field.path, "%s%s, and Kubernetes refuses that update. %s", change, c.versionHint(change), remedy)
 		}
 	}
 	if old.id.kind == "PersistentVolumeClaim" && growth(old, next) > 0 {

@@ -8,7 +8,6 @@ import (
 )
 
 const (
-	maxProbes = 48
 	// marker is a text that no chart holds, and that is valid as a name.
 	marker    = "chartwrightprobe"
 	markerKey = "chartwrightkey"
@@ -29,7 +28,7 @@ func (c *comparison) probe(at usage.Path, value any) (p probe, ran bool) {
 	if slices.Contains(at, usage.Each) {
 		return p, false
 	}
-	if c.probes++; c.probes > maxProbes {
+	if c.probes++; c.probes > c.budget.probes {
 		c.skip("More values changed than could be tried one by one; the rest were judged from the templates' text alone.")
 		return p, false
 	}
@@ -92,7 +91,7 @@ func expectedShape(node *usage.Node) shape {
 		return noShape
 	case node.HasFields() || node.Has(usage.Keyed):
 		return mapShape
-	case node.Has(usage.Ranged):
+	case node.Has(usage.Ranged | usage.Listed):
 		return listShape
 	case node.Has(usage.Printed) && !node.Has(usage.Dumped):
 		return scalarShape

@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"cmp"
 	"reflect"
 	"runtime"
 	"slices"
@@ -10,10 +9,7 @@ import (
 	"github.com/chartwright/chartwright/internal/compat/usage"
 )
 
-const (
-	maxCIFiles = 48
-	maxWorkers = 4 // each holds a render in memory
-)
+const maxWorkers = 4 // each holds a render in memory
 
 // scenario is a set of values with which someone may have installed the old chart.
 type scenario struct {
@@ -120,9 +116,9 @@ func (c *comparison) givenScenarios(userValues map[string]Values) []scenario {
 			ci = append(ci, scenario{name: "the new chart's " + name, values: values, foreign: true})
 		}
 	}
-	if len(ci) > maxCIFiles {
-		c.skip("Only the first %d of %d ci values files were rendered.", maxCIFiles, len(ci))
-		ci = ci[:maxCIFiles]
+	if len(ci) > c.budget.ciFiles {
+		c.skip("Only the first %d of %d ci values files were rendered.", c.budget.ciFiles, len(ci))
+		ci = ci[:c.budget.ciFiles]
 	}
 	scenarios = append(scenarios, ci...)
 	if !reflect.DeepEqual(c.old.OwnValues, c.next.OwnValues) {
@@ -135,9 +131,4 @@ func (s *side) knowsAll(values Values) bool {
 	known := true
 	leaves(nil, values, func(at usage.Path, _ any) { known = known && s.usage.Values.Reads(at) })
 	return known
-}
-
-// String quotes a refusal within a sentence.
-func (r *Refusal) String() string {
-	return shorten(cmp.Or(r.Place, "the chart") + ": " + r.Message)
 }

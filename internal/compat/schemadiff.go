@@ -37,7 +37,7 @@ type schemaDiff struct {
 }
 
 func diffSchemas(old, next any, prunes bool) []schemaChange {
-	d := schemaDiff{oldRoot: old, newRoot: next, prunes: prunes, followed: map[[2]string]bool{}}
+	d := schemaDiff{oldRoot: old, newRoot: next, prunes: prunes, followed: map[[2]string]bool{{"#", "#"}: true}}
 	d.compare(nil, table(old), table(next))
 	return d.changes
 }
@@ -77,6 +77,8 @@ func (d *schemaDiff) compare(at usage.Path, old, next map[string]any) {
 		old, next = resolved(d.oldRoot, old), resolved(d.newRoot, next)
 	}
 	if was, is := typesOf(d.oldRoot, old), typesOf(d.newRoot, next); len(was) > 0 && len(is) > 0 {
+		// Generators write "null" for a value without a default, and Helm drops a null before it validates.
+		was = slices.DeleteFunc(was, func(t string) bool { return t == "null" })
 		if slices.ContainsFunc(was, func(t string) bool {
 			return !slices.Contains(is, t) && (t != "integer" || !slices.Contains(is, "number"))
 		}) {
@@ -104,7 +106,7 @@ func (d *schemaDiff) compareFields(at usage.Path, old, next map[string]any) {
 	implicit := func(name string) bool {
 		return d.prunes && (len(at) == 0 || next["x-kubernetes-embedded-resource"] == true) && (name == "apiVersion" || name == "kind" || name == "metadata")
 	}
-	if open(old) && !open(next) && (d.prunes || len(before) == 0) {
+	if open(old) && !open(next) {
 		d.note(fieldNarrowed, at, "no longer takes keys that the schema does not list")
 	}
 	for _, name := range keysOf(before, after) {

@@ -23,11 +23,13 @@ func (c *comparison) checkShape(at usage.Path) bool {
 		}
 	case was == noShape || was == scalarShape || sameHandling(before, after):
 	case was == mapShape && before.Has(usage.Dumped|usage.Ranged) && after.HasFields() && !c.next.usage.Values.Covers(at.Child(markerKey)):
-		if p, _ := c.probe(at, Values{markerKey: marker}); len(p.old.landings) > 0 && len(p.next.landings) == 0 {
+		if p, _ := c.probe(at, Values{markerKey: marker}); len(p.old.landings) > 0 && len(p.next.landings) == 0 && !spelledOut(after) {
 			detail = "This map took any keys, and now only " + some(keysOf(after.Children)) + " are read. Move whatever else you set in it."
 		}
 	case before.Has(usage.Ranged) || after.Has(usage.Ranged):
-		if p, _ := c.probe(at, sample(was, marker, before, after)); p.old.changed && p.mishandled() {
+		p, _ := c.probe(at, sample(was, marker, before, after))
+		// Where the old chart copied the items blindly, the sample follows the new one, so a crash is the sample's fault.
+		if p.old.changed && p.mishandled() && (p.next.refusal == nil || before.Child(usage.Each) != nil) {
 			detail = "The items of this " + string(was) + " take another form now. If you set it, rewrite them as the new values.yaml shows."
 		}
 	}
@@ -37,6 +39,14 @@ func (c *comparison) checkShape(at usage.Path) bool {
 	c.reshaped = append(c.reshaped, at)
 	c.add(ValueReshaped, at.String(), "%s", detail)
 	return true
+}
+
+// spelledOut reports whether templates name the fields of one of the small Kubernetes types that charts copy.
+func spelledOut(node *usage.Node) bool {
+	types := [][]string{{"nodeAffinity", "podAffinity", "podAntiAffinity"}, {"limits", "requests"}, {"maxUnavailable", "minAvailable"}, {"rollingUpdate", "type"}}
+	return slices.ContainsFunc(types, func(fields []string) bool {
+		return !slices.ContainsFunc(fields, func(field string) bool { return node.Child(field) == nil })
+	})
 }
 
 func (c *comparison) refusesOldShape(at usage.Path, was, is shape) bool {

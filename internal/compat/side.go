@@ -88,6 +88,18 @@ func (s *side) hasDefault(at usage.Path) bool {
 	return ok
 }
 
+// template returns the text of a template by its path within the chart.
+func (s *side) template(file string) string {
+	for _, part := range s.Parts {
+		for name, content := range part.Templates {
+			if _, within, _ := strings.Cut(name, "/"); within == file {
+				return content
+			}
+		}
+	}
+	return ""
+}
+
 var checksum = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
 
 // differs reports whether two renders install different things. A checksum of the values is no difference.

@@ -5,15 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/compat/usage"
-)
-
-// Every render costs about as much as `helm template` does, so these bound the time.
-const (
-	maxSwitchTrials = 24
-	maxLoneSwitches = 8
-	maxVariants     = 12
 )
 
 var (
@@ -67,26 +61,47 @@ func switchedOn(values Values, switches []usage.Path) Values {
 	return values
 }
 
-// turnOn turns on as many switches as works allows, by halving the groups that
+// turnOn turns on as many switches as works allows, by splitting the groups that
 // it refuses. works may add to the values. It returns the switches that stay off.
-func turnOn(values Values, switches []usage.Path, works func(Values) (Values, bool)) (on Values, refused, untried []usage.Path) {
+func (c *comparison) turnOn(values Values, switches []usage.Path, works func(Values) (Values, *Refusal)) (on Values, refused, untried []usage.Path) {
 	groups := [][]usage.Path{switches}
-	for budget := maxSwitchTrials; len(groups) > 0 && len(switches) > 0; budget-- {
+	for budget := c.budget.switchTrials; len(groups) > 0 && len(switches) > 0; budget-- {
 		if budget == 0 {
 			return values, refused, slices.Concat(groups...)
 		}
 		group := groups[0]
 		groups = groups[1:]
-		switch more, ok := works(switchedOn(values, group)); {
-		case ok:
+		switch more, refusal := works(switchedOn(values, group)); {
+		case refusal == nil:
 			values = more
 		case len(group) == 1:
 			refused = append(refused, group[0])
 		default:
-			groups = append(groups, group[:len(group)/2], group[len(group)/2:])
+			likely, doubtful := c.split(group, refusal)
+			groups = append(groups, likely, doubtful)
+			slices.SortStableFunc(groups, func(a, b []usage.Path) int { return cmp.Compare(len(b), len(a)) })
 		}
 	}
 	return values, refused, nil
+}
+
+// split sets apart the switches that a refusal, or else the template at fault,
+// mentions. That mostly finds the culprit in fewer renders than halving does.
+func (c *comparison) split(group []usage.Path, refusal *Refusal) (likely, doubtful []usage.Path) {
+	for _, clue := range []string{refusal.Message, c.next.template(refusal.Place) + c.old.template(refusal.Place)} {
+		likely, doubtful = nil, nil
+		for _, at := range group {
+			if strings.Contains(clue, at[max(len(at)-2, 0):].String()) {
+				doubtful = append(doubtful, at)
+			} else {
+				likely = append(likely, at)
+			}
+		}
+		if len(likely) > 0 && len(doubtful) > 0 {
+			return likely, doubtful
+		}
+	}
+	return group[:len(group)/2], group[len(group)/2:]
 }
 
 // runSwitches shows the optional resources. It turns on only what the old chart
@@ -101,12 +116,12 @@ func (c *comparison) runSwitches() []trial {
 		var best []trial
 		var refused, left []usage.Path
 		name := []string{"the feature switches on", "every switch on"}[i]
-		values, refused, left = turnOn(values, switches, func(values Values) (Values, bool) {
+		values, refused, left = c.turnOn(values, switches, func(values Values) (Values, *Refusal) {
 			t := c.try(scenario{name: name, values: values, invented: true, combined: true})
 			if t.ok() {
 				best = []trial{t}
 			}
-			return t.values, t.ok()
+			return t.values, t.next.refusal
 		})
 		trials, lone, untried = append(trials, best...), append(lone, refused...), append(untried, left...)
 		if i == 0 {
@@ -116,9 +131,9 @@ func (c *comparison) runSwitches() []trial {
 
 	lone = append(lone, untried...)
 	var scenarios []scenario
-	for _, at := range lone[:min(len(lone), maxLoneSwitches)] {
+	for _, at := range lone[:min(len(lone), c.budget.loneSwitches)] {
 		governing := slices.DeleteFunc(slices.Clone(features), func(other usage.Path) bool {
-			return len(other) >= len(at)+1 || other.Last() != "enabled" || len(other) == 1 || !at.Within(other[:len(other)-1])
+			return len(other) > len(at) || other.Last() != "enabled" || len(other) == 1 || !at.Within(other[:len(other)-1])
 		})
 		scenarios = append(scenarios, scenario{name: at.String() + " on", values: switchedOn(c.base, append(governing, at)), invented: true})
 	}
@@ -130,7 +145,7 @@ func (c *comparison) runSwitches() []trial {
 		}
 	}
 	if len(unseen) > 0 {
-		c.skip("Nothing was rendered with %s on, for lack of values that go with it. Add a ci/*-values.yaml file that has them.", some(unseen))
+		c.skip("Nothing was rendered with %s on. Add a ci/*-values.yaml file that does so, with the values that go with it.", some(unseen))
 	}
 	return append(trials, alone...)
 }
@@ -159,20 +174,20 @@ func (c *comparison) variants() []scenario {
 			}
 		}
 	})
-	all := append(decisive, others...)
-	if len(all) > maxVariants {
-		c.skip("Only %d of %d alternative settings that change which resources exist were rendered.", maxVariants, len(all))
+	all := slices.Concat(decisive, others)
+	if len(all) > c.budget.variants {
+		c.skip("Only %d of %d alternative settings that change which resources exist were rendered.", c.budget.variants, len(all))
 	}
-	return all[:min(len(all), maxVariants)]
+	return all[:min(len(all), c.budget.variants)]
 }
 
 // showcase renders the new chart with its own switches on, to find its new resources.
 func (c *comparison) showcase() *outcome {
 	features, _ := c.next.switches(c.full)
 	features = slices.DeleteFunc(features, c.old.usage.Values.Reads)
-	values, _, _ := turnOn(c.full, features, func(values Values) (Values, bool) {
+	values, _, _ := c.turnOn(c.full, features, func(values Values) (Values, *Refusal) {
 		values, _ = c.next.satisfy(values)
-		return values, c.next.render(values).ok()
+		return values, c.next.render(values).refusal
 	})
 	return c.next.render(values)
 }

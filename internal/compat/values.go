@@ -16,7 +16,6 @@ func (c *comparison) checkValues() {
 		return // what a template that does not parse would read is unknown
 	}
 	c.checkBelow(nil)
-	c.checkAdded(nil)
 }
 
 func (c *comparison) checkBelow(parent usage.Path) {
@@ -66,8 +65,12 @@ func (c *comparison) removal(at usage.Path) string {
 			return ""
 		}
 		// A render overrules the reading of the templates, and must vouch for a value that nobody was told of.
-		if p, ran := experiment(); p.next.changed || !documented && !p.old.changed && (ran || before == nil) {
+		p, ran := experiment()
+		if p.next.changed || !documented && !p.old.changed && (ran || before == nil) {
 			return ""
+		}
+		if p.old.refusal.deliberate() && !c.old.hasDefault(at) && !before.Has(usage.Whole) {
+			return "" // it was removed before, and was read only to say so
 		}
 		return "The templates no longer read this value, so setting it does nothing."
 	}
@@ -85,7 +88,7 @@ func (c *comparison) removal(at usage.Path) string {
 		return ""
 	case p.next.refusal == nil && !p.next.changed:
 		return "This value is gone from values.yaml, and setting it no longer changes what is rendered."
-	case p.next.refusal != nil && p.next.refusal.Value == nil && !p.next.refusal.Crashed && !after.Has(usage.Whole) && len(comparedWith(after)) == 0:
+	case p.next.refusal.deliberate() && !after.Has(usage.Whole) && len(comparedWith(after)) == 0:
 		return "The chart now refuses this value (" + p.next.refusal.String() + ")."
 	default:
 		return ""
@@ -126,7 +129,7 @@ func (c *comparison) misspelt(at usage.Path) bool {
 		if found || !c.old.hasDefault(other) {
 			return
 		}
-		near := len(at.Last()) > 4 && levenshtein.ComputeDistance(strings.ToLower(at.String()), strings.ToLower(other.String())) <= 2
+		near := len(at.Last()) > 3 && levenshtein.ComputeDistance(strings.ToLower(at.String()), strings.ToLower(other.String())) <= 2
 		found = near || strings.EqualFold(at.Last(), other.Last()) && !c.old.usage.Values.Reads(other)
 	})
 	return found

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,11 +31,29 @@ type engine struct {
 }
 
 func newEngine(l *loaded, cluster *chartutil.Capabilities, revision int) engine {
+	c := withoutUnreadFiles(l.helm)
 	return engine{
-		chart:    firstRoll.chart(l.helm),
-		rerolled: sync.OnceValue(func() *helmchart.Chart { return secondRoll.chart(l.helm) }),
+		chart:    firstRoll.chart(c),
+		rerolled: sync.OnceValue(func() *helmchart.Chart { return secondRoll.chart(c) }),
 		schemas:  l.schemas, cluster: cluster, revision: revision,
 	}
+}
+
+// withoutUnreadFiles drops the files of a chart that never mentions .Files. A
+// template's `deepCopy .` copies them byte by byte, which can take most of a render.
+func withoutUnreadFiles(c *helmchart.Chart) *helmchart.Chart {
+	read := false
+	eachChart(c, func(part *helmchart.Chart) {
+		read = read || bytes.Contains(rawFile(part, valuesFile), []byte(".Files")) ||
+			slices.ContainsFunc(part.Templates, func(f *helmchart.File) bool {
+				return bytes.Contains(f.Data, []byte(".Files")) || bytes.Contains(f.Data, []byte(`"Files"`))
+			})
+	})
+	if !read {
+		c = clone(c)
+		eachChart(c, func(part *helmchart.Chart) { part.Files = nil })
+	}
+	return c
 }
 
 // Render implements compat.Renderer.
@@ -44,13 +64,13 @@ func (e engine) Render(values compat.Values, run compat.Run) (map[string]string,
 	}
 	c, values = clone(c), dice.values(values)
 	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
-		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error()}
+		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error(), Crashed: true}
 	}
 	release := chartutil.ReleaseOptions{Name: releaseName, Namespace: releaseNamespace, Revision: e.revision, IsInstall: !run.Upgrade, IsUpgrade: run.Upgrade}
 	const skipSchemas = true // Helm's validation would follow references to files and URLs
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, release, e.cluster, skipSchemas)
 	if err != nil {
-		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error()}
+		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error(), Crashed: true}
 	}
 	merged, _ := top["Values"].(chartutil.Values)
 	if refusal := e.validate(c, nil, merged); refusal != nil {

@@ -43,7 +43,7 @@ func compileSchema(text []byte) valuesSchema {
 
 func (s valuesSchema) validate(prefix usage.Path, values compat.Values) *compat.Refusal {
 	if s.invalid {
-		return &compat.Refusal{Place: schemaFile, Message: "not a valid schema"}
+		return &compat.Refusal{Place: schemaFile, Message: "not a valid schema", Crashed: true}
 	}
 	if s.compiled == nil {
 		return nil

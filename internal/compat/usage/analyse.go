@@ -70,6 +70,18 @@ func Analyse(sources []Source, defaults map[string]any) Usage {
 		a.use(term{paths: source.Conditions}, Tested|Decides)
 		a.use(term{paths: source.Opaque}, Escaped)
 	}
+
+	// Notes often hold a chart's checks, so they are followed for their guards alone.
+	values := a.usage.Values
+	a.usage.Values = &Node{}
+	for _, source := range sources {
+		for _, file := range slices.Sorted(maps.Keys(source.Templates)) {
+			if path.Base(file) == "NOTES.txt" {
+				a.include(file, contextOf(source.Prefix, sources))
+			}
+		}
+	}
+	a.usage.Values = values
 	return a.usage
 }
 

@@ -55,13 +55,19 @@ func (a *analyser) call(function string, args []term) term {
 		a.use(all, Tested)
 	case "kindIs", "kindOf", "typeIs", "typeIsLike", "typeOf":
 		a.use(last, KindChecked)
-	case "deepCopy", "unset", "compact", "uniq", "sortAlpha", "reverse", "rest", "initial", "without", "slice", "toStrings":
+	case "deepCopy", "unset", "sortAlpha", "slice", "toStrings":
+		return first
+	case "compact", "uniq", "reverse", "rest", "initial", "without":
+		a.use(first, Listed)
 		return first
 	case "concat":
+		a.use(all, Listed)
 		return all
 	case "append", "push", "prepend":
+		a.use(first, Listed)
 		return union(first, listOf(last))
 	case "first", "last":
+		a.use(first, Listed)
 		return a.field(first, Each)
 	case "join":
 		a.use(last, Dumped)

@@ -13,6 +13,7 @@ const (
 	Escaped                     // passed to where it cannot be followed
 	Ranged                      // looped over
 	Keyed                       // looped over with its keys, as a map is
+	Listed                      // passed to a function that takes only lists
 	KindChecked                 // asked for its type, so it may take several
 	Decides                     // in a condition that resources, selectors or claims depend on
 	Hides                       // Decides, and some of those show only when it is off
