@@ -73,6 +73,7 @@ func routes() []route {
 
 		on("POST R/git/blobs", withHistory((*call).createBlob), writeContents),
 		on("POST R/git/trees", withHistory((*call).createTree), writeContents),
+		on("GET R/git/trees/**", withHistory((*call).getTree), readContents),
 		on("POST R/git/commits", withHistory((*call).createGitCommit), writeContents),
 		on("GET R/git/commits/*", withHistory((*call).getGitCommit), readContents),
 		on("GET R/git/ref/**", withHistory((*call).getRef), readContents),

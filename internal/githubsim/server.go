@@ -230,6 +230,8 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 		out = s.serveGit(req, body)
 	case strings.HasPrefix(path, pagesPrefix+"/"):
 		out = s.servePages(req)
+	case rawPath.MatchString(path):
+		out = s.serveRaw(req)
 	default:
 		out = s.serveDownload(req)
 	}
