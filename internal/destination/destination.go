@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/chart"
@@ -31,6 +33,8 @@ type View interface {
 	Has(ctx context.Context, path string) (bool, error)
 	// Read returns a file.
 	Read(ctx context.Context, path string) ([]byte, error)
+	// Archives returns the path of every .tgz file in or below the index's directory.
+	Archives(ctx context.Context) ([]string, error)
 	// Write stores the change, its files no later than its index. If someone
 	// else wrote since the view was opened, the index stays theirs and the
 	// error is ErrLostRace.
@@ -46,6 +50,27 @@ type Change struct {
 	Summary string
 }
 
+// Names returns the files in the order to write them in: archives first, since the others speak of them.
+func (c Change) Names() []string {
+	var archives, others []string
+	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
+		if IsArchive(name) {
+			archives = append(archives, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	return append(archives, others...)
+}
+
+// IsArchive reports whether a file is named as a chart archive is.
+func IsArchive(name string) bool { return strings.HasSuffix(name, ".tgz") }
+
+// ProposedError is a Write's answer when the change waits in a pull request.
+type ProposedError struct{ URL string }
+
+func (e *ProposedError) Error() string { return "the change waits to be merged in " + e.URL }
+
 // ErrLostRace means that the store may have changed, and must be read again.
 var ErrLostRace = errors.New("someone else wrote first")
 
@@ -57,6 +82,9 @@ const (
 	Published Status = "published"
 	Unchanged Status = "unchanged"
 	Refused   Status = "refused"
+	// Proposed archives are published once a pull request is merged.
+	Proposed Status = "proposed"
+	Yanked   Status = "yanked"
 )
 
 // Outcome is what became of an archive at one destination.
@@ -67,6 +95,10 @@ type Outcome struct {
 	// Digest and URL are those of the archive that the destination holds.
 	Digest string `json:"digest,omitempty"`
 	URL    string `json:"url,omitempty"`
+	// PullRequest is the URL of the one that a proposed change waits in.
+	PullRequest string `json:"pullRequest,omitempty"`
+	// Warnings did not stop the change.
+	Warnings []string `json:"warnings,omitempty"`
 	// Err says why the archive was refused.
 	Err error `json:"-"`
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 
 	"github.com/chartwright/chartwright/internal/chart"
@@ -79,6 +80,14 @@ func (s spooled) Close() error {
 	err := s.File.Close()
 	if !s.removed {
 		err = errors.Join(err, os.Remove(s.Name()))
+	}
+	return err
+}
+
+// WithoutURL returns the cause of a failed request without its URL, whose query may be signed.
+func WithoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
 	}
 	return err
 }

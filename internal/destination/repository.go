@@ -27,6 +27,31 @@ type Repository struct {
 	// HTTP downloads a published archive that the store does not hold, to compare it.
 	HTTP *http.Client
 	Now  func() time.Time
+
+	// The rest is optional.
+
+	// ArchiveDir is where new archives are stored, as a path from the index.
+	ArchiveDir string
+	Signer     *chart.Signer
+	// Host keeps the archives in the store's place or, with Mirror, as well.
+	Host   Host
+	Mirror bool
+	// Derive returns the files that follow from a new index, to be written with it.
+	Derive func(ctx context.Context, view View, index io.ReadSeeker) (files map[string][]byte, warnings []string, err error)
+}
+
+// Host keeps archives apart from the index.
+type Host interface {
+	// Put makes the archive downloadable. If the host has the same content
+	// already, that archive is the one that stays and is returned.
+	Put(ctx context.Context, archive *chart.Archive) (Hosted, error)
+}
+
+// Hosted is an archive that a Host serves.
+type Hosted struct {
+	*chart.Archive
+	URL      string
+	Warnings []string
 }
 
 // Item is an archive to publish.
@@ -35,7 +60,11 @@ type Item struct {
 	// Path is set for an archive that is only to be listed, at that path from
 	// the index. Otherwise it is stored beside the index, under its proper name.
 	Path string
+	// URL is set instead for an archive that is only to be listed, and is kept elsewhere.
+	URL string
 }
+
+func (i Item) toStore() bool { return i.Path == "" && i.URL == "" }
 
 // Items returns archives as items to store.
 func Items(archives ...*chart.Archive) []Item {
@@ -48,14 +77,14 @@ func Items(archives ...*chart.Archive) []Item {
 
 // List returns what a view's index holds of the named charts, or nil if there is no index yet.
 func List(ctx context.Context, store Store, view View, charts ...string) (*index.Listing, error) {
-	file, listing, err := scan(ctx, store, view, charts)
+	file, listing, err := scan(ctx, store, view, func(file io.ReadSeeker) (*index.Listing, error) { return index.Scan(file, charts...) })
 	if file != nil {
 		_ = file.Close()
 	}
 	return listing, err
 }
 
-func scan(ctx context.Context, store Store, view View, charts []string) (io.ReadSeekCloser, *index.Listing, error) {
+func scan(ctx context.Context, store Store, view View, list func(io.ReadSeeker) (*index.Listing, error)) (io.ReadSeekCloser, *index.Listing, error) {
 	file, err := view.Index(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
@@ -63,7 +92,7 @@ func scan(ctx context.Context, store Store, view View, charts []string) (io.Read
 	if err != nil {
 		return nil, nil, err
 	}
-	listing, err := index.Scan(file, charts...)
+	listing, err := list(file)
 	if err != nil {
 		_ = file.Close()
 		return nil, nil, fmt.Errorf("%s is left as it is: %w", store, err)
@@ -117,11 +146,11 @@ func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error
 		return nil, err
 	}
 	defer view.Close()
-	names := make([]string, len(items))
+	versions := make([]Version, len(items))
 	for i, item := range items {
-		names[i] = item.Metadata.Name
+		versions[i] = VersionOf(item.Archive)
 	}
-	old, listing, err := scan(ctx, r.Store, view, names)
+	old, listing, err := scan(ctx, r.Store, view, selecting(versions))
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +188,45 @@ func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error
 			return index.Add(w, old, u.entries, r.Now())
 		}
 	}
-	return outcomes, view.Write(ctx, change)
+	return outcomes, r.write(ctx, view, change, outcomes)
+}
+
+// write stores a change with what derives from it, and brings the outcomes that it causes up to date.
+func (r Repository) write(ctx context.Context, view View, change Change, outcomes []Outcome) error {
+	var warnings []string
+	if r.Derive != nil && change.Index != nil {
+		patched, err := Spool(change.Index)
+		if err != nil {
+			return err
+		}
+		defer patched.Close()
+		var files map[string][]byte
+		if files, warnings, err = r.Derive(ctx, view, patched); err != nil {
+			return err
+		}
+		maps.Copy(change.Files, files)
+		change.Index = func(w io.Writer) error {
+			if _, err := patched.Seek(0, io.SeekStart); err != nil {
+				return err
+			}
+			_, err := io.Copy(w, patched)
+			return err
+		}
+	}
+	err := view.Write(ctx, change)
+	proposed, isProposed := errors.AsType[*ProposedError](err)
+	for i := range outcomes {
+		if outcome := &outcomes[i]; outcome.Status == Published || outcome.Status == Yanked {
+			outcome.Warnings, warnings = append(outcome.Warnings, warnings...), nil
+			if isProposed {
+				outcome.Status, outcome.PullRequest = Proposed, proposed.URL
+			}
+		}
+	}
+	if isProposed {
+		return nil
+	}
+	return err
 }
 
 // Archives returns the published archive of each chart at the version given.

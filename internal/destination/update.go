@@ -1,8 +1,10 @@
 package destination
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"path"
@@ -30,37 +32,90 @@ func (u *update) addOnce(ctx context.Context, earlier []Item, outcomes []Outcome
 			return Outcome{Status: Unchanged, Digest: outcomes[i].Digest, URL: outcomes[i].URL}, MustMatch(twin.Archive, item.Archive)
 		}
 	}
+	if record, yanked := u.listing.Yanked(item.Metadata.Name, item.Metadata.Version); yanked {
+		return Outcome{}, VersionOf(item.Archive).YankedError(record)
+	}
 	if listed, ok := Find(u.listing, item.Metadata.Name, item.Metadata.Version); ok {
 		return u.confirm(ctx, listed, item)
 	}
 	return u.add(ctx, item)
 }
 
-// add lists an item. A file that is already in its place is never replaced:
-// users may have it, so its lost entry is restored if the content is the same.
+// add lists an item, having first put its archive where the entry will point.
 func (u *update) add(ctx context.Context, item Item) (Outcome, error) {
-	archive, file := item.Archive, item.Path
-	if file == "" {
-		file = item.FileName()
-		if _, clash := u.files[file]; clash {
-			return Outcome{}, fault.Fixable("another chart of this run is also stored as %s; give one of them another version", file)
-		}
-		existing, err := u.stored(ctx, file)
-		switch {
-		case err != nil:
-			return Outcome{}, err
-		case existing == nil:
-			u.files[file] = item.Data
-		default:
-			if err := MustMatch(existing, item.Archive); err != nil {
-				return Outcome{}, err
-			}
-			archive = existing
+	place := Hosted{Archive: item.Archive, URL: cmp.Or(item.URL, ArchiveURL(u.URL, item.Path))}
+	var err error
+	switch {
+	case !item.toStore():
+	case u.Host != nil && !u.Mirror:
+		place, err = u.Host.Put(ctx, item.Archive)
+	default:
+		place, err = u.store(ctx, item.Archive)
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	u.entries = append(u.entries, index.Entry{Metadata: place.Metadata, URLs: []string{place.URL}, Digest: place.Digest, Created: u.Now()})
+	return Outcome{Status: Published, Digest: place.Digest, URL: place.URL, Warnings: append(place.Warnings, u.otherBuilds(item.Metadata)...)}, nil
+}
+
+// store puts an archive among the files. One that is already in its place is
+// never replaced: users may have it, so it is kept if the content is the same.
+func (u *update) store(ctx context.Context, archive *chart.Archive) (Hosted, error) {
+	file := path.Join(u.ArchiveDir, archive.FileName())
+	if _, clash := u.files[file]; clash {
+		return Hosted{}, fault.Fixable("another chart of this run is also stored as %s; give one of them another version", file)
+	}
+	place := Hosted{Archive: archive}
+	existing, err := u.stored(ctx, file)
+	if existing != nil {
+		place.Archive, err = existing, MustMatch(existing, archive)
+	}
+	if err == nil && u.Host != nil {
+		place, err = u.Host.Put(ctx, place.Archive)
+	}
+	if err != nil {
+		return Hosted{}, err
+	}
+	place.Archive, place.URL = cmp.Or(existing, place.Archive), ArchiveURL(u.URL, file)
+	if err := u.sign(ctx, file, place.Archive, existing == nil); err != nil {
+		return Hosted{}, err
+	}
+	if existing == nil {
+		u.files[file] = place.Data
+	}
+	return place, nil
+}
+
+// sign adds an archive's provenance file, unless it has one that was made for these bytes.
+func (u *update) sign(ctx context.Context, file string, archive *chart.Archive, isNew bool) error {
+	if u.Signer == nil {
+		return nil
+	}
+	if file += chart.ProvenanceSuffix; !isNew {
+		if has, err := u.view.Has(ctx, file); has || err != nil {
+			return err
 		}
 	}
-	address := ArchiveURL(u.URL, file)
-	u.entries = append(u.entries, index.Entry{Metadata: archive.Metadata, URLs: []string{address}, Digest: archive.Digest, Created: u.Now()})
-	return Outcome{Status: Published, Digest: archive.Digest, URL: address}, nil
+	provenance, err := u.Signer.Sign(archive)
+	if err == nil {
+		u.files[file] = provenance
+	}
+	return err
+}
+
+// otherBuilds warns of a listed version that differs from the new one only after the plus.
+func (u *update) otherBuilds(m *chart.Metadata) []string {
+	if u.listing == nil {
+		return nil
+	}
+	release, _, _ := strings.Cut(m.Version, "+")
+	for _, listed := range u.listing.Versions(m.Name) {
+		if other, _, _ := strings.Cut(listed.Version, "+"); other == release {
+			return []string{fmt.Sprintf("%s %s and %s differ only in their build, so Helm cannot tell which is newer; raise the version itself", m.Name, m.Version, listed.Version)}
+		}
+	}
+	return nil
 }
 
 // ArchiveURL returns the URL of a file at a path from the index, which is relative if base is empty.
@@ -89,7 +144,7 @@ func (u *update) confirm(ctx context.Context, listed index.Listed, item Item) (O
 		return outcome, MustMatch(published, item.Archive)
 	}
 	// These are the very bytes that the entry names, so they can stand in for a file that went missing.
-	if file := item.FileName(); item.Path == "" && outcome.URL == ArchiveURL(u.URL, file) {
+	if file := path.Join(u.ArchiveDir, item.FileName()); item.toStore() && outcome.URL == ArchiveURL(u.URL, file) {
 		if has, err := u.view.Has(ctx, file); has || err != nil {
 			return outcome, err
 		}
@@ -125,7 +180,7 @@ func (u *update) published(ctx context.Context, listed index.Listed) (*chart.Arc
 		if err != nil {
 			continue
 		}
-		for _, file := range slices.Compact([]string{path.Clean(parsed.Path), path.Base(parsed.Path)}) {
+		for _, file := range slices.Compact([]string{path.Clean(parsed.Path), path.Join(u.ArchiveDir, path.Base(parsed.Path)), path.Base(parsed.Path)}) {
 			if !fs.ValidPath(file) || file == "." {
 				continue
 			}

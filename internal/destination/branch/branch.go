@@ -27,6 +27,10 @@ type Branch struct {
 	Place   config.Place
 	Author  git.Identity
 	SignOff bool
+	// Pulls, if set, takes each change to the index as a pull request.
+	Pulls Pulls
+	// Check, if set, may refuse a file that is about to be written.
+	Check func(name string, size int64) error
 }
 
 func (b Branch) String() string {
@@ -59,26 +63,36 @@ func (b Branch) fetch(ctx context.Context) (*git.Snapshot, error) {
 	return b.Repo.Snapshot(ctx, tip)
 }
 
-// push commits objects on top of tip. A push that fails is a lost race if the
-// branch has moved, which includes a push whose answer was lost.
-func (b Branch) push(ctx context.Context, tip *git.Snapshot, objects map[string]git.Object, message string) error {
+func (b Branch) commit(ctx context.Context, tip *git.Snapshot, objects map[string]git.Object, message string) (git.OID, error) {
 	if b.SignOff {
 		message += "\n\n" + b.Author.SignOff()
 	}
-	commit, err := b.Repo.WriteCommit(ctx, tip, objects, b.Author, message+"\n")
+	return b.Repo.WriteCommit(ctx, tip, objects, b.Author, message+"\n")
+}
+
+// push commits objects on top of tip. A push that fails is a lost race if the
+// branch has moved, which includes a push whose answer was lost.
+func (b Branch) push(ctx context.Context, tip *git.Snapshot, objects map[string]git.Object, message string) error {
+	commit, err := b.commit(ctx, tip, objects, message)
 	if err != nil {
 		return err
 	}
 	if err = b.Repo.Push(ctx, commit, string(b.Place.Branch)); err == nil {
 		return nil
 	}
-	if !fault.IsFixable(err) {
-		if now, readErr := b.fetch(ctx); readErr == nil && (now.Commit != tip.Commit || strings.Contains(err.Error(), ".lock")) {
-			return fmt.Errorf("%w: %s", destination.ErrLostRace, err.Error())
-		}
+	if fault.IsFixable(err) {
+		return fmt.Errorf("%s: %w", b.Name, RefusedError{err})
+	}
+	if now, readErr := b.fetch(ctx); readErr == nil && (now.Commit != tip.Commit || strings.Contains(err.Error(), ".lock")) {
+		return fmt.Errorf("%w: %s", destination.ErrLostRace, err.Error())
 	}
 	return fmt.Errorf("%s: %w", b.Name, err)
 }
+
+// RefusedError is a push that the server turned down by a rule, which no retry can help.
+type RefusedError struct{ error }
+
+func (e RefusedError) Unwrap() error { return e.error }
 
 type view struct {
 	Branch
@@ -125,8 +139,36 @@ func (v view) Read(ctx context.Context, name string) ([]byte, error) {
 	return v.Repo.ReadBlob(ctx, blob)
 }
 
+func (v view) Archives(context.Context) ([]string, error) {
+	var names []string
+	root := v.path(".")
+	err := fs.WalkDir(v.tip, root, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && destination.IsArchive(name) {
+			names = append(names, strings.TrimPrefix(name, root+"/"))
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// Prefetch downloads files in one request, where reading them would make one each.
+func (v view) Prefetch(ctx context.Context, names []string) error {
+	blobs := make([]git.OID, len(names))
+	for i, name := range names {
+		object, err := v.tip.Object(v.path(name))
+		if err != nil {
+			return err
+		}
+		blobs[i] = object.ID
+	}
+	return v.Repo.FetchBlobs(ctx, blobs)
+}
+
 func (v view) Write(ctx context.Context, change destination.Change) error {
-	contents := map[string]io.Reader{}
+	contents := map[string]io.ReadSeeker{}
 	for name, data := range change.Files {
 		contents[v.path(name)] = bytes.NewReader(data)
 	}
@@ -144,11 +186,32 @@ func (v view) Write(ctx context.Context, change destination.Change) error {
 	}
 	objects := map[string]git.Object{}
 	for name, content := range contents {
+		if err := v.check(name, content); err != nil {
+			return err
+		}
 		object, err := v.Repo.WriteFile(ctx, content)
 		if err != nil {
 			return err
 		}
 		objects[name] = object
 	}
+	// A pull request needs a branch to be merged into.
+	if v.Pulls != nil && v.tip.Commit != "" {
+		return v.propose(ctx, objects, change.Summary)
+	}
 	return v.push(ctx, v.tip, objects, change.Summary)
+}
+
+func (v view) check(name string, content io.Seeker) error {
+	if v.Check == nil {
+		return nil
+	}
+	size, err := content.Seek(0, io.SeekEnd)
+	if err == nil {
+		err = v.Check(name, size)
+	}
+	if err == nil {
+		_, err = content.Seek(0, io.SeekStart)
+	}
+	return err
 }

@@ -81,12 +81,27 @@ func (v *view) Read(_ context.Context, name string) ([]byte, error) {
 	return os.ReadFile(v.path(name))
 }
 
+func (v *view) Archives(context.Context) ([]string, error) {
+	var names []string
+	err := fs.WalkDir(os.DirFS(v.path(".")), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case !entry.IsDir() && destination.IsArchive(name):
+			names = append(names, name)
+		}
+		return err
+	})
+	return names, err
+}
+
 func (v *view) Write(_ context.Context, change destination.Change) error {
-	for name, data := range change.Files {
+	for _, name := range change.Names() {
 		if err := os.MkdirAll(filepath.Dir(v.path(name)), 0o755); err != nil {
 			return err
 		}
-		if err := atomicfile.Write(v.path(name), atomicfile.Bytes(data)); err != nil {
+		if err := atomicfile.Write(v.path(name), atomicfile.Bytes(change.Files[name])); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,58 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
+)
+
+// User is a person or a workflow with a token of their own.
+type User struct {
+	app    *App
+	secret string
+}
+
+// NewUser makes no request. address is as Options.URL.
+func NewUser(address, secret string, now func() time.Time) (*User, error) {
+	web, api, err := endpoints(address)
+	if err != nil {
+		return nil, err
+	}
+	app := &App{web: web, api: api, now: now, network: http.DefaultTransport, limits: map[int64]*rateLimit{}}
+	return &User{app, secret}, nil
+}
+
+// Open returns a repository under its present name. Its Bot is zero, and it has no
+// Remote: a user pushes with git's own settings.
+func (u *User) Open(ctx context.Context, name config.RepoName) (*Repo, error) {
+	client := u.app.client(0, bearerTransport{u.secret, u.app.network})
+	info, _, err := client.Repositories.Get(ctx, name.Owner(), name.Name())
+	switch err = classify("read "+string(name), err); {
+	case errors.Is(err, ErrNotFound):
+		return nil, fault.Fixable("%s has no repository %s that the token can see; check its present name and the token's access", u.app.web.Host, name)
+	case errors.Is(err, ErrBadCredentials):
+		return nil, fault.Fixable("%s does not accept the token; set GITHUB_TOKEN to a valid one", u.app.web.Host)
+	case err != nil:
+		return nil, err
+	}
+	return &Repo{
+		ID: info.GetID(), Name: name, URL: info.GetHTMLURL(), DefaultBranch: info.GetDefaultBranch(),
+		Private: info.GetPrivate(), Archived: info.GetArchived(),
+		app: u.app, read: client, write: client, owner: name.Owner(), name: name.Name(),
+	}, nil
+}
+
+type bearerTransport struct {
+	secret string
+	next   http.RoundTripper
+}
+
+func (t bearerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	signed := req.Clone(req.Context())
+	signed.Header.Set("Authorization", "Bearer "+t.secret)
+	return t.next.RoundTrip(signed)
+}
