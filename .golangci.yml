@@ -42,7 +42,7 @@ linters:
         below-the-job:
           files:
             - "**/internal/{approval,bump,compat,config,edit,fault,index,notes}/**"
-            - "**/internal/{chart,destination,git,github,netguard,render,store}/**"
+            - "**/internal/{catalogue,chart,destination,git,github,netguard,render,store,verify}/**"
             - "**/webhooks/**"
             - "!$test"
           deny:

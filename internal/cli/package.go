@@ -90,15 +90,17 @@ func openArchive(name string) (*chart.Archive, error) {
 }
 
 type packaged struct {
-	Chart   string `json:"chart"`
-	Version string `json:"version"`
-	Path    string `json:"path"`
-	Digest  string `json:"digest"`
+	Chart      string `json:"chart"`
+	Version    string `json:"version"`
+	Path       string `json:"path"`
+	Digest     string `json:"digest"`
+	Provenance string `json:"provenance,omitempty"`
 }
 
 func (c *console) packageCommand() *cobra.Command {
 	var (
 		p     packer
+		keys  signing
 		dir   string
 		stamp chart.Stamp
 	)
@@ -113,24 +115,36 @@ bytes on any machine. A CHART is a directory or a .tgz.`,
 			if err != nil {
 				return err
 			}
+			signer, err := keys.fromFlags(ctx)
+			if err != nil {
+				return err
+			}
 			archives, err := c.pack(ctx, builder, args, stamp)
 			if err != nil {
 				return err
 			}
-			return c.save(archives, args, dir)
+			return c.save(archives, args, dir, signer)
 		}),
 	}
 	p.addFlags(cmd)
+	keys.addFlags(c, cmd)
 	cmd.Flags().StringVarP(&dir, "destination", "d", ".", "the `DIR` to write to")
 	cmd.Flags().StringVar(&stamp.Version, "version", "", "set this `VERSION` in the archive only")
 	cmd.Flags().StringVar(&stamp.AppVersion, "app-version", "", "set this app `VERSION` in the archive only")
 	return cmd
 }
 
-func (c *console) save(archives []*chart.Archive, names []string, dir string) error {
+func (c *console) save(archives []*chart.Archive, names []string, dir string, signer *chart.Signer) (err error) {
+	provenance := make([][]byte, len(archives))
 	results := make([]packaged, len(archives))
 	for i, archive := range archives {
-		results[i] = packaged{archive.Metadata.Name, archive.Metadata.Version, filepath.Join(dir, archive.FileName()), archive.Digest}
+		results[i] = packaged{archive.Metadata.Name, archive.Metadata.Version, filepath.Join(dir, archive.FileName()), archive.Digest, ""}
+		if signer != nil {
+			results[i].Provenance = results[i].Path + chart.ProvenanceSuffix
+			if provenance[i], err = signer.Sign(archive); err != nil {
+				return err
+			}
+		}
 		for j, earlier := range results[:i] {
 			if earlier.Path == results[i].Path && earlier.Digest != archive.Digest {
 				return fmt.Errorf("%s and %s would both be written to %s; give them different names or versions", names[j], names[i], earlier.Path)
@@ -143,6 +157,11 @@ func (c *console) save(archives []*chart.Archive, names []string, dir string) er
 	for i, archive := range archives {
 		if err := atomicfile.Write(results[i].Path, atomicfile.Bytes(archive.Data)); err != nil {
 			return err
+		}
+		if signer != nil {
+			if err := atomicfile.Write(results[i].Provenance, atomicfile.Bytes(provenance[i])); err != nil {
+				return err
+			}
 		}
 	}
 	return c.print(struct {

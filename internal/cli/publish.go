@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,8 @@ import (
 func (c *console) publishCommand() *cobra.Command {
 	var (
 		p      packer
+		keys   signing
+		run    = configuredRun{console: c, signing: &keys}
 		remote string
 		pages  = config.Pages{Branch: config.DefaultPagesBranch, Dir: config.Root}
 	)
@@ -35,7 +38,11 @@ With no arguments, publish each version that the destinations in
 		Example: "  chartwright publish charts/controller --repo git@github.com:acme/helm-charts.git",
 	}
 	p.addFlags(cmd)
+	keys.addFlags(c, cmd)
+	run.hub.addFlags(cmd)
 	flags := cmd.Flags()
+	flags.BoolVar(&run.compare, "compare", false, "package the versions that a configured destination has, too, and refuse other content")
+	flags.DurationVar(&run.wait, "wait", 0, "wait up to this `TIME` for each configured destination to serve the charts, and print how to install them")
 	flags.StringVar(&remote, "repo", "", "the charts repository: any `GIT_URL` or path that git can push to")
 	flags.Var(textFlag{&pages.Branch, "BRANCH", string(pages.Branch)}, "branch", "the branch that holds index.yaml")
 	flags.Var(textFlag{&pages.Dir, "DIR", string(pages.Dir)}, "dir", "the directory on that branch")
@@ -47,10 +54,19 @@ With no arguments, publish each version that the destinations in
 			return err
 		case len(args) == 0 && slices.ContainsFunc([]string{"repo", "branch", "dir", "url"}, flags.Changed):
 			return usage("name the charts to publish, or give no destination flags to use %s", config.Path)
+		case len(args) == 0 && keys.on:
+			return usage("--sign goes with --repo; in %s, set sign on the destination", config.Path)
 		case len(args) == 0:
-			return c.publishConfigured(ctx, builder)
+			run.builder = builder
+			return run.run(ctx)
+		case slices.ContainsFunc([]string{"compare", "wait", "github-url"}, flags.Changed):
+			return usage("--compare, --wait and --github-url go with the configured destinations; name no charts")
 		case remote == "":
 			return usage("say where to publish with --repo")
+		}
+		signer, err := keys.fromFlags(ctx)
+		if err != nil {
+			return err
 		}
 		archives, err := c.pack(ctx, builder, args, chart.Stamp{})
 		if err != nil {
@@ -61,7 +77,7 @@ With no arguments, publish each version that the destinations in
 			return err
 		}
 		defer target.Repo.Close()
-		repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: builder.HTTP, Now: time.Now}
+		repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: builder.HTTP, Now: time.Now, Signer: signer}
 		outcomes, err := repository.Publish(ctx, destination.Items(archives...))
 		if err != nil {
 			return err
@@ -73,7 +89,10 @@ With no arguments, publish each version that the destinations in
 
 // openBranch opens a remote's branch with the user's own git settings and credentials.
 func openBranch(ctx context.Context, address string, place config.Place) (branch.Branch, error) {
-	remote := git.UserRemote(address)
+	return openRemote(ctx, git.UserRemote(address), place)
+}
+
+func openRemote(ctx context.Context, remote git.Remote, place config.Place) (branch.Branch, error) {
 	repo, err := git.Temp(ctx, remote)
 	if err != nil {
 		return branch.Branch{}, err
@@ -85,7 +104,9 @@ func openBranch(ctx context.Context, address string, place config.Place) (branch
 type result struct {
 	destination.Outcome
 	Destination string `json:"destination"`
-	Error       string `json:"error,omitempty"`
+	// Install is set once the version is known to be served.
+	Install string `json:"install,omitempty"`
+	Error   string `json:"error,omitempty"`
 }
 
 func results(where string, outcomes []destination.Outcome) []result {
@@ -103,6 +124,9 @@ func results(where string, outcomes []destination.Outcome) []result {
 func (c *console) report(all []result, failures []error) error {
 	for _, r := range all {
 		failures = append(failures, r.Err)
+		for _, warning := range r.Warnings {
+			c.warn("%s", warning)
+		}
 	}
 	document := struct {
 		Charts []result `json:"charts"`
@@ -115,6 +139,9 @@ func (c *console) report(all []result, failures []error) error {
 	return errors.Join(failure, c.print(document, func(w io.Writer) {
 		for _, r := range all {
 			fmt.Fprintf(w, "%-9s  %s %s  %s\n", r.Status, r.Chart, r.Version, r.Destination)
+			for line := range strings.Lines(r.PullRequest + r.Install) {
+				fmt.Fprintln(w, "  "+strings.TrimSuffix(line, "\n"))
+			}
 		}
 	}))
 }

@@ -2,145 +2,214 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/branch"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/plan"
 )
 
 // localChart is a configured chart of the checkout, which is packaged only if some destination lacks it.
 type localChart struct {
-	plan.Identity
+	destination.Version
 	dir     string
+	built   bool
 	archive *chart.Archive
 }
 
 // configuredRun is one `publish` without arguments.
 type configuredRun struct {
+	console *console
+	builder chart.Builder
+	signing *signing
+	hub     hub
+	// compare packages the versions that a destination has, too.
+	compare bool
+	wait    time.Duration
+
 	*project
-	console  *console
-	builder  chart.Builder
 	charts   []*localChart
 	results  []result
 	failures []error
 }
 
-func (c *console) publishConfigured(ctx context.Context, builder chart.Builder) error {
+// openPublishing opens the current checkout, which must have somewhere to publish.
+func openPublishing() (*project, error) {
 	p, err := openProject(".")
+	if err == nil && len(p.config.Publish) == 0 {
+		p.Close()
+		return nil, fmt.Errorf("%s names no destination; add one under publish", config.Path)
+	}
+	return p, err
+}
+
+// localCharts returns the configured charts, and why any others cannot be read.
+func (p *project) localCharts() (charts []*localChart, failures []error) {
+	matches, failures, err := p.config.Locate(p.FS)
 	if err != nil {
-		return err
+		return nil, []error{err}
 	}
-	defer p.Close()
-	if len(p.config.Publish) == 0 {
-		return fmt.Errorf("%s names no destination; add one under publish", config.Path)
-	}
-	run := &configuredRun{project: p, console: c, builder: builder}
-	matches, unmatched, err := p.config.Locate(p.FS)
-	if err != nil {
-		return err
-	}
-	run.failures = unmatched
 	for _, match := range matches {
-		local := &localChart{dir: match.Dir}
+		var identity plan.Identity
 		name, data, err := p.chartFile(match.Dir)
 		if err == nil {
-			local.Identity, err = plan.ReadIdentity(name, data)
+			identity, err = plan.ReadIdentity(name, data)
 		}
-		if run.failures = append(run.failures, err); err == nil {
-			run.charts = append(run.charts, local)
+		if failures = append(failures, err); err == nil {
+			charts = append(charts, &localChart{Version: destination.Version{Chart: identity.Name, Version: identity.Version.String()}, dir: match.Dir})
 		}
 	}
-	for _, d := range p.config.Publish {
-		run.failures = append(run.failures, run.publishPages(ctx, d.Pages))
-	}
-	return c.report(run.results, run.failures)
+	return charts, failures
 }
 
-var ownerAndName = regexp.MustCompile(`[^/:]+/[^/]+?(\.git)?/?$`)
-
-// remoteFor returns the address of a repository beside the checkout's origin, or else on github.com.
-func (p *project) remoteFor(ctx context.Context, name config.RepoName) string {
-	origin := git.UserSetting(ctx, p.Root, "remote.origin.url")
-	if !ownerAndName.MatchString(origin) {
-		return github.PublicURL + "/" + string(name) + ".git"
+func (r *configuredRun) run(ctx context.Context) (err error) {
+	if r.project, err = openPublishing(); err != nil {
+		return err
 	}
-	return ownerAndName.ReplaceAllString(origin, string(name)+"${1}")
+	defer r.Close()
+	r.charts, r.failures = r.localCharts()
+	means := r.means(ctx, &r.hub, r.builder)
+	means.Signer = r.signing.signer
+	var waits []func() error
+	for _, d := range r.config.Publish {
+		t, err := target.Open(ctx, d, means)
+		if first := len(r.results); err == nil {
+			err = r.publishTo(ctx, d, t)
+			last := len(r.results)
+			waits = append(waits, func() error { return r.await(ctx, t, r.results[first:last]) })
+		}
+		if err != nil {
+			r.failures = append(r.failures, fmt.Errorf("publish to %s: %w", d, err))
+		}
+	}
+	for _, wait := range waits {
+		r.failures = append(r.failures, wait())
+	}
+	return r.console.report(r.results, r.failures)
 }
 
-func (r *configuredRun) publishPages(ctx context.Context, pages *config.Pages) error {
-	target, err := openBranch(ctx, r.remoteFor(ctx, pages.Repo), pages.Place())
+func (r *configuredRun) publishTo(ctx context.Context, d config.Destination, t target.Target) error {
+	var outcomes []destination.Outcome
+	err := r.persist(ctx, d, func() (err error) {
+		outcomes, err = r.ship(ctx, t)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer target.Repo.Close()
-	target.SignOff = r.config.Proposal.SignOff
-	names := make([]string, len(r.charts))
+	name := d.String()
+	if d.Pages != nil {
+		name = string(d.Pages.Repo)
+	}
+	r.results = append(r.results, results(name, outcomes)...)
+	pages, ok := t.(*target.Pages)
+	if !ok {
+		return nil
+	}
+	var held []destination.Version
+	for _, outcome := range outcomes {
+		if isHeld(outcome) {
+			held = append(held, destination.Version{Chart: outcome.Chart, Version: outcome.Version})
+		}
+	}
+	return r.persist(ctx, d, func() error { return pages.SyncSources(ctx, held) })
+}
+
+func isHeld(o destination.Outcome) bool {
+	return o.Status == destination.Published || o.Status == destination.Unchanged
+}
+
+// persist tries a destination again after a failure that may pass.
+func (r *configuredRun) persist(ctx context.Context, d config.Destination, try func() error) error {
+	const tries, longestPause = 3, time.Minute
+	for n := 1; ; n++ {
+		err := try()
+		pause, passing := fault.RetryAfter(err)
+		if !passing || fault.IsFixable(err) || n == tries || pause > longestPause || ctx.Err() != nil {
+			return err
+		}
+		r.console.warn("%s: %v; trying again", d, err)
+		if err := sleep(ctx, max(pause, time.Duration(n*n)*250*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// ship publishes what the destination lacks.
+func (r *configuredRun) ship(ctx context.Context, t target.Target) ([]destination.Outcome, error) {
+	versions := make([]destination.Version, len(r.charts))
 	for i, local := range r.charts {
-		names[i] = local.Name
+		versions[i] = local.Version
 	}
-	listing, _, err := target.Listing(ctx, names...)
+	holdings, err := t.Holds(ctx, versions)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var (
 		outcomes []destination.Outcome
 		archives []*chart.Archive
 	)
-	for _, local := range r.charts {
-		if listed, ok := destination.Find(listing, local.Name, local.Version.String()); ok {
-			outcomes = append(outcomes, destination.Outcome{Chart: listed.Name, Version: listed.Version, Status: destination.Unchanged, Digest: listed.Digest})
-		} else if r.build(ctx, local) {
+	for i, local := range r.charts {
+		outcome := destination.Outcome{Chart: local.Chart, Version: local.Version.Version, Status: destination.Unchanged, Digest: holdings[i].Digest}
+		switch {
+		case holdings[i].Yanked:
+			outcome.Status, outcome.Err = destination.Refused, local.YankedError(holdings[i].Record)
+			outcomes = append(outcomes, outcome)
+		case holdings[i].Held && !r.compare:
+			outcomes = append(outcomes, outcome)
+		case r.build(ctx, local):
 			archives = append(archives, local.archive)
 		}
 	}
-	repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: r.builder.HTTP, Now: time.Now}
-	if len(archives) > 0 {
-		added, err := repository.Publish(ctx, destination.Items(archives...))
-		if err != nil {
-			return err
-		}
-		outcomes = append(outcomes, added...)
+	if len(archives) == 0 {
+		return outcomes, nil
 	}
-	r.results = append(r.results, results(string(pages.Repo), outcomes)...)
-	if pages.Sources == nil {
-		return nil
-	}
-	sources := target
-	sources.Place = pages.Sources.Place()
-	return syncSources(ctx, repository, sources, outcomes)
+	added, err := t.Publish(ctx, archives)
+	return slices.Concat(outcomes, added), err
 }
 
-func syncSources(ctx context.Context, from destination.Repository, sources branch.Branch, outcomes []destination.Outcome) error {
-	versions := map[string]bump.Version{}
-	for _, outcome := range outcomes {
-		if outcome.Status != destination.Refused {
-			versions[outcome.Chart], _ = bump.ParseVersion(outcome.Version)
+// await waits until users can get each version, and then notes how they do.
+func (r *configuredRun) await(ctx context.Context, t target.Target, all []result) error {
+	const pause = 2 * time.Second
+	deadline := time.Now().Add(r.wait)
+	var failures []error
+	for i := range all {
+		for result := &all[i]; r.wait > 0 && isHeld(result.Outcome); {
+			install, err := t.Served(ctx, destination.Version{Chart: result.Chart, Version: result.Version})
+			if err == nil {
+				_, result.Install = install.Lines()
+				break
+			}
+			if _, passing := fault.RetryAfter(err); !passing || !time.Now().Before(deadline) || sleep(ctx, min(pause, time.Until(deadline))) != nil {
+				failures = append(failures, fmt.Errorf("%s %s is in %s, but users cannot get it: %w", result.Chart, result.Version, result.Destination, err))
+				break
+			}
 		}
 	}
-	behind, err := sources.Behind(ctx, versions)
-	if err != nil || len(behind) == 0 {
-		return err
-	}
-	archives, err := from.Archives(ctx, behind)
-	if err != nil {
-		return err
-	}
-	return sources.Unpack(ctx, archives)
+	return errors.Join(failures...)
 }
 
 // build packages a chart once, and reports whether that worked. A failure holds up no other chart.
 func (r *configuredRun) build(ctx context.Context, local *localChart) bool {
-	if local.archive != nil {
-		return true
+	if local.built {
+		return local.archive != nil
 	}
+	local.built = true
 	source, err := chart.Read(r.FS, local.dir)
 	if err == nil {
 		local.archive, err = r.builder.Build(ctx, source, chart.Stamp{})

@@ -1,0 +1,138 @@
+package migrate
+
+import (
+	"maps"
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// script finds the runs of cr and of `helm push` in a step's shell script. Nothing is executed.
+func (s scope) script(text string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		if mentionsReleaser.MatchString(text) {
+			s.note("%s: the script cannot be read as bash, so any chart-releaser settings in it are not carried over", s.place)
+		}
+		return
+	}
+	env := maps.Clone(s.env)
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.DeclClause:
+			assign(env, node.Args)
+		case *syntax.CallExpr:
+			if len(node.Args) == 0 {
+				assign(env, node.Assigns)
+				break
+			}
+			own := maps.Clone(env)
+			assign(own, node.Assigns)
+			words := make([]string, len(node.Args))
+			for i, arg := range node.Args {
+				words[i] = literal(env, arg.Parts)
+			}
+			s.command(words, own)
+		}
+		return true
+	})
+}
+
+func assign(env map[string]string, assignments []*syntax.Assign) {
+	for _, a := range assignments {
+		if a.Name != nil && a.Value != nil {
+			env[a.Name.Value] = literal(env, a.Value.Parts)
+		}
+	}
+}
+
+// literal returns a word's text, as far as it follows from known variables.
+func literal(env map[string]string, parts []syntax.WordPart) string {
+	var out strings.Builder
+	for _, part := range parts {
+		text := unknown
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text = part.Value
+		case *syntax.SglQuoted:
+			text = part.Value
+		case *syntax.DblQuoted:
+			text = literal(env, part.Parts)
+		case *syntax.ParamExp:
+			if part.Param != nil && part.Exp == nil && part.Repl == nil && part.Slice == nil && part.Index == nil && !part.Length && !part.Excl {
+				if value, known := env[part.Param.Value]; known {
+					text = value
+				}
+			}
+		}
+		out.WriteString(text)
+	}
+	return out.String()
+}
+
+func (s scope) command(words []string, env map[string]string) {
+	switch program := path.Base(words[0]); {
+	case program == "cr" || program == "chart-releaser":
+		s.releaserCommand(words[1:], env)
+	case program == "helm" && len(words) > 1 && words[1] == "push":
+		for _, word := range words {
+			if strings.HasPrefix(word, "oci://") {
+				s.registries = append(s.registries, setting{word, s.place})
+			}
+		}
+	}
+}
+
+func (s scope) releaserCommand(words []string, env map[string]string) {
+	var verb string
+	var operands []string
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		switch {
+		case !strings.HasPrefix(word, "-") && verb == "":
+			if verb = word; !among("package upload index", verb) {
+				return
+			}
+			continue
+		case !strings.HasPrefix(word, "-"):
+			operands = append(operands, word)
+			continue
+		}
+		name, value, given := splitFlag(word, verb)
+		if !given && among(valued, name) && i+1 < len(words) {
+			i++
+			value = words[i]
+		} else if !given {
+			value = "true"
+		}
+		s.flag(name, value)
+	}
+	if verb == "" {
+		return
+	}
+	s.ran(env)
+	s.indexes = s.indexes || verb == "index"
+	for _, operand := range operands {
+		if verb == "package" {
+			s.chartsAt(operand)
+		} else if strings.Contains(operand, unknown) {
+			s.note("%s: some arguments of cr %s are worked out when the workflow runs, and are not carried over", s.place, verb)
+		}
+	}
+}
+
+// splitFlag reads --name, --name=value, -n, -nvalue and -n=value.
+func splitFlag(word, verb string) (name, value string, given bool) {
+	if long, ok := strings.CutPrefix(word, "--"); ok || len(word) < len("-n") {
+		return strings.Cut(long, "=")
+	}
+	names := map[byte]string{'o': "owner", 'r': "git-repo", 't': "token", 'b': "git-base-url", 'u': "git-upload-url", 'p': "package-path", 'i': "index-path", 'c': "commit"}
+	if verb == "index" {
+		names['c'] = "charts-repo"
+	}
+	if name = names[word[1]]; name == "" {
+		name = word[:2]
+	}
+	return name, strings.TrimPrefix(word[2:], "="), len(word) > len("-n")
+}
