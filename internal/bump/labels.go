@@ -41,3 +41,14 @@ func (m Labels) highest(labels []string) (string, Level) {
 	}
 	return best, bestLevel
 }
+
+// Choice returns the level that a label chooses over the evidence. Only one
+// that names a level does: "bug" says what a change is for, not how far it reaches.
+func (m Labels) Choice(label string) Level {
+	name := labelScope.ReplaceAllString(strings.ToLower(strings.TrimSpace(label)), "")
+	level, _ := m.Level(label)
+	if !strings.Contains(name, level.String()) {
+		return None
+	}
+	return level
+}

@@ -134,7 +134,7 @@ func (t Track) objection(current Version, release Release, refusals []Refusal) (
 	switch {
 	case !t.Prereleases && (release.Prerelease || version.IsPrerelease()):
 		return "it is a prerelease", false
-	case t.Range != nil && !t.Range.Check(semver.New(version.parsed.Major(), version.parsed.Minor(), version.parsed.Patch(), "", "")):
+	case t.Range != nil && !t.Range.Check(version.Core().parsed):
 		return fmt.Sprintf("it is outside the range %s", t.Range), false
 	case t.Range == nil && !t.Leaps && !current.IsZero() && version.isCalendar() && !current.isCalendar():
 		return fmt.Sprintf("it leaps from %s to a calendar version, which is followed only when asked for", current), true

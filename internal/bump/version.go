@@ -39,6 +39,14 @@ func (v Version) Bare() string { return strings.TrimPrefix(v.String(), "v") }
 // IsPrerelease reports whether Helm hides the version without --devel.
 func (v Version) IsPrerelease() bool { return !v.IsZero() && v.parsed.Prerelease() != "" }
 
+// Core returns the version without its prerelease and its metadata.
+func (v Version) Core() Version {
+	if v.IsZero() {
+		return v
+	}
+	return Version{semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), "", "")}
+}
+
 // Compare orders versions by semver precedence.
 func (v Version) Compare(other Version) int {
 	switch {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chartwright/chartwright/internal/check"
 	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/plan"
 )
 
 type validation struct {
@@ -81,15 +81,10 @@ func validateProject(dir string, result *validation) []error {
 		return []error{err}
 	}
 	defer p.Close()
-	matches, failures, err := p.config.Locate(p.FS)
+	dirs, failures, err := check.Configuration(p.FS, p.config)
 	if err != nil {
 		return []error{err}
 	}
-	for _, match := range matches {
-		result.Charts = append(result.Charts, match.Dir)
-		if err := plan.Validate(p.FS, plan.Request{Dir: match.Dir, Pins: match.Pins}); err != nil {
-			failures = append(failures, err)
-		}
-	}
+	result.Charts = append(result.Charts, dirs...)
 	return failures
 }

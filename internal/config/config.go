@@ -10,23 +10,28 @@ const Path = ".github/chartwright.yaml"
 // File is the whole configuration. The `doc` tags become the JSON Schema's
 // descriptions; a field tagged `short` can be given in place of its whole map.
 type File struct {
-	Charts   []Chart       `yaml:"charts" doc:"The charts that this repository releases."`
-	Publish  []Destination `yaml:"publish" doc:"Where every chart is published."`
-	Labels   bump.Labels   `yaml:"labels" doc:"Label names and their levels, over the built-in spellings."`
-	Proposal Proposal      `yaml:"proposal" doc:"How the release pull request looks."`
-	Approval Approval      `yaml:"approval" doc:"Who may approve a release."`
-	Merge    MergeMethod   `yaml:"merge" doc:"The merge method to prefer. By default the first allowed of squash, merge and rebase."`
-	Lint     LintMode      `yaml:"lint" doc:"What Helm's lint findings do. By default they are shown."`
-	Accept   []Accept      `yaml:"accept" doc:"The repositories that may publish into this one."`
-	Share    []Share       `yaml:"share" doc:"The repositories that may use this one's releases."`
+	Charts      []Chart       `yaml:"charts" doc:"The charts that this repository releases."`
+	Publish     []Destination `yaml:"publish" doc:"Where every chart is published."`
+	Labels      bump.Labels   `yaml:"labels" doc:"Label names and their levels, over the built-in spellings."`
+	Proposal    Proposal      `yaml:"proposal" doc:"How the release pull request looks."`
+	Approval    Approval      `yaml:"approval" doc:"Who may approve a release."`
+	Merge       MergeMethod   `yaml:"merge" doc:"The merge method to prefer. By default the first allowed of squash, merge and rebase."`
+	Lint        LintMode      `yaml:"lint" doc:"What Helm's lint findings do. By default they are shown."`
+	RequireBump bool          `yaml:"require-bump" doc:"Make the check fail on a changed chart with no bump. By default the change waits for the next proposal."`
+	Accept      []Accept      `yaml:"accept" doc:"The repositories that may publish into this one."`
+	Share       []Share       `yaml:"share" doc:"The repositories that may use this one's releases."`
 }
 
 // Chart configures the charts at one path.
 type Chart struct {
-	Path    Glob        `yaml:"path" required:"true" short:"true" doc:"A chart's directory, or a glob of directories."`
-	App     *App        `yaml:"app" doc:"The repository whose releases set appVersion."`
-	Pins    []Pin       `yaml:"pins" doc:"Other places that hold the app's version, as FILE:PATH from the chart's directory."`
-	Changes ChangesMode `yaml:"changes" doc:"When a chart change is proposed. By default with-app if the app is this repository, else at-once."`
+	Path        Glob        `yaml:"path" required:"true" short:"true" doc:"A chart's directory, or a glob of directories."`
+	App         *App        `yaml:"app" doc:"The repository whose releases set appVersion."`
+	Pins        []Pin       `yaml:"pins" doc:"Other places that hold the app's version, as FILE:PATH from the chart's directory."`
+	Changes     ChangesMode `yaml:"changes" doc:"When a chart change is proposed. By default with-app if the app is this repository, else at-once."`
+	Exempt      []Glob      `yaml:"exempt" doc:"Packaged files whose changes need no release, as globs from the chart's directory."`
+	Silence     []Silence   `yaml:"silence" doc:"Rules of the upgrade analysis that do not apply to this chart."`
+	Changelog   bool        `yaml:"changelog" doc:"Add each version's release notes to the chart's CHANGELOG.md."`
+	ArtifactHub bool        `yaml:"artifacthub" doc:"Put each version's release notes in the annotation artifacthub.io/changes."`
 }
 
 // App says whose releases a chart follows.
@@ -37,6 +42,7 @@ type App struct {
 	Range       *Constraint `yaml:"range" doc:"The versions to follow, such as <2.0.0."`
 	Prereleases bool        `yaml:"prereleases" doc:"Follow prereleases too."`
 	Steps       Steps       `yaml:"steps" doc:"The chart's level for each of the app's semver steps."`
+	Link        bool        `yaml:"link" doc:"Add a line to the app's release that names the chart version which carries it."`
 }
 
 // Steps maps the app's semver steps to levels.

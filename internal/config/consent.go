@@ -19,9 +19,10 @@ type Accept struct {
 
 // Share lets another repository use this one's releases.
 type Share struct {
-	Repo  RepoName `yaml:"repo" required:"true" short:"true" doc:"The repository that holds the chart, as OWNER/NAME."`
-	ID    int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
-	Quote bool     `yaml:"quote" doc:"Let titles, labels and notes of this private repository appear there even if it is public."`
+	Repo         RepoName `yaml:"repo" required:"true" short:"true" doc:"The repository that holds the chart, as OWNER/NAME."`
+	ID           int64    `yaml:"id" doc:"Its numeric id, so that a later owner of the name gains nothing."`
+	Quote        bool     `yaml:"quote" doc:"Let titles, labels and notes of this private repository appear there even if it is public, and in its published charts."`
+	EditReleases bool     `yaml:"edit-releases" doc:"Let it add a line about its chart to this repository's releases."`
 }
 
 // Party is a repository that asks for another's consent. Name must be its

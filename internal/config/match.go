@@ -51,3 +51,9 @@ func isSubchart(dir string, chartFiles []string) bool {
 func (f *File) Covers(dir string) bool {
 	return slices.ContainsFunc(f.Charts, func(c Chart) bool { return c.Path.Matches(dir) })
 }
+
+// Exempts reports whether changes to a file of the repository need no release. Chart.yaml always does.
+func (m Match) Exempts(file string) bool {
+	inChart, inside := strings.CutPrefix(file, m.Dir+"/")
+	return (inside || m.Dir == ".") && inChart != "Chart.yaml" && slices.ContainsFunc(m.Exempt, func(g Glob) bool { return g.Matches(inChart) })
+}

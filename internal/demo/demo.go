@@ -89,8 +89,7 @@ func nextTag(app bump.Version, tag string) (string, error) {
 		return "v0.1.0", nil
 	}
 	if tag == "" {
-		core, _ := bump.ParseVersion(strings.FieldsFunc(app.Bare(), func(r rune) bool { return r == '-' || r == '+' })[0])
-		return "v" + core.Next(bump.Patch).Bare(), nil
+		return "v" + app.Core().Next(bump.Patch).Bare(), nil
 	}
 	selection := bump.Track{}.Select(app, []bump.Release{{Tag: tag}}, nil)
 	switch {

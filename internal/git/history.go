@@ -20,6 +20,7 @@ type Revision struct {
 	Time        time.Time
 	AuthorEmail string
 	Subject     string
+	Merge       bool
 	Changes     []Change
 }
 
@@ -33,7 +34,7 @@ func (r *Repo) Log(ctx context.Context, since, tip OID, paths ...string) ([]Revi
 	out, err := r.run(ctx, call{
 		args: append([]string{
 			"log", "--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames",
-			"--no-color", "-z", "--format=%H %ct %ae%n%s", "--stdin", "--",
+			"--no-color", "-z", "--format=%H %ct %ae%n%P%n%s", "--stdin", "--",
 		}, paths...),
 		stdin: strings.NewReader(revisions),
 	})
@@ -42,13 +43,14 @@ func (r *Repo) Log(ctx context.Context, since, tip OID, paths ...string) ([]Revi
 	}
 	var log []Revision
 	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; {
-		header, subject, _ := strings.Cut(fields[0], "\n")
+		header, rest, _ := strings.Cut(fields[0], "\n")
+		parents, subject, _ := strings.Cut(rest, "\n")
 		parts := strings.SplitN(header, " ", 3)
 		if len(parts) != 3 {
 			return nil, fmt.Errorf("git log: cannot read %q", header)
 		}
 		seconds, _ := strconv.ParseInt(parts[1], 10, 64)
-		revision := Revision{Commit: OID(parts[0]), Time: time.Unix(seconds, 0), AuthorEmail: parts[2], Subject: subject}
+		revision := Revision{Commit: OID(parts[0]), Time: time.Unix(seconds, 0), AuthorEmail: parts[2], Subject: subject, Merge: strings.Contains(parents, " ")}
 		revision.Changes, fields = rawChanges(fields[1:])
 		log = append(log, revision)
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 )
 
@@ -57,3 +59,26 @@ func (r *Repo) Compare(ctx context.Context, from, to string) (Span, error) {
 	}
 	return span, nil
 }
+
+// maxReleaseBody is the most that GitHub takes.
+const maxReleaseBody = 125_000
+
+// AppendToRelease adds a line to a release's text, unless it has one on the topic already or is full.
+func (r *Repo) AppendToRelease(ctx context.Context, tag string, topic Topic, line string) error {
+	var release gh.RepositoryRelease
+	if err := send(ctx, r.read, "read release "+tag, http.MethodGet, r.path("releases/tags/%s", escapeRef(tag)), nil, &release); err != nil {
+		return err
+	}
+	body := strings.TrimLeft(release.GetBody()+"\n\n"+topic.marker()+"\n"+line, "\n")
+	if strings.Contains(release.GetBody(), topic.marker()) || len(body) > maxReleaseBody {
+		return nil
+	}
+	_, _, err := r.write.Repositories.EditRelease(ctx, r.owner, r.name, release.GetID(), &gh.RepositoryRelease{Body: &body})
+	if err = classify("edit release "+tag, err); errors.Is(err, ErrNotFound) {
+		return fault.Fixable("could not edit release %s of %s; if its commit has other workflow files than the default branch, give the App write access to Workflows", tag, r.Name)
+	}
+	return err
+}
+
+// Installed reports whether the App is installed on the repository, and so may be able to write to it.
+func (r *Repo) Installed() bool { return r.access != nil }

@@ -1,4 +1,4 @@
-// Package inspect packages a chart as a commit has it, and lints it in the sandbox.
+// Package inspect packages a chart as a commit has it, and lints and compares it in the sandbox.
 package inspect
 
 import (
@@ -6,13 +6,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/compat"
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
@@ -24,14 +24,18 @@ import (
 type Inspector struct {
 	builder chart.Builder
 	sandbox render.Sandbox
-	// linted spares an open proposal from being packaged again on every look.
-	linted *lru.Cache[[sha256.Size]byte, Lint]
+	// These spare an open pull request from being packaged again on every look.
+	linted   *lru.Cache[[sha256.Size]byte, Lint]
+	compared *lru.Cache[[sha256.Size]byte, compat.Report]
+	packed   *lru.Cache[string, struct{}]
 }
 
 // New returns an Inspector that gets dependencies with builder.
 func New(builder chart.Builder, sandbox render.Sandbox) *Inspector {
 	linted, _ := lru.New[[sha256.Size]byte, Lint](1024)
-	return &Inspector{builder, sandbox, linted}
+	compared, _ := lru.New[[sha256.Size]byte, compat.Report](512)
+	packed, _ := lru.New[string, struct{}](1024)
+	return &Inspector{builder, sandbox, linted, compared, packed}
 }
 
 // Package builds the chart's archive at a commit.
@@ -41,6 +45,18 @@ func (i *Inspector) Package(ctx context.Context, c *source.Chart, commit git.OID
 		return nil, err
 	}
 	return i.builder.Build(ctx, src, chart.Stamp{})
+}
+
+// Packs returns why a revision cannot be packaged, if it cannot.
+func (i *Inspector) Packs(ctx context.Context, r Revision) error {
+	if i.packed.Contains(r.Source.Fingerprint()) {
+		return nil
+	}
+	_, err := i.builder.Build(ctx, r.Source, chart.Stamp{})
+	if err == nil {
+		i.packed.Add(r.Source.Fingerprint(), struct{}{})
+	}
+	return err
 }
 
 // Lint is what packaging and Helm's lint have to say of a chart.
@@ -53,33 +69,23 @@ type Lint struct {
 // Lint packages the chart at a commit and lints it as the configuration says.
 // A fixable error means that it cannot be packaged.
 func (i *Inspector) Lint(ctx context.Context, c *source.Chart, commit git.OID) (Lint, error) {
-	src, err := c.Read(ctx, commit)
-	if err != nil {
-		return Lint{}, err
-	}
-	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
-	if err != nil {
-		return Lint{}, err
-	}
-	values, err := chart.CIValues(snapshot, c.Dir)
+	revision, err := At(ctx, c, commit)
 	if err != nil {
 		return Lint{}, err
 	}
 	mode := c.Repo.Config.Lint
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%s %s", mode, src.Fingerprint())
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		fmt.Fprintf(hash, " %q %q", name, values[name])
-	}
+	fmt.Fprint(hash, mode)
+	revision.identify(hash)
 	key := [sha256.Size]byte(hash.Sum(nil))
 	if lint, ok := i.linted.Get(key); ok {
 		return lint, nil
 	}
-	archive, err := i.builder.Build(ctx, src, chart.Stamp{})
+	archive, err := i.builder.Build(ctx, revision.Source, chart.Stamp{})
 	if err != nil {
 		return Lint{}, err
 	}
-	lint, err := i.lint(ctx, archive, values, mode)
+	lint, err := i.lint(ctx, archive, revision.CIValues, mode)
 	if err == nil {
 		i.linted.Add(key, lint)
 	}

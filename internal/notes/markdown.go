@@ -21,13 +21,13 @@ var (
 )
 
 const (
-	maxTextRunes  = 300
+	maxTextRunes  = 600
 	maxBlockRunes = 4000
 	// maxBodyBytes stays under GitHub's 65,535 characters for a body, a comment or a check's summary.
 	maxBodyBytes = 60_000
 )
 
-// Line returns s as one line of at most 300 characters, without control characters.
+// Line returns s as one line of at most 600 characters, without control characters.
 func Line(s string) string {
 	blank := func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
@@ -87,6 +87,14 @@ func codeList(items []string) string {
 		codes = append(codes, fmt.Sprintf("%d more", len(items)-most))
 	}
 	return strings.Join(codes, ", ")
+}
+
+func bullets(texts []string) []string {
+	rows := make([]string, len(texts))
+	for i, text := range texts {
+		rows[i] = "- " + Text(text)
+	}
+	return rows
 }
 
 // page collects paragraphs.

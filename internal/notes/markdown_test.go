@@ -69,7 +69,9 @@ func TestProposalStaysWithinGitHubsLimit(t *testing.T) {
 		p.Evidence = append(p.Evidence, bump.Evidence{Detail: long, URL: "https://example.com"})
 		p.Skipped = append(p.Skipped, bump.Skip{Tag: long, Reason: long})
 		p.Destinations = append(p.Destinations, Destination{Name: long, Obstacle: long})
-		p.Findings = append(p.Findings, long)
+		p.Findings, p.NotChecked = append(p.Findings, long), append(p.NotChecked, long)
+		items := append(p.Changes.App, Item{Text: long}) //nolint:gocritic // one list serves every section
+		p.Changes = Changes{items, items, items, items}
 	}
 	if body := p.Body(); len(body) > maxBodyBytes || !strings.Contains(body, "more.") {
 		t.Errorf("the body has %d bytes, or does not say what is left out", len(body))

@@ -20,6 +20,8 @@ type Proposal struct {
 	// Unpackable says why the chart cannot be packaged, if it cannot.
 	Unpackable string
 	Findings   []string
+	NotChecked []string
+	Changes    Changes
 	Commands   Commands
 }
 
@@ -63,8 +65,12 @@ func (p Proposal) Body() string {
 	out.add("Comment %s to merge and publish it, or close it to decline. To choose another version, comment %s or %s.",
 		p.Commands.code("approve"), p.Commands.code("bump LEVEL"), p.Commands.code("version X.Y.Z"))
 
+	if notes := p.Changes.Markdown(4); notes != "" {
+		out.add("### Release notes\n\n%s", notes)
+	}
 	out.add("### Why %s", p.Level)
-	out.addRows(evidenceHead, evidenceRows(p.Evidence), 16_000)
+	out.addRows(evidenceHead, evidenceRows(p.Evidence), 12_000)
+	out.addRows("The upgrade analysis did not check everything:", bullets(p.NotChecked), 2000)
 	if p.Lapsed != nil {
 		out.add("The override by %s has lapsed, because higher evidence arrived since.", Link(p.Lapsed.Origin, p.Lapsed.URL))
 	}
@@ -77,12 +83,8 @@ func (p Proposal) Body() string {
 	if len(p.Destinations) == 0 {
 		out.add("No destination is configured, so merging publishes nothing.")
 	}
-	out.addRows("", destinationRows(p.Destinations), 10_000)
-	findings := make([]string, len(p.Findings))
-	for i, finding := range p.Findings {
-		findings[i] = "- " + Text(finding)
-	}
-	out.addRows("### Lint", findings, 5000)
+	out.addRows("", destinationRows(p.Destinations), 6000)
+	out.addRows("### Lint", bullets(p.Findings), 3000)
 	return out.String()
 }
 

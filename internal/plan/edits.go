@@ -63,5 +63,5 @@ func (p *Plan) Apply(file string, data []byte) ([]byte, error) {
 			return nil, fault.Fixable("%s: cannot set %s: %w", file, s.path, err)
 		}
 	}
-	return data, nil
+	return p.applyNotes(file, data)
 }

@@ -64,7 +64,8 @@ type Plan struct {
 	// Floor is the version that the next one must be above.
 	Floor bump.Version `json:"-"`
 
-	state *state
+	state   *state
+	written written
 }
 
 // Make decides the next release of a chart in a repository.
@@ -153,13 +154,8 @@ func (p *Plan) setLevel(level bump.Level) {
 // App returns the app's version that the chart stands at before the release, which may be zero.
 func (p *Plan) App() bump.Version { return p.state.app }
 
-// Validate returns an error if the chart's version or one of its pins cannot be read.
-func Validate(repo fs.FS, req Request) error {
-	_, err := readState(repo, req)
-	return err
-}
-
 // CurrentApp returns the app's version that a chart stands at, which may be zero.
+// It fails if the chart's version or one of its pins cannot be read.
 func CurrentApp(repo fs.FS, req Request) (bump.Version, error) {
 	state, err := readState(repo, req)
 	if err != nil {

@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,18 +22,25 @@ type app struct {
 	releases []bump.Release
 	// home is set if it is the charts' own repository.
 	home bool
-	// quotable is unset if its titles, labels and notes must not appear on the proposal.
-	quotable bool
+	grants
+}
+
+// grants is what an app's repository lets a chart's repository do, beyond reading its versions.
+type grants struct {
+	// quotable lets its titles, labels and notes appear on the proposal, and publishable in the published chart.
+	quotable, publishable bool
+	// editable lets its releases be given a link.
+	editable bool
 }
 
 func (p *Proposer) openApp(ctx context.Context, name config.RepoName) (*app, error) {
 	if known := p.apps[name.Key()]; known != nil {
 		return known, nil
 	}
-	a := &app{Repo: p.Repo.GitHub, home: name.Is(p.Repo.GitHub.Name), quotable: true}
+	a := &app{Repo: p.Repo.GitHub, home: name.Is(p.Repo.GitHub.Name), grants: grants{true, true, true}}
 	var err error
 	if !a.home {
-		if a.Repo, a.quotable, err = p.openOther(ctx, name); err != nil {
+		if a.Repo, a.grants, err = p.openOther(ctx, name); err != nil {
 			return nil, err
 		}
 	}
@@ -53,32 +61,30 @@ func (p *Proposer) openApp(ctx context.Context, name config.RepoName) (*app, err
 
 // openOther opens another repository, a private one only with its consent. The
 // refusal is the same whatever the cause, so it tells nothing about what exists.
-func (p *Proposer) openOther(ctx context.Context, name config.RepoName) (repo *github.Repo, quotable bool, err error) {
+func (p *Proposer) openOther(ctx context.Context, name config.RepoName) (*github.Repo, grants, error) {
 	home := p.Repo.GitHub
 	refusal := fault.Fixable("the releases of %s cannot be read. Check that this is its present name. If it is private, install the App on it and add this to its %s:\nshare:\n  - %s",
 		name, config.Path, home.Name)
-	repo, err = p.GitHub.Open(ctx, name)
+	repo, err := p.GitHub.Open(ctx, name)
 	if errors.Is(err, github.ErrNotInstalled) {
 		repo, err = home.OpenPublic(ctx, name)
 	}
 	switch {
 	case errors.Is(err, github.ErrNotInstalled), fault.IsFixable(err):
-		return nil, false, refusal
-	case err != nil || !repo.Private:
-		return repo, true, err
+		return nil, grants{}, refusal
+	case err != nil || !repo.Installed():
+		return repo, grants{quotable: true, publishable: true}, err
 	}
 	file, err := repo.Config(ctx)
 	if err != nil && !fault.IsFixable(err) {
-		return nil, false, err
+		return nil, grants{}, err
 	}
-	if file == nil {
-		return nil, false, refusal
+	share, shared := cmp.Or(file, &config.File{}).SharedWith(home.Party())
+	if repo.Private && !shared {
+		return nil, grants{}, refusal
 	}
-	share, shared := file.SharedWith(home.Party())
-	if !shared {
-		return nil, false, refusal
-	}
-	return repo, home.Private || share.Quote, nil
+	public := !repo.Private || share.Quote
+	return repo, grants{quotable: public || home.Private, publishable: public, editable: share.EditReleases}, nil
 }
 
 // isChartRelease reports whether a tag is a chart's own, as in NAME-1.2.3.

@@ -69,14 +69,13 @@ func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.O
 	}
 	var raw, set [3][]byte
 	for i, object := range []git.Object{change.Old, change.New, theirs} {
-		if object.ID == "" && planned && i < 2 && change.Old.ID == "" {
-			continue // the base added the file
-		}
-		if !object.IsFile() {
+		switch {
+		case object.IsFile():
+			if raw[i], err = d.Repo.Git.ReadBlob(ctx, object.ID); err != nil {
+				return edit, false, err
+			}
+		case object.ID != "" || !planned || change.Old.ID != "":
 			return edit, false, git.ErrConflict
-		}
-		if raw[i], err = d.Repo.Git.ReadBlob(ctx, object.ID); err != nil {
-			return edit, false, err
 		}
 		// An old revision may lack a pin that was added since; the result is checked below.
 		if set[i], err = d.plan.Apply(change.Path, raw[i]); err != nil {

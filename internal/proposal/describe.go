@@ -23,6 +23,7 @@ func (d *draft) notes() notes.Proposal {
 		Chart: d.plan.Chart, Level: d.plan.Level, From: d.plan.Version.From, To: d.plan.Version.To,
 		AppFrom: d.plan.AppVersion.From, AppTo: d.plan.AppVersion.To,
 		Evidence: d.plan.Evidence, Lapsed: d.lapsed, Skipped: d.skipped(), Commands: d.Repo.Commands(),
+		Changes: d.changes, NotChecked: d.notChecked,
 	}
 }
 

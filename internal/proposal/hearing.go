@@ -99,8 +99,9 @@ func replyTo(comment int64) github.Topic { return github.Topic(fmt.Sprint("reply
 type situation struct {
 	decision approval.Decision
 	head     string
-	// floor is what a chosen version must be above. It is zero after the merge.
-	floor bump.Version
+	// floor is what a chosen version must be above.
+	floor  bump.Version
+	merged bool
 }
 
 // answer gives each comment with commands one answer: a reaction if it is
@@ -149,7 +150,7 @@ func (h *hearing) objection(o order, s situation) (reply string, ready bool) {
 		switch {
 		case command.Verb == approval.Invalid:
 			return command.Mistake, true
-		case overrides && s.floor.IsZero():
+		case overrides && s.merged:
 			return notes.AlreadyMerged, true
 		case overrides && o.Edited():
 			return commands.Uncounted(approval.WasEdited, s.head), true

@@ -31,7 +31,7 @@ func (d *draft) decide(ctx context.Context, obstacle string) error {
 		return err
 	}
 	decision := approval.Decide(h.input)
-	if _, err := h.answer(ctx, situation{decision, head, d.plan.Floor}); err != nil {
+	if _, err := h.answer(ctx, situation{decision: decision, head: head, floor: d.plan.Floor}); err != nil {
 		return err
 	}
 	var status string

@@ -30,7 +30,7 @@ func (p *Proposer) Clear(ctx context.Context, c *source.Chart, release source.Re
 	})
 	h.input.Heads = []approval.Head{{SHA: commit, Arrived: merged, Update: true}}
 	decision := approval.Decide(h.input)
-	if retry, err = h.answer(ctx, situation{decision: decision, head: commit}); err != nil {
+	if retry, err = h.answer(ctx, situation{decision: decision, head: commit, merged: true}); err != nil {
 		return false, false, err
 	}
 	if asApproved || decision.Approved() {

@@ -10,6 +10,7 @@ import (
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
 )
 
 // choice is an override with what identifies and orders it.
@@ -23,7 +24,7 @@ type choice struct {
 func (d *draft) applyOverride(ctx context.Context) error {
 	evidence, shown := d.plan.Level, d.marker.Evidence
 	d.marker.Evidence = evidence
-	labels, err := d.labelChoices(ctx)
+	labels, err := d.labelChoices(ctx, *d.pull)
 	if err != nil {
 		return err
 	}
@@ -31,14 +32,12 @@ func (d *draft) applyOverride(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	choices := slices.DeleteFunc(slices.Concat(commits, labels, d.hearing.commandChoices()), func(c choice) bool {
+	latest, chosen := latestChoice(slices.DeleteFunc(slices.Concat(commits, labels, d.hearing.commandChoices()), func(c choice) bool {
 		return !c.Version.IsZero() && !c.Version.Above(d.plan.Floor)
-	})
-	if len(choices) == 0 {
+	}))
+	if !chosen {
 		return nil
 	}
-	slices.SortStableFunc(choices, func(a, b choice) int { return a.at.Compare(b.at) })
-	latest := choices[len(choices)-1]
 	seen, known := d.marker.Overrides[latest.id]
 	if !known {
 		// What its author saw is what the description showed before this look.
@@ -58,6 +57,15 @@ func (d *draft) applyOverride(ctx context.Context) error {
 	return nil
 }
 
+func latestChoice(lists ...[]choice) (choice, bool) {
+	choices := slices.Concat(lists...)
+	if len(choices) == 0 {
+		return choice{}, false
+	}
+	slices.SortStableFunc(choices, func(a, b choice) int { return a.at.Compare(b.at) })
+	return choices[len(choices)-1], true
+}
+
 func (h *hearing) commandChoices() []choice {
 	var choices []choice
 	for _, o := range h.orders {
@@ -71,19 +79,16 @@ func (h *hearing) commandChoices() []choice {
 	return choices
 }
 
-// labelChoices returns the level labels that someone who may approve put on the proposal.
-func (d *draft) labelChoices(ctx context.Context) ([]choice, error) {
-	levelOf := func(label string) bump.Level {
-		level, _ := d.Repo.Config.Labels.Level(label)
-		return level
-	}
-	labels := slices.DeleteFunc(slices.Clone(d.pull.Labels), func(label string) bool { return levelOf(label) == bump.None })
+// labelChoices returns the level labels that someone who may approve put on a pull request.
+func (p *Proposer) labelChoices(ctx context.Context, pull github.Pull) ([]choice, error) {
+	levelOf := p.Repo.Config.Labels.Choice
+	labels := slices.DeleteFunc(slices.Clone(pull.Labels), func(label string) bool { return levelOf(label) == bump.None })
 	if len(labels) == 0 {
 		return nil, nil
 	}
 	// Of labels that were added together, the highest counts.
 	slices.SortFunc(labels, func(a, b string) int { return int(levelOf(a) - levelOf(b)) })
-	events, err := d.Repo.GitHub.Labellings(ctx, d.pull.Number)
+	events, err := p.Repo.GitHub.Labellings(ctx, pull.Number)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +98,7 @@ func (d *draft) labelChoices(ctx context.Context) ([]choice, error) {
 		if !known {
 			continue
 		}
-		allowed, err := d.mayApprove(ctx, event.By)
+		allowed, err := p.mayApprove(ctx, event.By)
 		if err != nil {
 			return nil, err
 		}

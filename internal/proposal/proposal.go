@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/check"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/inspect"
@@ -21,6 +22,8 @@ import (
 // Destinations says beforehand whether a chart's destinations will take a version.
 type Destinations interface {
 	Preview(ctx context.Context, c *source.Chart, version string) ([]notes.Destination, error)
+	// Holder names a destination that has the version already, or returns "".
+	Holder(ctx context.Context, chart, version string) (string, error)
 }
 
 // Proposer does the proposing for one look at one repository.
@@ -29,9 +32,13 @@ type Proposer struct {
 	GitHub       *github.App
 	Inspector    *inspect.Inspector
 	Destinations Destinations
+	Checked      *Checked
 
 	apps    map[string]*app
 	allowed map[int64]bool
+	pulls   []github.Pull
+	// proposed holds the pull requests that Look has dealt with, checks included.
+	proposed map[int]bool
 }
 
 // The topics of the App's comments on a proposal.
@@ -51,12 +58,16 @@ func branchFor(chart string) string {
 
 // Look brings every chart's proposal up to date. A chart's failure is recorded, and does not hold up the others.
 func (p *Proposer) Look(ctx context.Context) {
-	open, err := p.Repo.GitHub.OpenPulls(ctx)
+	open, err := p.openPulls(ctx)
 	if err != nil {
 		p.Repo.Fail(err)
 		return
 	}
-	open = slices.DeleteFunc(open, func(pull github.Pull) bool { return !pull.Ours || !strings.HasPrefix(pull.HeadRef, branchPrefix) })
+	open = slices.DeleteFunc(slices.Clone(open), func(pull github.Pull) bool { return !pull.Ours || !strings.HasPrefix(pull.HeadRef, branchPrefix) })
+	p.proposed = map[int]bool{}
+	for _, pull := range open {
+		p.proposed[pull.Number] = true
+	}
 	for _, c := range p.Repo.Charts {
 		d := &draft{Proposer: p, chart: c, branch: branchFor(c.Name)}
 		if i := slices.IndexFunc(open, func(pull github.Pull) bool { return pull.HeadRef == d.branch }); i >= 0 {
@@ -74,6 +85,17 @@ func (p *Proposer) Look(ctx context.Context) {
 	}
 }
 
+func (p *Proposer) openPulls(ctx context.Context) ([]github.Pull, error) {
+	if p.pulls == nil {
+		pulls, err := p.Repo.GitHub.OpenPulls(ctx)
+		if err != nil {
+			return nil, err
+		}
+		p.pulls = pulls
+	}
+	return p.pulls, nil
+}
+
 // draft is one chart's proposal during one look.
 type draft struct {
 	*Proposer
@@ -85,6 +107,9 @@ type draft struct {
 	hearing *hearing
 	marker  marker
 	lapsed  *bump.Override
+	// changes is the release notes, and notChecked what the upgrade analysis left out.
+	changes    notes.Changes
+	notChecked []string
 	// past holds the closed proposals, newest first, once they are read.
 	past []github.Pull
 }
@@ -104,7 +129,11 @@ func (d *draft) reconcile(ctx context.Context) (err error) {
 		return nil
 	case d.plan.Level == bump.None:
 		return d.withdraw(ctx, *d.pull)
-	case d.pull == nil:
+	}
+	if err := d.analyse(ctx); err != nil {
+		return err
+	}
+	if d.pull == nil {
 		return d.open(ctx)
 	}
 	if err := d.applyOverride(ctx); err != nil {
@@ -121,6 +150,9 @@ func (d *draft) reconcile(ctx context.Context) (err error) {
 	if moved {
 		// Commands are answered, and approvals judged, against the head as GitHub then reports it.
 		return nil
+	}
+	if _, err := d.checkPull(ctx, *d.pull, check.Change{Proposed: d.chart.Dir}); err != nil {
+		return err
 	}
 	return d.decide(ctx, obstacle)
 }

@@ -19,8 +19,11 @@ import (
 	"github.com/chartwright/chartwright/internal/store"
 )
 
-// Gate holds back a merged version that still needs an approval.
+// Gate is the proposal's part in publishing.
 type Gate interface {
+	// Link points the app's release at a version that is served.
+	Link(ctx context.Context, c *source.Chart, release source.Release, announcement notes.Announcement) error
+	// Clear holds back a merged version that still needs an approval.
 	Clear(ctx context.Context, c *source.Chart, release source.Release, thread *github.Thread) (cleared, retry bool, err error)
 }
 
@@ -75,6 +78,7 @@ func (p *Publisher) tellBroken(ctx context.Context, c *source.Chart) error {
 type shipment struct {
 	chart    *source.Chart
 	due      source.Due
+	release  source.Release
 	record   store.Release
 	audience *source.Audience
 	// archive is nil if the destination is known to hold this version's content.
@@ -137,6 +141,7 @@ func (p *Publisher) prepare(ctx context.Context, t *target, s *shipment) (wanted
 	if !ok {
 		return false, p.remember(ctx, s, store.Passed)
 	}
+	s.release = release
 	at := s.due.Moment
 	if s.due.Adopted != nil {
 		at = *s.due.Adopted
@@ -225,6 +230,12 @@ func (p *Publisher) announce(ctx context.Context, t *target, s *shipment) error 
 	if err != nil {
 		return err
 	}
+	// A link that cannot be made is reported, but keeps no one from hearing of the release.
+	if err := p.Gate.Link(ctx, s.chart, s.release, announcement); fault.IsFixable(err) {
+		p.Repo.Fail(s.audience.Warn(ctx, "link "+s.chart.Name, notes.Problem("The app's release got no link to this chart:", err)))
+	} else if err != nil {
+		return err
+	}
 	if err := s.audience.Announce(ctx, s.subject(t), announcement.Body()); err != nil {
 		return err
 	}
@@ -271,6 +282,19 @@ func (p *Publisher) Preview(ctx context.Context, c *source.Chart, version string
 		previews = append(previews, preview)
 	}
 	return previews, nil
+}
+
+// Holder names a destination that has a version already, or returns "".
+func (p *Publisher) Holder(ctx context.Context, chart, version string) (string, error) {
+	for _, t := range p.allTargets() {
+		if err := t.open(ctx); err != nil {
+			return "", err
+		}
+		if _, held := destination.Find(t.listing, chart, version); held {
+			return t.name(), nil
+		}
+	}
+	return "", nil
 }
 
 func (p *Publisher) allTargets() []*target {

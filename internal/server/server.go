@@ -19,6 +19,7 @@ import (
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/netguard"
+	"github.com/chartwright/chartwright/internal/proposal"
 	"github.com/chartwright/chartwright/internal/publish"
 	"github.com/chartwright/chartwright/internal/render"
 	"github.com/chartwright/chartwright/internal/store"
@@ -90,7 +91,7 @@ func (s *Service) looker(o Options) worker.Looker {
 	// An Enterprise Server's Pages are on its own host or below it, often at a private address.
 	sites := o.Network
 	sites.AllowHosts = append(slices.Clone(sites.AllowHosts), s.app.Host(), "pages."+s.app.Host())
-	return worker.Looker{Now: o.GitHub.Now, Means: publish.Means{
+	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: git.NewCache(filepath.Join(o.DataDir, "git")),
 		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, render.Sandbox{}),
 		HTTP:      sites.Client(), Listings: publish.NewListings(),

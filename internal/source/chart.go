@@ -157,7 +157,10 @@ func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
 	}
 	var changes []bump.Change
 	for _, entry := range slices.Backward(log) {
-		change := bump.Change{Name: entry.Commit.Short(), Title: entry.Subject, URL: r.GitHub.CommitURL(entry.Commit)}
+		change := bump.Change{Name: entry.Commit.Short(), Title: entry.Subject}
+		if r.GitHub != nil {
+			change.URL = r.GitHub.CommitURL(entry.Commit)
+		}
 		pull, err := r.PullFor(ctx, entry.Commit, entry.Time)
 		if err != nil {
 			return nil, err
@@ -172,32 +175,49 @@ func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
 	return changes, nil
 }
 
-// log returns the commits after since that touch a file which is packaged then or now.
+// log returns the commits after since that touch a file which is packaged then or now, and is not exempt.
 func (c *Chart) log(ctx context.Context, since git.OID) ([]git.Revision, error) {
-	roots, packaged, unreadable := []string{c.Dir}, map[string]bool{}, false
-	for _, commit := range []git.OID{since, c.Repo.Tip.Commit} {
-		src, err := c.Read(ctx, commit)
-		if fault.IsFixable(err) {
-			unreadable = true
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range src.Paths() {
-			packaged[file] = true
-			if !c.Holds(file) && !slices.Contains(roots, path.Dir(file)) {
-				roots = append(roots, path.Dir(file))
-			}
-		}
+	rootsThen, then, err := c.Inputs(ctx, since)
+	if err != nil {
+		return nil, err
 	}
-	log, err := c.Repo.Git.Log(ctx, since, c.Repo.Tip.Commit, roots...)
+	rootsNow, now, err := c.Inputs(ctx, c.Repo.Tip.Commit)
+	if err != nil {
+		return nil, err
+	}
+	log, err := c.Repo.Git.Log(ctx, since, c.Repo.Tip.Commit, append(rootsThen, rootsNow...)...)
 	return slices.DeleteFunc(log, func(entry git.Revision) bool {
 		return !slices.ContainsFunc(entry.Changes, func(change git.Change) bool {
-			return packaged[change.Path] || c.Holds(change.Path) && (unreadable || path.Base(change.Path) == ".helmignore")
+			return (then(change.Path) || now(change.Path)) && !c.Exempts(change.Path)
 		})
 	}), err
 }
 
+// Inputs returns the directories that packaging reads at a commit, and a test
+// for the files that decide the archive. Of a chart that cannot be read, every file does.
+func (c *Chart) Inputs(ctx context.Context, commit git.OID) (roots []string, decides func(file string) bool, err error) {
+	roots = []string{c.Dir}
+	src, err := c.Read(ctx, commit)
+	if fault.IsFixable(err) {
+		return roots, c.Holds, nil
+	}
+	if err != nil {
+		return roots, c.Holds, err
+	}
+	files := src.Paths()
+	for _, file := range files {
+		if !slices.ContainsFunc(roots, func(root string) bool { return Within(root, file) }) {
+			roots = append(roots, path.Dir(file))
+		}
+	}
+	return roots, func(file string) bool {
+		_, packaged := slices.BinarySearch(files, file)
+		return packaged || file == path.Join(c.Dir, ".helmignore")
+	}, nil
+}
+
 // Holds reports whether a path lies in the chart's directory.
-func (c *Chart) Holds(file string) bool { return c.Dir == "." || strings.HasPrefix(file, c.Dir+"/") }
+func (c *Chart) Holds(file string) bool { return Within(c.Dir, file) }
+
+// Within reports whether a path lies in a directory.
+func Within(dir, file string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }

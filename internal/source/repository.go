@@ -22,9 +22,12 @@ import (
 
 // Repository is a repository at the start of a look. It is not safe for concurrent use.
 type Repository struct {
+	// GitHub is nil for a local clone, where nothing is known of pull requests.
 	GitHub *github.Repo
 	Git    *git.Repo
 	Config *config.File
+	// Unconfigured is set if the configuration is invalid, and Config is empty in its place.
+	Unconfigured bool
 	// Branch is the release branch, and Tip its last commit.
 	Branch string
 	Tip    *git.Snapshot
@@ -35,8 +38,9 @@ type Repository struct {
 	Now      func() time.Time
 	Outcome  Outcome
 
-	configs []configRevision
-	pulls   map[git.OID]*github.Pull
+	configs    []configRevision
+	configured git.OID
+	pulls      map[git.OID]*github.Pull
 }
 
 // Outcome is what a look leaves to be done or said.
@@ -60,6 +64,9 @@ func (r *Repository) Fail(err error) {
 func (r *Repository) Commands() notes.Commands {
 	return notes.Commands{RequirePrefix: r.Config.Approval.RequirePrefix}
 }
+
+// ConfigRevision returns the last commit that changed the configuration.
+func (r *Repository) ConfigRevision() git.OID { return r.configured }
 
 // Load reads the release branch at tip, with its charts and their histories.
 func (r *Repository) Load(ctx context.Context, tip git.OID) error {
@@ -86,7 +93,10 @@ func (r *Repository) Load(ctx context.Context, tip git.OID) error {
 	if err != nil {
 		return err
 	}
-	r.readConfigs(histories[config.Path])
+	if revisions := histories[config.Path]; len(revisions) > 0 {
+		r.readConfigs(revisions)
+		r.configured = revisions[0].commit
+	}
 	for _, match := range matches {
 		r.add(newChart(r, match, histories[path.Join(match.Dir, "Chart.yaml")]))
 	}
@@ -164,7 +174,7 @@ const settling = 15 * time.Second
 // PullFor returns the merged pull request that brought a commit to the release
 // branch, or nil if it came without one. made is the commit's date.
 func (r *Repository) PullFor(ctx context.Context, commit git.OID, made time.Time) (*github.Pull, error) {
-	if pull, known := r.pulls[commit]; known {
+	if pull, known := r.pulls[commit]; known || r.GitHub == nil {
 		return pull, nil
 	}
 	pulls, err := r.GitHub.PullsWith(ctx, commit)

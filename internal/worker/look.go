@@ -21,7 +21,8 @@ import (
 // Looker reconciles one repository at a time.
 type Looker struct {
 	publish.Means
-	Now func() time.Time
+	Checked *proposal.Checked
+	Now     func() time.Time
 }
 
 // Look reads a repository's present state, works out what should be, and does the difference.
@@ -43,24 +44,25 @@ func (l Looker) Look(ctx context.Context, name config.RepoName, log logrus.Field
 		repo.Fail(err)
 		return repo.Outcome
 	}
-	if repo.Config, err = repo.GitHub.Config(ctx); err == nil {
+	repo.Config, err = repo.GitHub.Config(ctx)
+	switch {
+	case fault.IsFixable(err):
+		// Nothing is released, but the pull request that fixes the file must still get its check.
+		repo.Fail(err)
+		repo.Config, repo.Unconfigured, err = &config.File{}, true, nil
+	case err == nil:
 		err = l.Store.Watch(ctx, name, repo.Config.Others())
 	}
-	if err == nil && repo.Config == nil {
+	if err != nil || repo.Config == nil {
+		repo.Fail(err)
 		return repo.Outcome
 	}
-	if err == nil {
-		err = l.reconcile(ctx, repo, tip)
-	}
-	repo.Fail(err)
+	repo.Fail(l.reconcile(ctx, repo, tip))
 	repo.Fail(showStatus(ctx, repo, tip))
 	return repo.Outcome
 }
 
 func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.OID) (err error) {
-	if len(repo.Config.Charts) == 0 {
-		return nil
-	}
 	if repo.Git, err = l.Mirrors.Open(ctx, fmt.Sprint("source-", repo.GitHub.ID), repo.GitHub.Remote()); err != nil {
 		return err
 	}
@@ -69,10 +71,13 @@ func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.
 		return err
 	}
 	publisher := &publish.Publisher{Means: l.Means, Repo: repo}
-	proposer := &proposal.Proposer{Repo: repo, GitHub: l.GitHub, Inspector: l.Inspector, Destinations: publisher}
+	proposer := &proposal.Proposer{Repo: repo, GitHub: l.GitHub, Inspector: l.Inspector, Destinations: publisher, Checked: l.Checked}
 	publisher.Gate = proposer
-	publisher.Look(ctx)
-	proposer.Look(ctx)
+	if !repo.Unconfigured {
+		publisher.Look(ctx)
+		proposer.Look(ctx)
+	}
+	proposer.Check(ctx)
 	return nil
 }
 
@@ -86,7 +91,7 @@ func showStatus(ctx context.Context, repo *source.Repository, tip git.OID) error
 	for _, err := range repo.Outcome.Errors {
 		if fault.IsFixable(err) {
 			problems = append(problems, err)
-			report.Annotations = append(report.Annotations, annotations(err)...)
+			report.Annotations = append(report.Annotations, proposal.ConfigAnnotations(err)...)
 		}
 	}
 	switch {
@@ -103,17 +108,4 @@ func showStatus(ctx context.Context, repo *source.Repository, tip git.OID) error
 	}
 	report.Summary = notes.Status(problems, repo.Outcome.Skipped)
 	return repo.GitHub.SetReport(ctx, tip, statusCheck, report)
-}
-
-// annotations returns the lines of this repository's own configuration that an error is about.
-func annotations(err error) []github.Annotation {
-	var invalid *config.InvalidError
-	if !errors.As(err, &invalid) || err.Error() != invalid.Error() {
-		return nil
-	}
-	marks := make([]github.Annotation, len(invalid.Problems))
-	for i, problem := range invalid.Problems {
-		marks[i] = github.Annotation{Path: invalid.File, Line: problem.Line, Message: notes.Line(problem.Message)}
-	}
-	return marks
 }

@@ -1,0 +1,41 @@
+package proposal
+
+import (
+	"context"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/source"
+)
+
+// Link adds a line to the app's release that points to the first chart version to carry it, if that is configured.
+func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Release, announcement notes.Announcement) error {
+	if c.App == nil || !c.App.Link {
+		return nil
+	}
+	app, err := p.openApp(ctx, c.App.Repo)
+	if err != nil {
+		return err
+	}
+	if !app.editable {
+		return fault.Fixable("the releases of %s cannot be given a link to chart %s. Install the App on it, and put this in its %s:\nshare:\n  - {repo: %s, edit-releases: true}",
+			c.App.Repo, c.Name, config.Path, p.Repo.GitHub.Name)
+	}
+	identity, err := c.IdentityAt(ctx, release.Commit)
+	if err != nil {
+		return err
+	}
+	version, _ := bump.ParseVersion(identity.AppVersion)
+	tag := c.App.Track().Select(version, app.releases, nil).CurrentTag
+	if tag == "" {
+		return nil
+	}
+	var pullURL string
+	if release.Pull != nil && (app.home || !p.Repo.GitHub.Private) {
+		pullURL = release.Pull.URL
+	}
+	return app.AppendToRelease(ctx, tag, github.Topic("chart "+c.Name), notes.ReleaseLink(announcement, pullURL))
+}
