@@ -150,7 +150,7 @@ func (c *changed) weigh(ctx context.Context, next inspect.Revision) error {
 	if err == nil {
 		err = c.analyse(ctx, last.Commit, tip)
 	}
-	return c.unlessFixable(err)
+	return c.unlessLasting(err)
 }
 
 func (c *changed) weighApp(ctx context.Context, last git.OID) error {
@@ -164,7 +164,7 @@ func (c *changed) weighApp(ctx context.Context, last git.OID) error {
 		}
 		c.evidence = append(c.evidence, steps.StepEvidence(from, bump.Release{Version: to}))
 	}
-	return c.unlessFixable(err)
+	return c.unlessLasting(err)
 }
 
 // analyse fails only for the new side: that the old one is broken is not this change's fault.
@@ -174,7 +174,7 @@ func (c *changed) analyse(ctx context.Context, from git.OID, next inspect.Revisi
 	}
 	old, err := inspect.At(ctx, c.base, from)
 	if err != nil {
-		return c.unlessFixable(err)
+		return c.unlessLasting(err)
 	}
 	report, err := c.Inspector.Upgrade(ctx, old, next)
 	for _, e := range inspect.Evidence(report.Without(c.match.Silences())) {
@@ -183,11 +183,11 @@ func (c *changed) analyse(ctx context.Context, from git.OID, next inspect.Revisi
 		}
 	}
 	c.notChecked = append(c.notChecked, report.NotChecked...)
-	return c.unlessFixable(err)
+	return c.unlessLasting(err)
 }
 
-func (c *changed) unlessFixable(err error) error {
-	if fault.IsFixable(err) {
+func (c *changed) unlessLasting(err error) error {
+	if fault.IsLasting(err) {
 		c.notChecked, err = append(c.notChecked, inspect.Unanalysed(err).NotChecked...), nil
 	}
 	return err

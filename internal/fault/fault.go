@@ -49,3 +49,9 @@ func RetryAfter(err error) (wait time.Duration, passing bool) {
 	}
 	return target.wait, true
 }
+
+// IsLasting reports whether err is a maintainer's error that no retry can cure.
+func IsLasting(err error) bool {
+	_, passing := RetryAfter(err)
+	return IsFixable(err) && !passing
+}

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -65,6 +66,8 @@ type Report struct {
 	Conclusion     Conclusion
 	Title, Summary string
 	Annotations    []Annotation
+	// Finished is set by LastReport.
+	Finished time.Time
 }
 
 // Annotation marks a line as a cause of failure.
@@ -91,7 +94,10 @@ func (r *Repo) LastReport(ctx context.Context, commit git.OID, name string) (Rep
 			}
 		}
 	}
-	return Report{Conclusion: Conclusion(last.GetConclusion()), Title: last.GetOutput().GetTitle(), Summary: last.GetOutput().GetSummary()}, nil
+	return Report{
+		Conclusion: Conclusion(last.GetConclusion()), Finished: last.GetCompletedAt().Time,
+		Title: last.GetOutput().GetTitle(), Summary: last.GetOutput().GetSummary(),
+	}, nil
 }
 
 // SetReport makes report the App's latest check run of a name on a commit.

@@ -38,13 +38,23 @@ func New(builder chart.Builder, sandbox render.Sandbox) *Inspector {
 	return &Inspector{builder, sandbox, linted, compared, packed}
 }
 
+// build makes a failed download both passing and fixable: it is retried, but a
+// repository that is gone for good must not fail in silence.
+func (i *Inspector) build(ctx context.Context, src *chart.Source, stamp chart.Stamp) (*chart.Archive, error) {
+	archive, err := i.builder.Build(ctx, src, stamp)
+	if _, passing := fault.RetryAfter(err); passing && ctx.Err() == nil {
+		err = fault.Fixable("%w; if this lasts, correct the dependency's repository or vendor it", err)
+	}
+	return archive, err
+}
+
 // Package builds the chart's archive at a commit.
 func (i *Inspector) Package(ctx context.Context, c *source.Chart, commit git.OID) (*chart.Archive, error) {
 	src, err := c.Read(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	return i.builder.Build(ctx, src, chart.Stamp{})
+	return i.build(ctx, src, chart.Stamp{})
 }
 
 // Packs returns why a revision cannot be packaged, if it cannot.
@@ -52,7 +62,7 @@ func (i *Inspector) Packs(ctx context.Context, r Revision) error {
 	if i.packed.Contains(r.Source.Fingerprint()) {
 		return nil
 	}
-	_, err := i.builder.Build(ctx, r.Source, chart.Stamp{})
+	_, err := i.build(ctx, r.Source, chart.Stamp{})
 	if err == nil {
 		i.packed.Add(r.Source.Fingerprint(), struct{}{})
 	}
@@ -81,7 +91,7 @@ func (i *Inspector) Lint(ctx context.Context, c *source.Chart, commit git.OID) (
 	if lint, ok := i.linted.Get(key); ok {
 		return lint, nil
 	}
-	archive, err := i.builder.Build(ctx, revision.Source, chart.Stamp{})
+	archive, err := i.build(ctx, revision.Source, chart.Stamp{})
 	if err != nil {
 		return Lint{}, err
 	}

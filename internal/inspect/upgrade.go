@@ -70,7 +70,7 @@ func (i *Inspector) Upgrade(ctx context.Context, old, next Revision) (compat.Rep
 	}
 	var sides [2]render.Side
 	for n, revision := range []Revision{old, next} {
-		archive, err := i.builder.Build(ctx, revision.Source, revision.Stamp)
+		archive, err := i.build(ctx, revision.Source, revision.Stamp)
 		if err != nil {
 			return compat.Report{}, err
 		}

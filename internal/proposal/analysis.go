@@ -18,7 +18,7 @@ func (d *draft) analyse(ctx context.Context) error {
 		return err
 	}
 	report, err := d.upgrade(ctx, len(byHand) > 0)
-	if fault.IsFixable(err) {
+	if fault.IsLasting(err) {
 		report = inspect.Unanalysed(err)
 	} else if err != nil {
 		return err

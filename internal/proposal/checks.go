@@ -23,8 +23,9 @@ const (
 	// checkHorizon keeps a new installation from spending its rate limit on
 	// abandoned pull requests. Any activity brings one back.
 	checkHorizon = 30 * 24 * time.Hour
-	// checksPerLook leaves time for releases when many pull requests need checking.
+	// These leave time for releases when many pull requests need checking.
 	checksPerLook = 25
+	checkingTime  = time.Minute
 )
 
 // Checked remembers the states of pull requests whose check is up to date.
@@ -53,14 +54,14 @@ func (p *Proposer) Check(ctx context.Context) {
 		return
 	}
 	p.Repo.Fail(p.checkGroups(ctx, pulls))
-	budget := checksPerLook
+	budget, deadline := checksPerLook, time.Now().Add(checkingTime)
 	for _, pull := range pulls {
 		// A check belongs to a commit, so another base must not speak for the release branch.
 		twin := slices.ContainsFunc(pulls, func(o github.Pull) bool { return o.Head == pull.Head && o.BaseRef == p.Repo.Branch })
 		if pull.BaseRef != p.Repo.Branch && twin || p.Repo.Now().Sub(pull.Updated) > checkHorizon || p.proposed[pull.Number] {
 			continue
 		}
-		if budget == 0 {
+		if budget == 0 || time.Now().After(deadline) {
 			p.Repo.Fail(fault.Passing(errors.New("more pull requests are to be checked"), 20*time.Second))
 			return
 		}

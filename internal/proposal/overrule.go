@@ -41,16 +41,19 @@ func (p *Proposer) checkOverride(ctx context.Context, pull github.Pull, evidence
 	topic := func(seen bump.Level) github.Topic {
 		return github.Topic(fmt.Sprintf("override %s over %s", latest.id, seen))
 	}
-	for seen := bump.Patch; seen < evidence; seen++ {
-		if h.Said(topic(seen)) && latest.Level < evidence {
+	for seen := bump.Patch; seen <= bump.Major; seen++ {
+		if h.Said(topic(seen)) && evidence > max(seen, latest.Level) {
 			return nil, nil
+		} else if h.Said(topic(seen)) {
+			return &latest.Override, nil
 		}
 	}
-	if latest.Level < evidence {
-		err = h.Say(ctx, topic(evidence), notes.Overruled(latest.Origin, latest.Level, evidence))
-	} else if !slices.ContainsFunc([]bump.Level{bump.Patch, bump.Minor, bump.Breaking, bump.Major}, func(l bump.Level) bool { return h.Said(topic(l)) }) {
-		// It overrules nothing now, and must not come to overrule what a later push brings.
-		err = h.Say(ctx, topic(latest.Level), notes.Overruled(latest.Origin, latest.Level, evidence))
+	if slices.Contains(labels, latest) {
+		// A label that came before the check is a guess, which the check exists to correct.
+		last, err := p.Repo.GitHub.LastReport(ctx, pull.Head, checkName)
+		if err != nil || latest.Level >= evidence || last.Conclusion == "" || !latest.at.After(last.Finished) {
+			return nil, err
+		}
 	}
-	return &latest.Override, err
+	return &latest.Override, h.Say(ctx, topic(evidence), notes.Overruled(latest.Origin, latest.Level, evidence))
 }
