@@ -178,15 +178,7 @@ func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error
 	}
 	change := Change{Files: u.files, Summary: "Publish " + strings.Join(added, ", ")}
 	if len(u.entries) > 0 {
-		change.Index = func(w io.Writer) error {
-			if old == nil {
-				return index.Add(w, nil, u.entries, r.Now())
-			}
-			if _, err := old.Seek(0, io.SeekStart); err != nil {
-				return err
-			}
-			return index.Add(w, old, u.entries, r.Now())
-		}
+		change.Index = func(w io.Writer) error { return listing.Add(w, old, u.entries, r.Now()) }
 	}
 	return outcomes, r.write(ctx, view, change, outcomes)
 }

@@ -42,6 +42,20 @@ func Add(dst io.Writer, src io.ReadSeeker, entries []Entry, now time.Time) error
 	return inItsEncoding(dst, src, func(dst io.Writer, src io.ReadSeeker) error { return add(dst, src, additions, now) })
 }
 
+// Add is the function Add for the very bytes that the listing was made from,
+// which after Select spares reading them a second time. l may be nil.
+func (l *Listing) Add(dst io.Writer, src io.ReadSeeker, entries []Entry, now time.Time) error {
+	additions, err := prepare(entries, now)
+	if err != nil {
+		return err
+	}
+	unplaced := func(c chartLayout) bool { return !c.placed && len(forChart(additions, c.name)) > 0 }
+	if l == nil || l.layout == nil || slices.ContainsFunc(l.layout.charts, unplaced) {
+		return Add(dst, src, entries, now)
+	}
+	return l.layout.patch(dst, src, additions, now)
+}
+
 // inItsEncoding lets change read and write UTF-8, whatever the file is in.
 func inItsEncoding(dst io.Writer, src io.ReadSeeker, change func(io.Writer, io.ReadSeeker) error) error {
 	src, utf16, err := asUTF8(src)

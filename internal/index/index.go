@@ -32,6 +32,8 @@ type Listing struct {
 	versions    map[string][]Listed
 	annotations map[string]string
 	emptyItems  []string
+	// layout is kept by Select, if the index can be patched without reading it again.
+	layout *layout
 }
 
 // Scan checks the whole index and lists the named charts, or all if none is named.
@@ -55,8 +57,8 @@ func Lookup(src io.ReadSeeker, name, version string) (Listed, bool, error) {
 	return listed, ok, nil
 }
 
-// Select is Scan for only these versions and their other builds, so that its
-// memory does not grow with the index.
+// Select is Scan for only these versions and their other builds, on the way to
+// adding them with Listing.Add. It keeps nothing of any other chart.
 func Select(src io.ReadSeeker, charts, versions []string) (*Listing, error) {
 	wanted := map[string]bool{}
 	for _, version := range versions {
@@ -64,7 +66,8 @@ func Select(src io.ReadSeeker, charts, versions []string) (*Listing, error) {
 		wanted[release] = true
 	}
 	return scan(src, query{
-		chart: func(name string) bool { return slices.Contains(charts, name) },
+		places: true,
+		chart:  func(name string) bool { return slices.Contains(charts, name) },
 		version: func(version []byte) bool {
 			release, _, _ := bytes.Cut(version, []byte("+"))
 			return wanted[string(release)]
@@ -108,6 +111,8 @@ func ArchiveURL(base, fileName string) string {
 type query struct {
 	chart   func(name string) bool
 	version func(version []byte) bool
+	// places asks for where each item is, which a query without a version filter always does.
+	places bool
 }
 
 func newListing() *Listing { return &Listing{versions: map[string][]Listed{}} }
@@ -116,7 +121,7 @@ func scan(src io.ReadSeeker, q query) (*Listing, error) {
 	if src == nil {
 		return newListing(), nil
 	}
-	src, _, err := asUTF8(src)
+	src, utf16, err := asUTF8(src)
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +135,9 @@ func scan(src io.ReadSeeker, q query) (*Listing, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if q.places && utf16 == nil {
+		found.listing.layout = found
 	}
 	return found.listing, nil
 }

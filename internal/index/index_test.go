@@ -173,7 +173,7 @@ func TestScan(t *testing.T) {
 		annotations: map[string]string{"a/b": "x\nz\n"},
 		emptyItems:  []string{"b"},
 	}
-	if got := (&Listing{map[string][]Listed{listing.Charts()[0]: listing.Versions("b")}, listing.Annotations(), listing.EmptyItems()}); !cmp.Equal(got, want, cmp.AllowUnexported(Listing{})) {
+	if got := (&Listing{map[string][]Listed{listing.Charts()[0]: listing.Versions("b")}, listing.Annotations(), listing.EmptyItems(), nil}); !cmp.Equal(got, want, cmp.AllowUnexported(Listing{})) {
 		t.Errorf("got %+v", listing)
 	}
 }

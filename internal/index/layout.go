@@ -44,6 +44,7 @@ type chartLayout struct {
 	dash  int          // the column of its dashes, or 0 if it has no items
 	items []itemLayout // for the charts asked for
 
+	placed     bool // its items were asked for
 	emptyItems int
 }
 
@@ -210,6 +211,7 @@ func (r *recogniser) collection(column int, full, empty kind, members func()) co
 func (r *recogniser) chart(key []byte, column int) {
 	c := chartLayout{name: string(key), start: r.contentEnd, colon: r.offset()}
 	wanted, listing := r.query.chart(c.name), r.found.listing
+	c.placed = wanted
 	var versions []Listed
 	r.found.style.step = column
 	r.entry.version = r.entry.version[:0]
@@ -223,10 +225,13 @@ func (r *recogniser) chart(key []byte, column int) {
 			case !filled:
 				listing.emptyItems = append(listing.emptyItems, c.name)
 				c.emptyItems++
-			case r.query.version == nil:
-				c.items = append(c.items, itemLayout{string(r.entry.version), start, r.contentEnd})
-			case r.query.version(r.entry.version):
-				versions = append(versions, r.entry.listed(c.name))
+			default:
+				if r.query.places || r.query.version == nil {
+					c.items = append(c.items, itemLayout{string(r.entry.version), start, r.contentEnd})
+				}
+				if r.query.version != nil && r.query.version(r.entry.version) {
+					versions = append(versions, r.entry.listed(c.name))
+				}
 			}
 		})
 	})
