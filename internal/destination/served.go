@@ -24,6 +24,8 @@ type Address struct {
 	Alias string
 	// Token is set where Helm must log in with the user's GitHub token.
 	Token bool
+	// PlainHTTP is set for a registry without TLS.
+	PlainHTTP bool
 }
 
 // Install says how to get a version that is being served.
@@ -48,7 +50,11 @@ func (i Install) Command() string {
 	if i.isRegistry() {
 		from = i.URL
 	}
-	return fmt.Sprintf("helm upgrade --install %s %s --version %s", shellWord(strings.ToLower(i.Chart)), shellWord(from+"/"+i.Chart), shellWord(i.Version.Version))
+	command := fmt.Sprintf("helm upgrade --install %s %s --version %s", shellWord(strings.ToLower(i.Chart)), shellWord(from+"/"+i.Chart), shellWord(i.Version.Version))
+	if i.PlainHTTP {
+		command += " --plain-http"
+	}
+	return command
 }
 
 func (a Address) isRegistry() bool { return strings.HasPrefix(a.URL, "oci://") }

@@ -85,7 +85,7 @@ func (d *drafter) readReleaser() (*releaser, error) {
 		return !among(".json .toml .yaml .yml .properties .props .prop .hcl .tfvars .dotenv .env .ini", path.Ext(name))
 	})
 	if named, ok := r.flags["config"]; ok {
-		if _, err := fs.Stat(d.repo, path.Clean(named.value)); err != nil {
+		if info, _ := fs.Stat(d.repo, path.Clean(named.value)); info == nil {
 			d.note("%s: the settings file %s is not in the repository, so nothing in it is carried over", named.place, named.value)
 			return r, nil
 		}

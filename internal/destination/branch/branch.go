@@ -29,6 +29,9 @@ type Branch struct {
 	SignOff bool
 	// Pulls, if set, takes each change to the index as a pull request.
 	Pulls Pulls
+	// Sender, if set, stands for a publisher whose every change holds all that it
+	// still waits for, so that its newest pull request replaces its others.
+	Sender string
 	// Check, if set, may refuse a file that is about to be written.
 	Check func(name string, size int64) error
 }

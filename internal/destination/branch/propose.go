@@ -30,6 +30,11 @@ func (v view) propose(ctx context.Context, objects map[string]git.Object, summar
 	change := sha256.Sum256([]byte(v.Place.String() + "\n" + summary))
 	family := fmt.Sprintf("chartwright-index/%x-", change[:6])
 	head := family + v.tip.Commit.Short()
+	if v.Sender != "" {
+		sender := sha256.Sum256([]byte(v.Place.String() + "\n" + v.Sender))
+		family = fmt.Sprintf("chartwright-index/%x-", sender[:6])
+		head = fmt.Sprintf("%s%x-%s", family, change[:6], v.tip.Commit.Short())
+	}
 	pulls, err := v.Pulls.PullsFrom(ctx, head)
 	if err != nil {
 		return err

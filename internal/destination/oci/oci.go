@@ -134,7 +134,7 @@ func (s slot) explain(err error) error {
 	case answered:
 		return fault.Passing(fmt.Errorf("%s answered %d", s, answer.StatusCode), 0)
 	case errors.Is(err, http.ErrSchemeMismatch):
-		return fault.Fixable("%s does not speak TLS; on the command line, allow that with --plain-http", s)
+		return fault.Fixable("%s does not speak TLS; allow that with plain-http in the operator's credential, or on the command line with --plain-http", s)
 	}
 	return fault.Passing(fmt.Errorf("%s: %w", s, destination.WithoutURL(err)), 0)
 }
@@ -271,5 +271,5 @@ func (r *Registry) Served(ctx context.Context, v destination.Version) (destinati
 	if err != nil {
 		return destination.Install{}, err
 	}
-	return destination.Install{Address: destination.Address{URL: string(r.url)}, Version: v, Library: archive.Metadata.Type == "library"}, nil
+	return destination.Install{Address: destination.Address{URL: string(r.url), PlainHTTP: r.options.PlainHTTP}, Version: v, Library: archive.Metadata.Type == "library"}, nil
 }
