@@ -73,15 +73,25 @@ type Labelling struct {
 	At    time.Time
 }
 
-// Labellings returns the last time that each label was put on a pull request.
-func (r *Repo) Labellings(ctx context.Context, number int) (map[string]Labelling, error) {
-	events, err := all[*gh.IssueEvent](ctx, r.read, "list the pull request's events", r.path("issues/%d/events", number), nil)
-	last := map[string]Labelling{}
-	for _, event := range events {
-		if event.GetEvent() == "labeled" {
-			label := event.GetLabel().GetName()
-			last[label] = Labelling{event.GetID(), label, person(event.Actor), event.GetCreatedAt().Time}
+// Events is what was done to a pull request, apart from its commits and comments.
+type Events struct {
+	// Labels holds the last time that each label was put on.
+	Labels map[string]Labelling
+	// Retargeted is the last time that its base was changed, or zero.
+	Retargeted time.Time
+}
+
+// Events reads a pull request's events.
+func (r *Repo) Events(ctx context.Context, number int) (Events, error) {
+	list, err := all[*gh.IssueEvent](ctx, r.read, "list the pull request's events", r.path("issues/%d/events", number), nil)
+	events := Events{Labels: map[string]Labelling{}}
+	for _, event := range list {
+		switch label, at := event.GetLabel().GetName(), event.GetCreatedAt().Time; event.GetEvent() {
+		case "labeled":
+			events.Labels[label] = Labelling{event.GetID(), label, person(event.Actor), at}
+		case "base_ref_changed":
+			events.Retargeted = at
 		}
 	}
-	return last, err
+	return events, err
 }

@@ -31,8 +31,8 @@ func (c Commands) Uncounted(standing approval.Standing, head string) string {
 	case approval.OtherCommit:
 		return fmt.Sprintf("That is not the commit to approve. It is now %s.", head)
 	default:
-		return fmt.Sprintf("Commit %s arrived after this approval, or less than %d seconds before it. Once you have read it, comment %s.",
-			head, int(approval.ReadingTime.Seconds()), c.code("approve "+head))
+		return fmt.Sprintf("The proposal changed after this approval, or less than %d seconds before it. Once you have read %s, comment %s.",
+			int(approval.ReadingTime.Seconds()), head, c.code("approve "+head))
 	}
 }
 

@@ -30,6 +30,11 @@ func (d *draft) decide(ctx context.Context, obstacle string) error {
 	if err != nil {
 		return err
 	}
+	events, err := d.Repo.GitHub.Events(ctx, d.pull.Number)
+	if err != nil {
+		return err
+	}
+	h.input.Retargeted = events.Retargeted
 	decision := approval.Decide(h.input)
 	if _, err := h.answer(ctx, situation{decision: decision, head: head, floor: d.plan.Floor}); err != nil {
 		return err

@@ -88,13 +88,13 @@ func (p *Proposer) labelChoices(ctx context.Context, pull github.Pull) ([]choice
 	}
 	// Of labels that were added together, the highest counts.
 	slices.SortFunc(labels, func(a, b string) int { return int(levelOf(a) - levelOf(b)) })
-	events, err := p.Repo.GitHub.Labellings(ctx, pull.Number)
+	events, err := p.Repo.GitHub.Events(ctx, pull.Number)
 	if err != nil {
 		return nil, err
 	}
 	var choices []choice
 	for _, label := range labels {
-		event, known := events[label]
+		event, known := events.Labels[label]
 		if !known {
 			continue
 		}

@@ -34,7 +34,7 @@ func TestLatePushVoidsApproval(t *testing.T) {
 	pr.push(colleague, files{extraFile: configMap("extra")})
 	w.settle()
 
-	pr.wantOpen().wantSaid("arrived after this approval")
+	pr.wantOpen().wantSaid("changed after this approval")
 	w.wantPublished("controller", "0.10.2")
 	pr.approve().wantMerged()
 }
@@ -256,10 +256,13 @@ func TestRetargetedOrDraftProposalIsNotMerged(t *testing.T) {
 	w.must(pr.Retarget(colleague, "production"))
 	pr.approve().wantOpen().wantSaid("on hold", "changed to production")
 
-	w.must(pr.SetDraft(colleague, true))
+	// Against that base, the approver was shown another diff.
 	w.must(pr.Retarget(colleague, "main"))
 	w.quiet()
-	pr.wantOpen().wantNotSaid("on hold").wantSaid("it is a draft")
+	pr.wantOpen().wantNotSaid("on hold").wantSaid("changed after this approval")
+
+	w.must(pr.SetDraft(colleague, true))
+	pr.approve().wantOpen().wantSaid("it is a draft")
 }
 
 func TestProposalMergedWithTheButtonIsPublished(t *testing.T) {
