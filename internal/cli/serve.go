@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/netguard"
 	"github.com/chartwright/chartwright/internal/server"
@@ -17,6 +18,7 @@ import (
 type serveOptions struct {
 	server.Options
 	keyFile, secretFile string
+	credentialsFile     string
 	allow               []string
 	level               logrus.Level
 	logFormat           format
@@ -43,6 +45,7 @@ from files, or from CHARTWRIGHT_PRIVATE_KEY and CHARTWRIGHT_WEBHOOK_SECRET.`,
 	flags.Int64Var(&o.GitHub.AppID, "app-id", 0, "the App's `ID`")
 	flags.StringVar(&o.keyFile, "private-key-file", "", "the `FILE` with the App's private key")
 	flags.StringVar(&o.secretFile, "webhook-secret-file", "", "the `FILE` with the App's webhook secret")
+	flags.StringVar(&o.credentialsFile, "credentials-file", "", "the `FILE` of registry logins, S3 keys and signing keys that repositories may use")
 	flags.StringVar(&o.GitHub.URL, "github-url", github.PublicURL, "the `URL` of GitHub or of an Enterprise Server")
 	flags.StringSliceVar(&o.GitHub.Owners, "owners", nil, "the `ACCOUNTS` whose installations are served, or * for all (default: the App's owner)")
 	flags.StringVar(&o.Listen, "listen", ":8080", "the `ADDR` to listen on")
@@ -72,7 +75,10 @@ func (o *serveOptions) resolve() (err error) {
 	if o.Network, err = netguard.ParsePolicy(o.allow); err != nil {
 		return usage("--allow-network: %w", err)
 	}
-	return nil
+	if o.credentialsFile != "" {
+		o.Credentials, err = credentials.Load(o.credentialsFile, time.Now)
+	}
+	return err
 }
 
 func (c *console) serve(ctx context.Context, o serveOptions) error {

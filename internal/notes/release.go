@@ -16,26 +16,10 @@ type Announcement struct {
 	Alias, URL string
 }
 
-// Commands returns the lines that install the version.
-func (a Announcement) Commands() string {
-	alias, name := shellWord(a.Alias), shellWord(a.Chart)
-	return fmt.Sprintf("helm repo add %s %s\nhelm repo update %s\nhelm upgrade --install %s %s/%s --version %s",
-		alias, shellWord(a.URL), alias, shellWord(strings.ToLower(a.Chart)), alias, name, shellWord(a.Version))
-}
-
 // Trial returns lines that try the version without a cluster.
 func (a Announcement) Trial() string {
 	alias, chart := shellWord(a.Alias), shellWord(a.Alias+"/"+a.Chart)+" --version "+shellWord(a.Version)
 	return fmt.Sprintf("helm repo add %s %s --force-update\nhelm search repo %[1]s --versions\nhelm pull %[3]s\nhelm template %[3]s", alias, shellWord(a.URL), chart)
-}
-
-// Body returns the comment.
-func (a Announcement) Body() string {
-	usage := Block("sh", a.Commands())
-	if a.Library {
-		usage = Block("yaml", fmt.Sprintf("dependencies:\n  - name: %q\n    version: %q\n    repository: %q", a.Chart, a.Version, a.URL))
-	}
-	return fmt.Sprintf("**%s %s** is published.\n%s", Text(a.Chart), Text(a.Version), usage)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:%+][\w./:%+-]*$`)
@@ -47,10 +31,24 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// NotPublished says why users cannot get a version from a destination yet.
+// Withheld says why users cannot get a version from a destination.
+func Withheld(chart, version, destination string, err error) string {
+	return Problem(fmt.Sprintf("**%s %s** is not available from %s:", Text(chart), Text(version), Code(destination)), err)
+}
+
+// Offered says that a version waits for a pull request in the charts repository.
+func Offered(chart, version, destination, pullURL string) string {
+	return fmt.Sprintf("**%s %s** reaches %s once %s is merged.", Text(chart), Text(version), Code(destination), Link("its pull request there", pullURL))
+}
+
+// Caution gives the warnings that did not stop a release.
+func Caution(destination string, warnings []string) string {
+	return fmt.Sprintf("⚠️ %s needs attention:\n%s", Code(destination), Block("text", strings.Join(warnings, "\n")))
+}
+
+// NotPublished is Withheld for a version that may still get there.
 func (c Commands) NotPublished(chart, version, destination string, err error) string {
-	headline := fmt.Sprintf("**%s %s** is not available from %s:", Text(chart), Text(version), Code(destination))
-	return Problem(headline, err) + fmt.Sprintf("\nThis is tried again by itself, or at once with %s.", c.code("retry"))
+	return Withheld(chart, version, destination, err) + fmt.Sprintf("\nThis is tried again by itself, or at once with %s.", c.code("retry"))
 }
 
 // Status returns the summary of the check on the release branch.

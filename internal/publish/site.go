@@ -2,154 +2,130 @@ package publish
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"io"
-	"net/url"
-	"path"
+	"slices"
 	"strings"
-	"time"
 
+	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/destination/branch"
+	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/index"
-	"github.com/chartwright/chartwright/internal/notes"
 )
 
-const (
-	// buildDelay is how long a push is given to start a Pages build by itself.
-	buildDelay = time.Minute
-	// overdue allows for a build's limit of ten minutes, and ten more in GitHub's cache.
-	overdue = 20 * time.Minute
-	// sitePoll is the least pause between two reads of a site that is awaited.
-	sitePoll = 10 * time.Second
-)
+// site is what an outlet on a branch has beyond the others: a commit, which tells that nothing has changed.
+type site struct {
+	*outlet
+	pages *target.Pages
+	repo  *github.Repo
 
-// siteView is what one look has learnt of the public site.
-type siteView struct {
-	settings *github.Site
-	listing  *index.Listing
+	tip     git.OID
+	listing *index.Listing
 	// rebuilt keeps one look from asking for several builds.
 	rebuilt bool
 }
 
-// siteURL returns the public URL of the index's directory.
-func (t *target) siteURL(ctx context.Context) (string, error) {
-	if t.pages.URL != "" {
-		return string(t.pages.URL), nil
+// branch lends the mirror of a branch, which one look at a time may use.
+func (o *outlet) branch(ctx context.Context, name config.RepoName, place config.Place) (branch.Branch, error) {
+	repo, err := o.hostNamed(ctx, name)
+	if err != nil {
+		return branch.Branch{}, err
 	}
-	fix := fmt.Sprintf("At %s/settings/pages, deploy from branch %s", t.repo.URL, t.pages.Branch)
-	if t.site.settings == nil {
-		site, err := t.repo.Site(ctx)
-		if errors.Is(err, github.ErrNotFound) {
-			return "", fault.Fixable("GitHub Pages is off for %s, so nothing serves the chart. %s", t.pages.Repo, fix)
-		}
-		if err != nil {
-			return "", err
-		}
-		t.site.settings = &site
-	}
-	site := t.site.settings
-	below, inside := strings.CutPrefix(path.Join("/", string(t.pages.Dir))+"/", strings.TrimSuffix("/"+site.Dir, "/")+"/")
-	switch {
-	case site.Private:
-		return "", fault.Fixable("the Pages site of %s is private, and Helm cannot log in to it. Make the site public, or set the destination's url", t.pages.Repo)
-	case site.Workflow && !inside:
-		below = string(t.pages.Dir)
-	case !site.Workflow && (site.Branch != string(t.pages.Branch) || !inside):
-		return "", fault.Fixable("GitHub Pages of %s serves /%s of branch %s, which does not hold the chart. %s, or publish to what is served", t.pages.Repo, site.Dir, site.Branch, fix)
-	}
-	if below = strings.Trim(below, "/"); below == "" {
-		return site.URL, nil
-	}
-	return destination.ArchiveURL(site.URL, below), nil
+	mirror, err := o.Mirrors.Open(ctx, fmt.Sprintf("destination-%d-%s", repo.ID, place.Branch), repo.Remote())
+	return branch.Branch{
+		Repo: mirror, Name: string(name), Place: place, Author: repo.Bot.Identity,
+		SignOff: o.from.Config.Proposal.SignOff, Sender: fmt.Sprint(o.from.GitHub.ID),
+	}, err
 }
 
-// served returns a version's announcement once the public URL gives its entry and its very archive.
-func (t *target) served(ctx context.Context, s *shipment) (notes.Announcement, error) {
-	base, err := t.siteURL(ctx)
-	if err != nil {
-		return notes.Announcement{}, err
+func (s *site) list(ctx context.Context) (err error) {
+	settings, names := s.settings.Pages, s.acceptedNames()
+	if s.tip, err = s.repo.BranchTip(ctx, string(settings.Branch)); s.tip == "" || err != nil {
+		s.listing = nil
+		return err
 	}
-	pushed, _ := destination.Find(t.listing, s.chart.Name, s.due.Version.String())
-	library, err := t.download(ctx, base, pushed)
-	if err != nil {
-		return notes.Announcement{}, t.await(ctx, pushed, s.retry, err)
+	key := func() string {
+		return fmt.Sprintf("%d %s %s %s", s.repo.ID, s.tip, settings.Dir, strings.Join(names, " "))
 	}
-	return notes.Announcement{
-		Chart: s.chart.Name, Version: s.due.Version.String(), Library: library,
-		Alias: strings.ToLower(t.pages.Repo.Owner()), URL: base,
-	}, nil
+	var known bool
+	if s.listing, known = s.Memory.listings.Get(key()); known {
+		return nil
+	}
+	b, err := s.branch(ctx, settings.Repo, settings.Place())
+	if err != nil {
+		return err
+	}
+	defer b.Repo.Close()
+	if s.listing, s.tip, err = b.Listing(ctx, names...); err == nil {
+		s.Memory.listings.Add(key(), s.listing)
+	}
+	return err
 }
 
-// download does what `helm pull` does.
-func (t *target) download(ctx context.Context, base string, pushed index.Listed) (library bool, err error) {
-	address := base + "/index.yaml"
-	if t.site.listing == nil {
-		file, err := destination.Spool(func(w io.Writer) error { return destination.Download(ctx, t.HTTP, address, w) })
-		if err != nil {
-			return false, err
-		}
-		defer file.Close()
-		if t.site.listing, err = index.Scan(file, t.chartNames()...); err != nil {
-			return false, fmt.Errorf("%s is not a chart index", address)
-		}
+func (s *site) holding(v destination.Version) (h destination.Holding) {
+	if h.Record, h.Yanked = s.listing.Yanked(v.Chart, v.Version); !h.Yanked {
+		listed, found := destination.Find(s.listing, v.Chart, v.Version)
+		h.Held, h.Digest = found, listed.Digest
 	}
-	listed, found := t.site.listing.Find(pushed.Name, pushed.Version)
-	if !found || len(listed.URLs) == 0 {
-		return false, fmt.Errorf("%s does not list it", address)
-	}
-	root, err := url.Parse(address)
-	if err != nil {
-		return false, err
-	}
-	link, err := root.Parse(listed.URLs[0])
-	if err != nil {
-		return false, err
-	}
-	archive, err := destination.DownloadArchive(ctx, t.HTTP, link.String())
-	if err != nil {
-		return false, err
-	}
-	if pushed.Digest != "" && archive.Digest != pushed.Digest {
-		return false, fmt.Errorf("%s is not the archive that was pushed", link.Redacted())
-	}
-	return archive.Metadata.Type == "library", nil
+	return h
 }
 
-// await follows the Pages build of a version that is not served yet, asks for
-// another if it is missing or stuck, and returns what to say meanwhile.
-func (t *target) await(ctx context.Context, pushed index.Listed, retry bool, reason error) error {
-	now := t.from.Now()
-	waited := now.Sub(pushed.Created)
-	var build github.Build
-	if site := t.site.settings; site == nil || !site.Workflow {
-		var err error
-		if build, err = t.repo.LatestBuild(ctx); err != nil && !fault.IsFixable(err) {
-			return err
-		}
-		current := build.Commit == t.tip
-		stuck := !current && waited > buildDelay && now.Sub(build.Started) > buildDelay || current && !build.Failed && now.Sub(build.Started) > overdue
-		if (retry || stuck) && !t.site.rebuilt {
-			t.site.rebuilt, t.from.Outcome.Again = true, t.requestBuild(ctx) || t.from.Outcome.Again
-		}
+// dropAddressWarning leaves out that nothing serves the branch: waiting for the site says so, until it is put right.
+func (s *site) dropAddressWarning(ctx context.Context, outcomes []destination.Outcome) {
+	for i := range outcomes {
+		outcomes[i].Warnings = slices.DeleteFunc(outcomes[i].Warnings, func(warning string) bool {
+			_, err := s.pages.Address(ctx)
+			return err != nil && err.Error() == warning
+		})
 	}
-	switch {
-	case build.Failed && build.Commit == t.tip:
-		return fault.Fixable("it is pushed, but the Pages build of %s failed: %s", t.pages.Repo, build.Message)
-	case fault.IsFixable(reason) || waited > overdue:
-		return fault.Passing(fault.Fixable("it is pushed, but users cannot get it: %s. Look at %s/deployments; if no build starts, give the App write access to Pages, or push a commit as an admin",
-			reason.Error(), t.repo.URL), time.Minute)
-	}
-	return fault.Passing(fmt.Errorf("waiting for the site: %s", reason.Error()), sitePoll)
 }
 
-// requestBuild reports whether GitHub took the request. The permission is optional.
-func (t *target) requestBuild(ctx context.Context) bool {
-	err := t.repo.RequestBuild(ctx)
-	if err != nil {
-		t.from.Log.WithError(err).Warn("could not ask for a Pages build")
+func (s *site) offerKey(shipment *shipment) string {
+	return fmt.Sprintf("%d %s %s %s", s.from.GitHub.ID, s.tip, shipment.subject(s.outlet), shipment.release.Commit)
+}
+
+// offered reports whether one open pull request, made from the branch as it is, holds all these versions.
+func (s *site) offered(ctx context.Context, shipments []*shipment) (bool, error) {
+	var urls []string
+	for _, shipment := range shipments {
+		url, _ := s.Memory.offered.Get(s.offerKey(shipment))
+		urls = append(urls, url)
 	}
-	return err == nil
+	if urls = slices.Compact(urls); len(urls) != 1 || urls[0] == "" {
+		return false, nil
+	}
+	open, err := s.repo.OpenPulls(ctx)
+	return slices.ContainsFunc(open, func(pull github.Pull) bool { return pull.URL == urls[0] }), err
+}
+
+// syncSources keeps the files of each chart's highest published version on the sources branch.
+func (s *site) syncSources(ctx context.Context) error {
+	sources := s.settings.Pages.Sources
+	if sources == nil || s.obstacle != nil {
+		return nil
+	}
+	var published []destination.Version
+	for _, c := range s.from.Charts {
+		for _, due := range c.Due(s.settings) {
+			if v := versionOf(c, due); s.holding(v).Held {
+				published = append(published, v)
+			}
+		}
+	}
+	tip, err := s.repo.BranchTip(ctx, string(sources.Branch))
+	key := fmt.Sprintf("%d %d %s %s %x", s.from.GitHub.ID, s.repo.ID, tip, sources.Place(), sha256.Sum256(fmt.Append(nil, published)))
+	if err == nil && !s.Memory.unpacked.Contains(key) {
+		err = s.pages.SyncSources(ctx, published)
+	}
+	if err != nil {
+		return fmt.Errorf("push the released sources to %s: %w", s.settings.Pages.Repo, err)
+	}
+	// After a push the key is of no use: a branch that is put back to that commit needs the files again.
+	if after, err := s.repo.BranchTip(ctx, string(sources.Branch)); err == nil && after == tip {
+		s.Memory.unpacked.Add(key, struct{}{})
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/inspect"
@@ -36,7 +37,8 @@ type Options struct {
 	WebhookSecret []byte
 	Listen        string
 	DataDir       string
-	// Network says which private addresses charts' dependencies and sites may be at.
+	Credentials   credentials.Set
+	// Network says which private addresses charts' dependencies and destinations may be at.
 	Network netguard.Policy
 	Resync  time.Duration
 	Workers int
@@ -66,6 +68,9 @@ func Start(ctx context.Context, o Options) (_ *Service, err error) {
 	} else if err != nil {
 		o.Log.WithError(err).Warn("could not reach GitHub")
 	}
+	for _, warning := range o.Credentials.Warnings {
+		o.Log.Warn(warning)
+	}
 	if s.store, err = store.Open(ctx, o.DataDir); err != nil {
 		return nil, err
 	}
@@ -94,7 +99,7 @@ func (s *Service) looker(o Options) worker.Looker {
 	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: git.NewCache(filepath.Join(o.DataDir, "git")),
 		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, render.Sandbox{}),
-		HTTP:      sites.Client(), Listings: publish.NewListings(),
+		HTTP:      sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),
 	}}
 }
 
