@@ -22,6 +22,7 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/render"
 )
 
 // hub is the GitHub server that the configuration's repositories are on.
@@ -100,7 +101,10 @@ func (p *project) means(ctx context.Context, h *hub, builder chart.Builder) targ
 	h.origin = git.UserSetting(ctx, p.Root, "remote.origin.url")
 	return target.Means{
 		HTTP: builder.HTTP, Now: time.Now, PlainHTTP: builder.PlainHTTP, Root: p.Root,
-		GitHub: h.open, Render: renderManifests, BucketAccess: bucketAccess,
+		GitHub: h.open, BucketAccess: bucketAccess,
+		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
+			return render.Sandbox{}.Manifests(ctx, archive.Data)
+		},
 		Branch: func(ctx context.Context, name config.RepoName, place config.Place) (branch.Branch, error) {
 			b, err := openRemote(ctx, h.remote(name), place)
 			b.SignOff = p.config.Proposal.SignOff

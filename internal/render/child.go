@@ -40,6 +40,8 @@ func serve(in io.Reader, out io.Writer) error {
 	case compareOperation:
 		resp.Report, err = compareArchives(req.Old, req.New, req.Values)
 		resp.ValueChanges = resp.Report.Values
+	case manifestsOperation:
+		resp.Manifests, err = renderManifests(req.Archive)
 	default:
 		err = fmt.Errorf("unknown operation %q", req.Operation)
 	}

@@ -20,8 +20,9 @@ const (
 type operation string
 
 const (
-	lintOperation    operation = "lint"
-	compareOperation operation = "compare"
+	lintOperation      operation = "lint"
+	compareOperation   operation = "compare"
+	manifestsOperation operation = "manifests"
 )
 
 // request goes to the child's standard input, as JSON.
@@ -38,6 +39,7 @@ type request struct {
 type response struct {
 	Error        string
 	Fixable      bool
+	Manifests    []byte
 	Findings     []Finding
 	Report       compat.Report
 	ValueChanges []compat.ValueChange // the report leaves them out of its JSON

@@ -124,7 +124,7 @@ func (s store) honoursIfMatch(t *testing.T) {
 	info, err := s.client.StatObject(t.Context(), "charts", "contested", minio.StatObjectOptions{})
 	must(t, err)
 	var rivals sync.WaitGroup
-	statuses := make([]int, 20)
+	statuses := make([]int, 4) // the server makes rivals queue for a lock, seconds at a time
 	for i := range statuses {
 		rivals.Go(func() {
 			var options minio.PutObjectOptions

@@ -1,4 +1,4 @@
-package cli
+package render
 
 import (
 	"bytes"
@@ -11,18 +11,21 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
+	helmengine "helm.sh/helm/v3/pkg/engine"
 
-	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
-// renderManifests returns the CRDs and the templates of the user's own chart,
-// rendered with its default values. It runs in this process, without caps; the
-// engine has no access to files or the network, and the schema, which could ask for both, is not consulted.
-func renderManifests(_ context.Context, archive *chart.Archive) ([]byte, error) {
-	loaded, err := loader.LoadArchive(bytes.NewReader(archive.Data))
-	if err != nil || archive.Metadata.Type == "library" {
+// Manifests returns a chart's CRDs and templates, without its tests, rendered
+// with the default values for a plain cluster. A library chart has none.
+func (s Sandbox) Manifests(ctx context.Context, archive []byte) ([]byte, error) {
+	resp, err := s.run(ctx, request{Operation: manifestsOperation, Archive: archive})
+	return resp.Manifests, err
+}
+
+func renderManifests(archive []byte) ([]byte, error) {
+	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	if err != nil || isLibrary(loaded) {
 		return nil, err
 	}
 	var (
@@ -31,13 +34,16 @@ func renderManifests(_ context.Context, archive *chart.Archive) ([]byte, error) 
 	)
 	if err = chartutil.ProcessDependenciesWithMerge(loaded, nil); err == nil {
 		release := chartutil.ReleaseOptions{Name: strings.ToLower(loaded.Name()), Namespace: "default", Revision: 1, IsInstall: true}
-		values, err = chartutil.ToRenderValuesWithSchemaValidation(loaded, nil, release, chartutil.DefaultCapabilities.Copy(), true)
+		cluster := chartutil.DefaultCapabilities.Copy()
+		cluster.KubeVersion = clusterFor(loaded).KubeVersion
+		// The schema is skipped, since it could ask for files and URLs.
+		values, err = chartutil.ToRenderValuesWithSchemaValidation(loaded, nil, release, cluster, true)
 	}
 	if err == nil {
-		rendered, err = engine.Render(loaded, values)
+		rendered, err = helmengine.Render(loaded, values)
 	}
 	if err != nil {
-		return nil, fault.Fixable("%s does not render with its default values (%v); give it defaults, or remove releases.manifests", archive.FileName(), err)
+		return nil, fault.Fixable("%s does not render with its default values (%v); give it defaults, or remove releases.manifests", loaded.Name(), err)
 	}
 	var out bytes.Buffer
 	add := func(name, text string) {
