@@ -104,7 +104,7 @@ func (s *site) offered(ctx context.Context, shipments []*shipment) (bool, error)
 // syncSources keeps the files of each chart's highest published version on the sources branch.
 func (s *site) syncSources(ctx context.Context) error {
 	sources := s.settings.Pages.Sources
-	if sources == nil || s.obstacle != nil {
+	if sources == nil {
 		return nil
 	}
 	var published []destination.Version
@@ -114,6 +114,9 @@ func (s *site) syncSources(ctx context.Context) error {
 				published = append(published, v)
 			}
 		}
+	}
+	if len(published) == 0 {
+		return nil
 	}
 	tip, err := s.repo.BranchTip(ctx, string(sources.Branch))
 	key := fmt.Sprintf("%d %d %s %s %x", s.from.GitHub.ID, s.repo.ID, tip, sources.Place(), sha256.Sum256(fmt.Append(nil, published)))
