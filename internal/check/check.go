@@ -118,7 +118,7 @@ func validate(repo fs.FS) ([]error, error) {
 	}
 	file, err := config.Parse(config.Path, data)
 	if err != nil {
-		return []error{err}, nil
+		return []error{err}, nil //nolint:nilerr // the mistakes are the answer
 	}
 	_, problems, err := Configuration(repo, file)
 	return problems, err

@@ -48,7 +48,7 @@ var ErrNoBranch = errors.New("no such branch")
 
 // talk runs a command that reaches the remote. Only these commands know that
 // objects can be had from it, so no other ever starts a fetch of its own.
-func (r *Repo) talk(ctx context.Context, write bool, c call) ([]byte, error) {
+func (r *Repo) talk(ctx context.Context, write bool, c call) error {
 	c.config = append(c.config,
 		setting{"remote.origin.url", r.remote.URL},
 		setting{"remote.origin.promisor", "true"},
@@ -63,20 +63,20 @@ func (r *Repo) talk(ctx context.Context, write bool, c call) ([]byte, error) {
 	if r.remote.Login != nil {
 		user, password, err := r.remote.Login(ctx, write)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		basic := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 		c.config = append(c.config, setting{"http." + r.remote.URL + ".extraHeader", "Authorization: Basic " + basic})
 	}
-	out, err := r.run(ctx, c)
+	_, err := r.run(ctx, c)
 	var failed *Error
 	if !errors.As(err, &failed) {
-		return out, err
+		return err
 	}
 	if loginTrouble.MatchString(failed.Stderr) && r.remote.Refused != nil {
 		r.remote.Refused()
 	}
-	return out, fault.Passing(err, 0)
+	return fault.Passing(err, 0)
 }
 
 var loginTrouble = regexp.MustCompile(`Authentication failed|could not read Username|error: 40[134]|not found|denied`)
@@ -95,7 +95,7 @@ func (r *Repo) FetchTip(ctx context.Context, branch string) (OID, error) {
 
 func (r *Repo) fetch(ctx context.Context, branch string, options ...string) (OID, error) {
 	local := "refs/fetched/" + url.QueryEscape(branch)
-	_, err := r.talk(ctx, false, call{args: fetchArgs(append(options, "origin", "+refs/heads/"+branch+":"+local)...)})
+	err := r.talk(ctx, false, call{args: fetchArgs(append(options, "origin", "+refs/heads/"+branch+":"+local)...)})
 	var failed *Error
 	if errors.As(err, &failed) && strings.Contains(failed.Stderr, "couldn't find remote ref refs/heads/"+branch) {
 		return "", ErrNoBranch
@@ -111,7 +111,7 @@ func (r *Repo) FetchCommit(ctx context.Context, commit OID) error {
 	if has, err := r.Has(ctx, commit); has || err != nil {
 		return err
 	}
-	_, err := r.talk(ctx, false, call{args: fetchArgs("origin", "--", string(commit))})
+	err := r.talk(ctx, false, call{args: fetchArgs("origin", "--", string(commit))})
 	return err
 }
 
@@ -130,7 +130,7 @@ func (r *Repo) FetchBlobs(ctx context.Context, blobs []OID) error {
 	if missing.Len() == 0 {
 		return nil
 	}
-	_, err := r.talk(ctx, false, call{
+	err := r.talk(ctx, false, call{
 		args:   fetchArgs("--stdin", "origin"),
 		stdin:  strings.NewReader(missing.String()),
 		config: []setting{{"fetch.negotiationAlgorithm", "noop"}},
@@ -148,7 +148,7 @@ var (
 // an error that is not fixable, the push may or may not have taken effect.
 func (r *Repo) Push(ctx context.Context, commit OID, branch string) error {
 	refspec := fmt.Sprintf("%s:refs/heads/%s", commit, branch)
-	_, err := r.talk(ctx, true, call{args: []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "origin", refspec}})
+	err := r.talk(ctx, true, call{args: []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "origin", refspec}})
 	var failed *Error
 	if errors.As(err, &failed) && refusedByRule.MatchString(failed.Stderr) {
 		// The commit is new on each attempt, and nobody else has it.

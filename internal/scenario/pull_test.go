@@ -44,7 +44,7 @@ func (p pull) label(who, name string) {
 	p.w.quiet()
 }
 
-func (p pull) push(who string, changes files) string {
+func (p pull) push(who string, changes files) string { //nolint:unparam // a story names who acts
 	p.w.Helper()
 	p.w.sim.Advance(2 * time.Second)
 	sha := p.w.commit(p.w.repo, who, p.Info().HeadRef, changes)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -382,7 +383,7 @@ func (w *world) read(repo *githubsim.Repo, rev, name string) string {
 // writes returns the requests since a count of requests that could have changed something on GitHub.
 func (w *world) writes(since int) []githubsim.Request {
 	return slices.DeleteFunc(w.sim.Requests()[since:], func(r githubsim.Request) bool {
-		return r.Method == "GET" || strings.HasSuffix(r.Path, "/access_tokens") || strings.HasSuffix(r.Path, "/git-upload-pack")
+		return r.Method == http.MethodGet || strings.HasSuffix(r.Path, "/access_tokens") || strings.HasSuffix(r.Path, "/git-upload-pack")
 	})
 }
 
