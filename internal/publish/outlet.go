@@ -93,6 +93,9 @@ func (o *outlet) openTarget(ctx context.Context) error {
 func (o *outlet) targetMeans(loan credentials.Loan) target.Means {
 	return target.Means{
 		HTTP: o.HTTP, Now: o.from.Now, GitHub: o.hostNamed, Branch: o.branch, Commit: o.commitOf, PlainHTTP: loan.PlainHTTP(),
+		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
+			return o.Sandbox.Manifests(ctx, archive.Data)
+		},
 		Signer:        func(context.Context, config.SecretName) (*chart.Signer, error) { return loan.Signer() },
 		RegistryLogin: func(context.Context, config.OCI) (oci.Login, error) { return loan.RegistryLogin() },
 		BucketAccess:  func(context.Context, config.S3) (s3.Access, error) { return loan.BucketAccess() },

@@ -13,6 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/render"
 	"github.com/chartwright/chartwright/internal/source"
 	"github.com/chartwright/chartwright/internal/store"
 )
@@ -31,6 +32,7 @@ type Means struct {
 	Mirrors   *git.Cache
 	Store     *store.Store
 	Inspector *inspect.Inspector
+	Sandbox   render.Sandbox
 	// HTTP reaches sites, registries and buckets. A repository chooses the addresses, so it must be guarded.
 	HTTP        *http.Client
 	Credentials credentials.Set

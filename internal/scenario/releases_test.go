@@ -69,10 +69,13 @@ func TestRefusalTellsNothingOfAPrivateRepository(t *testing.T) {
 	}
 }
 
-func TestManifestsAreRefused(t *testing.T) {
+func TestManifestsAreRenderedInTheSandbox(t *testing.T) {
 	w := newWorld(t, setting{config: publishingTo("pages: {repo: acme/controller, releases: {manifests: true}}")})
-	w.wantStatus("failure", "releases.manifests", "publish with the command line")
-	w.wantReleases(w.repo, "v0.17.0 latest")
+	const flood = `{{ repeat 40000000 "#" }}`
+	w.land("Run away", files{chartFile: chartYAML("0.11.0", "0.17.0"), extraFile: flood}).wantSaid("is not available", "MiB of output")
+
+	w.wantReleases(w.repo, "v0.17.0 latest", "controller-0.10.2 controller-0.10.2.tgz controller-0.10.2.yaml")
+	w.wantIn(string(w.repo.Releases()[1].Assets[1].Data), "image: example.com/controller:v0.17.0")
 }
 
 // releaseAsChartReleaser leaves what that tool does: a release with Helm's own

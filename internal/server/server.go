@@ -96,9 +96,10 @@ func (s *Service) looker(o Options) worker.Looker {
 	// An Enterprise Server's Pages are on its own host or below it, often at a private address.
 	sites := o.Network
 	sites.AllowHosts = append(slices.Clone(sites.AllowHosts), s.app.Host(), "pages."+s.app.Host())
+	var sandbox render.Sandbox
 	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: git.NewCache(filepath.Join(o.DataDir, "git")),
-		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, render.Sandbox{}),
+		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
 		HTTP:      sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),
 	}}
 }
