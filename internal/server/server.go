@@ -100,7 +100,7 @@ func (s *Service) looker(o Options) worker.Looker {
 	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: git.NewCache(filepath.Join(o.DataDir, "git")),
 		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
-		HTTP:      sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),
+		HTTP: sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),
 	}}
 }
 
