@@ -76,7 +76,7 @@ const (
 	WasEdited
 	// OtherCommit: it names a commit that is not the head.
 	OtherCommit
-	// Stale: the head arrived after it or too shortly before, or the base was changed since.
+	// Stale: the head arrived after it or too shortly before, or the base was replaced since.
 	Stale
 	// Unproven: GitHub's log does not yet show when the head arrived.
 	Unproven
@@ -100,8 +100,9 @@ type Input struct {
 	// Heads is the present head, followed by the earlier heads that differ from
 	// it only by the App's own updates from the base.
 	Heads []Head
-	// Retargeted is when the base was last changed. Against another base, the same head shows another diff.
-	Retargeted time.Time
+	// BaseReplaced is when the base was last changed to another branch, or forced.
+	// Against another base, the same head shows another diff.
+	BaseReplaced time.Time
 	// Allowed holds the ids of the people who may approve now.
 	Allowed       map[int64]bool
 	Needed        int
@@ -208,7 +209,7 @@ func (in Input) standing(vote Vote, sha string) Standing {
 	if !in.Allowed[vote.By.ID] {
 		return NotAllowed
 	}
-	if !vote.At.After(in.Retargeted) {
+	if !vote.At.After(in.BaseReplaced) {
 		return Stale
 	}
 	standing := OtherCommit

@@ -9,6 +9,7 @@ type Push struct {
 	ByApp         bool
 	// FastForward is unset for the push that created the branch, or replaced it.
 	FastForward bool
+	Forced      bool
 }
 
 // Heads returns the heads that an approval of the present one may have been

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"slices"
 
@@ -56,8 +57,12 @@ func (c *changed) examine(ctx context.Context) (touched bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	if c.base != nil && c.base.Name != c.head.Name {
-		c.base = nil // a renamed chart starts a line of its own
+	// A chart is known by its name: it keeps its history when it moves, and starts anew when it is renamed.
+	if c.base == nil || c.base.Name != c.head.Name {
+		c.base = nil
+		if i := slices.IndexFunc(c.Base.Charts, func(base *source.Chart) bool { return base.Name == c.head.Name && c.left(base) }); i >= 0 {
+			c.base = c.Base.Charts[i]
+		}
 	}
 	if c.base != nil {
 		if touched, err = c.touches(ctx, next.Source); !touched || err != nil {
@@ -87,7 +92,16 @@ func (c *changed) isNear(ctx context.Context) (bool, error) {
 	}), nil
 }
 
+// left reports whether the change takes a chart out of its directory.
+func (c *changed) left(base *source.Chart) bool {
+	_, err := fs.Lstat(c.change.Head, base.File())
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 func (c *changed) touches(ctx context.Context, next *chart.Source) (bool, error) {
+	if same, err := c.base.Fingerprint(ctx, c.change.Fork); same == next.Fingerprint() || err != nil {
+		return false, err
+	}
 	_, before, err := c.base.Inputs(ctx, c.change.Fork)
 	return slices.ContainsFunc(c.change.Paths, func(file string) bool {
 		_, after := slices.BinarySearch(next.Paths(), file)

@@ -37,14 +37,14 @@ func Main() int {
 		return exitDone
 	}
 	fmt.Fprintln(c.stderr, "error:", err)
-	if !c.started || errors.As(err, new(usageError)) {
-		fmt.Fprintf(c.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
-		return exitUsage
-	}
 	if !c.printed {
 		_ = c.print(struct {
 			Error string `json:"error"`
 		}{err.Error()}, func(io.Writer) {})
+	}
+	if !c.started || errors.As(err, new(usageError)) {
+		fmt.Fprintf(c.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		return exitUsage
 	}
 	return exitFailed
 }

@@ -57,4 +57,4 @@ content. The archives are not copied.`,
 	return cmd
 }
 
-const urlHelp = "where the archives are served; without it, entries get relative URLs"
+const urlHelp = "the URL of the archives' directory; without it, entries get relative URLs"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -167,6 +168,11 @@ func (r *configuredRun) ship(ctx context.Context, t target.Target) ([]destinatio
 	for i, local := range r.charts {
 		outcome := destination.Outcome{Chart: local.Chart, Version: local.Version.Version, Status: destination.Unchanged, Digest: holdings[i].Digest}
 		switch {
+		case holdings[i].Yanked && !r.compare:
+			// The checkout holds that version until its next bump, which must not fail every run.
+			outcome.Status = destination.Yanked
+			outcomes = append(outcomes, outcome)
+			r.console.warn("%v", local.YankedError(holdings[i].Record))
 		case holdings[i].Yanked:
 			outcome.Status, outcome.Err = destination.Refused, local.YankedError(holdings[i].Record)
 			outcomes = append(outcomes, outcome)
@@ -212,6 +218,9 @@ func (r *configuredRun) build(ctx context.Context, local *localChart) bool {
 	local.built = true
 	source, err := chart.Read(r.FS, local.dir)
 	if err == nil {
+		err = r.mustNotHoldOutput(source)
+	}
+	if err == nil {
 		local.archive, err = r.builder.Build(ctx, source, chart.Stamp{})
 	}
 	if err != nil {
@@ -222,4 +231,17 @@ func (r *configuredRun) build(ctx context.Context, local *localChart) bool {
 		r.console.warn("%s", warning)
 	}
 	return true
+}
+
+// mustNotHoldOutput keeps a chart from carrying its own earlier archives.
+func (r *configuredRun) mustNotHoldOutput(source *chart.Source) error {
+	for _, d := range r.config.Publish {
+		if d.Directory == nil {
+			continue
+		}
+		if index := path.Join(string(d.Directory.Path), "index.yaml"); slices.Contains(source.Paths(), index) {
+			return fault.Fixable("%s would be packaged into the chart; add its directory to %s", index, path.Join(source.Dir, ".helmignore"))
+		}
+	}
+	return nil
 }

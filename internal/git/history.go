@@ -31,11 +31,27 @@ func (r *Repo) Log(ctx context.Context, since, tip OID, paths ...string) ([]Revi
 	if since != "" {
 		revisions += "^" + string(since) + "\n"
 	}
+	return r.log(ctx, revisions, append([]string{"--"}, paths...))
+}
+
+// Removals returns those of the commits that removed files, each with only its removals.
+func (r *Repo) Removals(ctx context.Context, commits []OID) ([]Revision, error) {
+	var revisions strings.Builder
+	for _, commit := range commits {
+		revisions.WriteString(string(commit) + "\n")
+	}
+	if revisions.Len() == 0 {
+		return nil, nil
+	}
+	return r.log(ctx, revisions.String(), []string{"--no-walk", "--diff-filter=D"})
+}
+
+func (r *Repo) log(ctx context.Context, revisions string, options []string) ([]Revision, error) {
 	out, err := r.run(ctx, call{
 		args: append([]string{
 			"log", "--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames",
-			"--no-color", "-z", "--format=%H %ct %ae%n%P%n%s", "--stdin", "--",
-		}, paths...),
+			"--no-color", "-z", "--format=%H %ct %ae%n%P%n%s", "--stdin",
+		}, options...),
 		stdin: strings.NewReader(revisions),
 	})
 	if err != nil {

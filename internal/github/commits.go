@@ -121,7 +121,7 @@ func (r *Repo) Pushes(ctx context.Context, branch string) ([]approval.Push, erro
 	}
 	pushes := make([]approval.Push, len(entries))
 	for i, e := range entries {
-		pushes[i] = approval.Push{Before: e.Before, After: e.After, At: e.Timestamp, ByApp: e.Actor.GetID() == r.Bot.ID, FastForward: e.Type == "push"}
+		pushes[i] = approval.Push{Before: e.Before, After: e.After, At: e.Timestamp, ByApp: e.Actor.GetID() == r.Bot.ID, FastForward: e.Type == "push", Forced: e.Type == "force_push"}
 	}
 	return pushes, err
 }

@@ -42,11 +42,11 @@ func At(ctx context.Context, c *source.Chart, commit git.OID) (Revision, error) 
 	if err != nil {
 		return Revision{}, err
 	}
-	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	snapshot, dir, err := c.At(ctx, commit)
 	if err != nil {
 		return Revision{}, err
 	}
-	values, err := chart.CIValues(snapshot, c.Dir)
+	values, err := chart.CIValues(snapshot, dir)
 	return Revision{Source: src, CIValues: values}, err
 }
 

@@ -43,6 +43,12 @@ func (d *draft) combine(ctx context.Context, fork, onto, head git.OID) (files []
 		}
 		edit, asAtHead, err := d.combineFile(ctx, change, theirs)
 		if errors.Is(err, git.ErrConflict) {
+			// The App's own edit of a file that the base has since moved away is made again at the new place.
+			if ours, err := d.onlyOurs(ctx, head); err != nil {
+				return nil, false, err
+			} else if ours && theirs.ID == "" {
+				continue
+			}
 			return nil, false, fault.Fixable("%s was changed both on %s and by hand on %s; resolve the conflict on %[3]s", change.Path, d.Repo.Branch, d.branch)
 		}
 		if err != nil {

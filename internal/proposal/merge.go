@@ -30,11 +30,9 @@ func (d *draft) decide(ctx context.Context, obstacle string) error {
 	if err != nil {
 		return err
 	}
-	events, err := d.Repo.GitHub.Events(ctx, d.pull.Number)
-	if err != nil {
+	if h.input.BaseReplaced, err = d.baseReplaced(ctx); err != nil {
 		return err
 	}
-	h.input.Retargeted = events.Retargeted
 	decision := approval.Decide(h.input)
 	if _, err := h.answer(ctx, situation{decision: decision, head: head, floor: d.plan.Floor}); err != nil {
 		return err
@@ -59,6 +57,18 @@ func (d *draft) decide(ctx context.Context, obstacle string) error {
 		return h.Unsay(ctx, topicStatus)
 	}
 	return h.Say(ctx, topicStatus, status)
+}
+
+func (d *draft) baseReplaced(ctx context.Context) (time.Time, error) {
+	events, err := d.Repo.GitHub.Events(ctx, d.pull.Number)
+	if err != nil {
+		return time.Time{}, err
+	}
+	pushes, err := d.Repo.GitHub.Pushes(ctx, d.Repo.Branch)
+	if i := slices.IndexFunc(pushes, func(push approval.Push) bool { return push.Forced }); i >= 0 && pushes[i].At.After(events.Retargeted) {
+		return pushes[i].At, nil
+	}
+	return events.Retargeted, err
 }
 
 // harmless reports whether a push of the App's only brought in the base, and left the chart as it was.
@@ -139,13 +149,19 @@ func (d *draft) methods(ctx context.Context) ([]config.MergeMethod, error) {
 	return methods, err
 }
 
-// mustBeUnchanged narrows the window in which the base can change, since a merge pins only the head.
+// mustBeUnchanged narrows the window in which the base can change, or an approval
+// be taken back, since a merge pins only the head.
 func (d *draft) mustBeUnchanged(ctx context.Context) error {
 	pull, err := d.Repo.GitHub.Pull(ctx, d.pull.Number)
 	if err != nil {
 		return err
 	}
-	if !pull.Open || pull.BaseRef != d.Repo.Branch {
+	now, err := d.hear(ctx, pull)
+	if err != nil {
+		return err
+	}
+	now.input.Heads, now.input.BaseReplaced = d.hearing.input.Heads, d.hearing.input.BaseReplaced
+	if !pull.Open || pull.BaseRef != d.Repo.Branch || !approval.Decide(now.input).Approved() {
 		d.Repo.Outcome.Again = true
 		return errChanged
 	}

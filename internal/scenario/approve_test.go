@@ -271,3 +271,28 @@ func TestProposalMergedWithTheButtonIsPublished(t *testing.T) {
 	w.wantPublished("controller", "0.10.2", "0.11.0")
 	w.release("v0.18.1").proposal().wantChart("0.11.1", "0.18.1") // on the branch that was left behind
 }
+
+func TestRewindingTheBaseVoidsApproval(t *testing.T) {
+	w := newWorld(t, setting{})
+	before := w.repo.Head("main")
+	w.push(files{configTemplate: "# Regretted.\n" + configMap("config")})
+	pr := w.release("v0.18.0").proposal()
+	w.repo.SetCheck(pr.Info().HeadSHA, "e2e", "queued", "")
+	pr.approve()
+
+	w.sim.Advance(time.Minute)
+	w.must(w.repo.SetBranch(maintainer, "main", before))
+	w.repo.SetCheck(pr.Info().HeadSHA, "e2e", "completed", "success")
+	w.quiet()
+	pr.wantOpen().wantSaid("earlier approvals no longer count")
+}
+
+func TestCancelDuringTheLookStopsTheMerge(t *testing.T) {
+	w := newWorld(t, setting{})
+	pr := w.release("v0.18.0").proposal()
+	w.sim.Before(http.MethodGet, `/rules/branches/main$`, func() {
+		_, err := pr.Comment(maintainer, "/approve cancel")
+		w.must(err)
+	})
+	pr.approve().wantOpen()
+}

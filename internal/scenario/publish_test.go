@@ -292,3 +292,26 @@ func TestDependenciesReachPrivateAddressesOnlyIfAllowed(t *testing.T) {
 		t.Error("the allowed address was not reached")
 	}
 }
+
+func TestMovedChartKeepsItsHistory(t *testing.T) {
+	w := newWorld(t, setting{})
+	pr := w.release("v0.18.0").proposal()
+	w.pause()
+	w.land("First", files{chartFile: chartYAML("0.10.3", "0.17.0")})
+	w.land("Second", files{chartFile: chartYAML("0.10.4", "0.17.0")})
+	tree, err := w.repo.ReadTree("main")
+	w.must(err)
+	move := files{config.Path: strings.Replace(baseConfig, "charts/controller", "helm/controller", 1)}
+	for name, data := range tree {
+		if inChart, ok := strings.CutPrefix(name, "charts/"); ok {
+			move[name], move["helm/"+inChart] = "", string(data)
+		}
+	}
+	moved := w.land("Move the chart", move)
+	w.settle()
+
+	w.wantPublished("controller", "0.10.2", "0.10.3", "0.10.4")
+	moved.wantNotSaid("is published")
+	w.wantIn(pr.file("helm/controller/Chart.yaml"), chartYAML("0.11.0", "0.18.0"))
+	pr.approve().wantMerged().wantSaid("is published")
+}

@@ -29,6 +29,8 @@ type Chart struct {
 	// Settings holds each commit that set the version, newest first.
 	Settings []Setting
 
+	// dirs holds every directory that the chart has been in, the present one first.
+	dirs []string
 	// appVersions holds each app version that the chart has left, with the time that it did.
 	appVersions []bump.Refusal
 	sources     map[git.OID]*chart.Source
@@ -47,14 +49,14 @@ type Setting struct {
 	age     int
 }
 
-// newChart reads a chart's history back to where it got its present name and place.
-func newChart(r *Repository, match config.Match, revisions []revision) *Chart {
+// newChart reads a chart's history back to where it got its present name.
+func newChart(r *Repository, match config.Match, l lineage) *Chart {
 	c := &Chart{Match: match, Repo: r, sources: map[git.OID]*chart.Source{}}
+	for _, file := range l.files {
+		c.dirs = append(c.dirs, path.Dir(file))
+	}
 	var later *revision
-	for i, rev := range revisions {
-		if rev.data == nil {
-			break
-		}
+	for i, rev := range l.revisions {
 		identity, err := plan.ReadIdentity(c.File(), rev.data)
 		if err != nil {
 			if i == 0 {
@@ -75,7 +77,7 @@ func newChart(r *Repository, match config.Match, revisions []revision) *Chart {
 		if app, err := bump.ParseVersion(identity.AppVersion); err == nil && later != nil {
 			c.appVersions = append(c.appVersions, bump.Refusal{UpTo: app, At: later.time})
 		}
-		later = &revisions[i]
+		later = &l.revisions[i]
 	}
 	if c.Name == "" && c.Broken == nil {
 		c.Broken = fault.Fixable("%s is reached through a link; configure the chart's real directory", c.File())
@@ -86,19 +88,31 @@ func newChart(r *Repository, match config.Match, revisions []revision) *Chart {
 // File returns the path of Chart.yaml.
 func (c *Chart) File() string { return path.Join(c.Dir, "Chart.yaml") }
 
+// At returns a commit that was fetched, with the directory that the chart was in then.
+func (c *Chart) At(ctx context.Context, commit git.OID) (*git.Snapshot, string, error) {
+	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	for i := 0; i < len(c.dirs) && err == nil; i++ {
+		var object git.Object
+		if object, err = snapshot.Object(path.Join(c.dirs[i], "Chart.yaml")); object.ID != "" {
+			return snapshot, c.dirs[i], nil
+		}
+	}
+	return snapshot, c.Dir, err
+}
+
 // Read returns the chart's packaged files at a commit that was fetched.
 func (c *Chart) Read(ctx context.Context, commit git.OID) (*chart.Source, error) {
 	if src := c.sources[commit]; src != nil {
 		return src, nil
 	}
-	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	snapshot, dir, err := c.At(ctx, commit)
 	if err == nil {
-		err = snapshot.Prefetch(c.Dir)
+		err = snapshot.Prefetch(dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.sources[commit], err = chart.Read(snapshot, c.Dir)
+	c.sources[commit], err = chart.Read(snapshot, dir)
 	return c.sources[commit], err
 }
 
@@ -112,12 +126,12 @@ func (c *Chart) Fingerprint(ctx context.Context, commit git.OID) (string, error)
 	if !fault.IsFixable(err) {
 		return "", err
 	}
-	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	snapshot, dir, err := c.At(ctx, commit)
 	if err != nil {
 		return "", err
 	}
-	dir, err := snapshot.Object(c.Dir)
-	return "tree-" + string(dir.ID), err
+	tree, err := snapshot.Object(dir)
+	return "tree-" + string(tree.ID), err
 }
 
 // Same reports whether two commits would package the same files.
@@ -205,6 +219,7 @@ func (c *Chart) Inputs(ctx context.Context, commit git.OID) (roots []string, dec
 		return roots, c.Holds, err
 	}
 	files := src.Paths()
+	roots = []string{src.Dir}
 	for _, file := range files {
 		if !slices.ContainsFunc(roots, func(root string) bool { return Within(root, file) }) {
 			roots = append(roots, path.Dir(file))
@@ -212,7 +227,7 @@ func (c *Chart) Inputs(ctx context.Context, commit git.OID) (roots []string, dec
 	}
 	return roots, func(file string) bool {
 		_, packaged := slices.BinarySearch(files, file)
-		return packaged || file == path.Join(c.Dir, ".helmignore")
+		return packaged || file == path.Join(src.Dir, ".helmignore")
 	}, nil
 }
 

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/bump"
@@ -41,11 +42,11 @@ func (c *Chart) Release(ctx context.Context, setting Setting) (release Release, 
 
 // IdentityAt reads Chart.yaml at a commit that was fetched.
 func (c *Chart) IdentityAt(ctx context.Context, commit git.OID) (plan.Identity, error) {
-	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	snapshot, dir, err := c.At(ctx, commit)
 	if err != nil {
 		return plan.Identity{}, err
 	}
-	object, err := snapshot.Object(c.File())
+	object, err := snapshot.Object(path.Join(dir, "Chart.yaml"))
 	if err != nil {
 		return plan.Identity{}, err
 	}
@@ -104,7 +105,7 @@ func (c *Chart) Due(destination config.Destination) []Due {
 	since := configRevision{Moment: Moment{Commit: c.Repo.Tip.Commit}, age: -1}
 	for _, past := range c.Repo.configs {
 		same := func(d config.Destination) bool { return d.Key() == destination.Key() }
-		if !past.file.Covers(c.Dir) || !slices.ContainsFunc(past.file.Publish, same) {
+		if !slices.ContainsFunc(c.dirs, past.file.Covers) || !slices.ContainsFunc(past.file.Publish, same) {
 			break
 		}
 		since = past

@@ -85,20 +85,20 @@ func (r *Repository) Load(ctx context.Context, tip git.OID) error {
 		return err
 	}
 	r.Outcome.Errors, r.Complete = append(r.Outcome.Errors, unmatched...), len(unmatched) == 0
-	files := []string{config.Path}
+	var files []string
 	for _, match := range matches {
 		files = append(files, path.Join(match.Dir, "Chart.yaml"))
 	}
-	histories, err := r.histories(ctx, files)
+	configs, lineages, err := r.lineages(ctx, files)
 	if err != nil {
 		return err
 	}
-	if revisions := histories[config.Path]; len(revisions) > 0 {
-		r.readConfigs(revisions)
-		r.configured = revisions[0].commit
+	if len(configs) > 0 {
+		r.readConfigs(configs)
+		r.configured = configs[0].commit
 	}
-	for _, match := range matches {
-		r.add(newChart(r, match, histories[path.Join(match.Dir, "Chart.yaml")]))
+	for i, match := range matches {
+		r.add(newChart(r, match, lineages[i]))
 	}
 	return nil
 }
@@ -112,60 +112,6 @@ func (r *Repository) add(c *Chart) {
 	}
 	r.Complete = r.Complete && c.Broken == nil
 	r.Charts = append(r.Charts, c)
-}
-
-// revision is a file as one commit of the release branch left it.
-type revision struct {
-	commit git.OID
-	time   time.Time
-	// age ranks the commits of one look: a larger one is further from the tip.
-	age int
-	// data is nil if the commit removed the file.
-	data []byte
-}
-
-// histories returns each file's revisions, newest first, from one walk and one fetch.
-func (r *Repository) histories(ctx context.Context, files []string) (map[string][]revision, error) {
-	log, err := r.Git.Log(ctx, "", r.Tip.Commit, files...)
-	if err != nil {
-		return nil, err
-	}
-	var blobs []git.OID
-	for _, entry := range log {
-		for _, change := range entry.Changes {
-			if change.New.IsFile() {
-				blobs = append(blobs, change.New.ID)
-			}
-		}
-	}
-	if err := r.Git.FetchBlobs(ctx, blobs); err != nil {
-		return nil, err
-	}
-	histories := map[string][]revision{}
-	for age, entry := range log {
-		for _, change := range entry.Changes {
-			data, err := r.smallFile(ctx, change.New)
-			if err != nil {
-				return nil, err
-			}
-			histories[change.Path] = append(histories[change.Path], revision{entry.Commit, entry.Time, age, data})
-		}
-	}
-	return histories, nil
-}
-
-// smallFile returns nil for an absent path, and no bytes for anything but a file of a sane size.
-func (r *Repository) smallFile(ctx context.Context, object git.Object) ([]byte, error) {
-	if object.ID == "" {
-		return nil, nil
-	}
-	if !object.IsFile() {
-		return []byte{}, nil
-	}
-	if size, err := r.Git.BlobSize(ctx, object.ID); err != nil || size > config.MaxBytes || size == 0 {
-		return []byte{}, err
-	}
-	return r.Git.ReadBlob(ctx, object.ID)
 }
 
 // settling is how long GitHub is given to tie a new commit to the pull request that brought it.

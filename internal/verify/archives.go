@@ -15,6 +15,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/index"
 )
 
@@ -134,6 +135,9 @@ func (a *audit) checkListed(ctx context.Context, at location, records []index.Re
 			}
 		}
 		switch listed := strings.TrimPrefix(r.Digest, "sha256:"); {
+		case fault.IsFixable(missing):
+			// Such as an address that was not allowed, which says nothing against the version.
+			report(Missing, "its archive was not checked: %v", missing)
 		case missing != nil:
 			report(Missing, "its archive cannot be had (%v); restore it, or yank the version", missing)
 		case listed != "" && listed != digest:

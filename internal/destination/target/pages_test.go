@@ -49,7 +49,7 @@ func TestHelmPullsFromPages(t *testing.T) {
 	if strings.Contains(h.onPages("charts/index.html"), "b8") {
 		t.Error("the catalogue still shows the yanked version")
 	}
-	wantText(t, h.fails("publish"), "was yanked")
+	wantText(t, h.fails("publish", "--compare"), "was yanked")
 }
 
 func TestAPushIsNotYetServed(t *testing.T) {
