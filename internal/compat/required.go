@@ -28,16 +28,16 @@ func demandedPaths(demands []demand) []string {
 
 // satisfy fills in what the chart requires, so that the rest can still be compared.
 // A value counts as required only if setting it ends the complaint.
-func (s *side) satisfy(values Values) (Values, []demand) {
+func (s *side) satisfy(values Values, run Run) (Values, []demand) {
 	var demands []demand
 	for range maxDemands {
-		refusal := s.render(values).refusal
+		refusal := s.renderAs(values, run).refusal
 		if refusal == nil {
 			break
 		}
 		candidates := s.suspects(refusal, values)
 		i := slices.IndexFunc(candidates, func(at usage.Path) bool {
-			after := s.render(with(values, at, s.placeholder(at))).refusal
+			after := s.renderAs(with(values, at, s.placeholder(at)), run).refusal
 			return after == nil || after.Message != refusal.Message && !after.Crashed
 		})
 		if i < 0 {
@@ -106,6 +106,9 @@ func (c *comparison) checkRefusals(trials []trial) {
 			continue
 		}
 		for _, d := range t.demanded {
+			if c.excusedByLookup(t, d.refusal) {
+				continue
+			}
 			// If the old chart printed it unguarded, whoever used the feature had to set it already.
 			if node := c.old.usage.Values.At(d.at); t.invented && node.Has(usage.Whole) && !node.Has(usage.Tested) {
 				continue
@@ -113,7 +116,7 @@ func (c *comparison) checkRefusals(trials []trial) {
 			c.add(ValueRequired, d.at.String(), "With %s, the chart no longer renders unless this value is set (%s). Set it before upgrading.", t.name, d.refusal)
 		}
 		refusal := t.next.refusal
-		if refusal == nil || t.combined && !c.refusedChoice(t) {
+		if refusal == nil || t.combined && !c.refusedChoice(t) || c.excusedByLookup(t, refusal) {
 			continue
 		}
 		subject := refusal.Place

@@ -16,6 +16,7 @@ type scenario struct {
 	// name completes "With …".
 	name   string
 	values Values
+	run    Run
 	// invented values are ours, and the old chart may have rendered them without working.
 	invented bool
 	// combined values turn on many things at once, and the new chart may fairly refuse that.
@@ -38,14 +39,14 @@ func (t trial) ok() bool { return t.old.ok() && t.next.ok() }
 
 func (c *comparison) try(s scenario) trial {
 	t := trial{scenario: s}
-	together(func() { c.old.render(s.values) }, func() { c.next.render(s.values) })
-	t.values, t.guessed = c.old.satisfy(t.values)
-	t.old = c.old.render(t.values)
+	together(func() { c.old.renderAs(s.values, s.run) }, func() { c.next.renderAs(s.values, s.run) })
+	t.values, t.guessed = c.old.satisfy(t.values, s.run)
+	t.old = c.old.renderAs(t.values, s.run)
 	t.next = t.old
 	if t.old.ok() {
-		t.values, t.demanded = c.next.satisfy(t.values)
-		t.next = c.next.render(t.values)
-		if filled := c.old.render(t.values); filled.ok() {
+		t.values, t.demanded = c.next.satisfy(t.values, s.run)
+		t.next = c.next.renderAs(t.values, s.run)
+		if filled := c.old.renderAs(t.values, s.run); filled.ok() {
 			t.old = filled
 		}
 	}
@@ -99,7 +100,16 @@ func (c *comparison) runScenarios(userValues map[string]Values) []trial {
 		c.skip("The old chart does not render with its defaults alone (%s), so it was compared with %s.", refusal, used)
 	}
 	c.base = overlay(nil, base.values)
-	return append(trials, c.runSwitches()...)
+	switched := c.runSwitches()
+
+	// How a release is made matters little to which values it has, so only the most telling ones are repeated.
+	telling := []trial{base}
+	for j, t := range slices.Concat(trials, switched) {
+		if _, given := userValues[t.name]; j != i && t.ok() && (given || t.combined && t.choice == nil) {
+			telling = append(telling, t)
+		}
+	}
+	return slices.Concat(trials, switched, c.runUpgrades(telling))
 }
 
 func (c *comparison) givenScenarios(userValues map[string]Values) []scenario {

@@ -100,6 +100,18 @@ func (s *side) template(file string) string {
 	return ""
 }
 
+// mentions reports whether any template holds one of the words.
+func (s *side) mentions(words ...string) bool {
+	for _, part := range s.Parts {
+		for _, content := range part.Templates {
+			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(content, word) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 var checksum = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
 
 // differs reports whether two renders install different things. A checksum of the values is no difference.

@@ -186,7 +186,7 @@ func (c *comparison) showcase() *outcome {
 	features, _ := c.next.switches(c.full)
 	features = slices.DeleteFunc(features, c.old.usage.Values.Reads)
 	values, _, _ := c.turnOn(c.full, features, func(values Values) (Values, *Refusal) {
-		values, _ = c.next.satisfy(values)
+		values, _ = c.next.satisfy(values, Run{})
 		return values, c.next.render(values).refusal
 	})
 	return c.next.render(values)

@@ -22,6 +22,9 @@ type analyser struct {
 	owners   map[string]Path // the prefix of each file's chart
 	visited  map[string]map[string]bool
 	depth    int
+	// current is the template being followed, and callers holds those that include each one.
+	current string
+	callers map[string][]string
 	// touched logs each value as it is named, so that a condition knows its own.
 	touched []Path
 	// conditions holds the values of each enclosing condition, the innermost last.
@@ -34,7 +37,7 @@ type analyser struct {
 // Analyse follows values through the templates of a chart, which comes first, and
 // its subcharts. NOTES.txt does not count, since nothing installed depends on it.
 func Analyse(sources []Source, defaults map[string]any) Usage {
-	a := &analyser{usage: Usage{Values: &Node{}}, trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}}
+	a := &analyser{usage: Usage{Values: &Node{}, LooksUp: map[string]bool{}}, callers: map[string][]string{}, trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}}
 	// As in Helm, a parent's definition of a name wins, and then that of the first file.
 	for i, source := range slices.Backward(sources) {
 		a.prefixes = append(a.prefixes, source.Prefix)
@@ -82,7 +85,19 @@ func Analyse(sources []Source, defaults map[string]any) Usage {
 		}
 	}
 	a.usage.Values = values
+	for _, name := range slices.Collect(maps.Keys(a.usage.LooksUp)) {
+		a.spreadLookup(name)
+	}
 	return a.usage
+}
+
+func (a *analyser) spreadLookup(name string) {
+	for _, caller := range a.callers[name] {
+		if !a.usage.LooksUp[caller] {
+			a.usage.LooksUp[caller] = true
+			a.spreadLookup(caller)
+		}
+	}
 }
 
 func parseTemplate(name, text string) map[string]*parse.Tree {
@@ -155,6 +170,9 @@ func (a *analyser) include(name string, dot term) {
 	if tree == nil {
 		return
 	}
+	if !slices.Contains(a.callers[name], a.current) {
+		a.callers[name] = append(a.callers[name], a.current)
+	}
 	var signature strings.Builder
 	dot.signature(&signature, 0)
 	if a.visited[name][signature.String()] {
@@ -168,10 +186,10 @@ func (a *analyser) include(name string, dot term) {
 		a.visited[name] = map[string]bool{}
 	}
 	a.visited[name][signature.String()] = true
-	negated, discarding := a.negated, a.discarding
-	a.depth, a.negated, a.discarding = a.depth+1, false, false
+	negated, discarding, caller := a.negated, a.discarding, a.current
+	a.depth, a.negated, a.discarding, a.current = a.depth+1, false, false, name
 	a.walk(tree.Root, newScope(dot))
-	a.depth, a.negated, a.discarding = a.depth-1, negated, discarding
+	a.depth, a.negated, a.discarding, a.current = a.depth-1, negated, discarding, caller
 }
 
 // field returns what lies under a key of a term, and records the values that this names.

@@ -25,6 +25,9 @@ func (a *analyser) call(function string, args []term) term {
 	switch function {
 	case "include":
 		a.includeAny(first, last)
+	case "lookup":
+		a.use(all, Printed)
+		a.usage.LooksUp[a.current] = true
 	case "tpl":
 		a.use(first, Printed)
 		a.use(last, Escaped)

@@ -96,6 +96,8 @@ type Usage struct {
 	Guards []Guard
 	// Defined lists the named templates of the chart itself, without its subcharts'.
 	Defined []string
+	// LooksUp holds the templates that call lookup, themselves or through those that they include.
+	LooksUp map[string]bool
 	// Broken is set if a template does not parse, so that what it reads is unknown.
 	Broken bool
 }
