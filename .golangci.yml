@@ -33,22 +33,30 @@ linters:
             - {pkg: "os$", desc: deciding packages do no I/O}
             - {pkg: os/exec, desc: deciding packages do no I/O}
             - {pkg: net/http, desc: deciding packages do no I/O}
+            - {pkg: github.com/chartwright/chartwright/internal/atomicfile, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/catalogue, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/chart, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/credentials, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/destination, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/git, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/netguard, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/render, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/store, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/verify, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/workspace, desc: a later layer}
         below-the-job:
           files:
             - "**/internal/{approval,bump,compat,config,edit,fault,index,notes}/**"
-            - "**/internal/{catalogue,chart,destination,git,github,netguard,render,store,verify}/**"
+            - "**/internal/{atomicfile,catalogue,chart,credentials,destination,git,github,netguard,render,store,verify,workspace}/**"
             - "**/webhooks/**"
             - "!$test"
           deny:
+            - {pkg: github.com/chartwright/chartwright/internal/check, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/cli, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/demo, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/githubsim, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/inspect, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/migrate, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/plan, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/proposal, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/publish, desc: a later layer}

@@ -1,7 +1,10 @@
 package scenario
 
 import (
+	"errors"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -179,4 +182,18 @@ func TestLogsCarryDeliveryAndRepository(t *testing.T) {
 		}
 	}
 	t.Error("the proposal was not logged")
+}
+
+func TestOwnErrorIsShownWithoutItsText(t *testing.T) {
+	w := newWorld(t, setting{})
+	mirrors := filepath.Join(w.data, "git")
+	w.must(errors.Join(os.RemoveAll(mirrors), os.WriteFile(mirrors, nil, 0o600)))
+	w.resync()
+	w.wantStatus("failure", "an error of its own")
+	w.wantNotIn(w.status().Summary, w.data)
+
+	w.must(os.Remove(mirrors))
+	w.resync()
+	w.wantStatus("success")
+	w.logs.Reset()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -83,15 +84,21 @@ func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.
 
 const statusCheck = "chartwright/status"
 
+// errOurs stands for an error whose text may tell of the operator's machine.
+var errOurs = errors.New("the App met an error of its own, and keeps trying; if this stays, ask its operator, whose log has the cause")
+
 // showStatus puts what a maintainer can fix in a check on the release branch.
 // A healthy repository gets no check, unless one has to be taken back.
 func showStatus(ctx context.Context, repo *source.Repository, tip git.OID) error {
 	var problems []error
 	report := github.Report{Conclusion: github.Success, Title: "Nothing needs attention"}
 	for _, err := range repo.Outcome.Errors {
-		if fault.IsFixable(err) {
+		switch _, passing := fault.RetryAfter(err); {
+		case fault.IsFixable(err):
 			problems = append(problems, err)
 			report.Annotations = append(report.Annotations, proposal.ConfigAnnotations(err)...)
+		case !passing && !slices.Contains(problems, errOurs):
+			problems = append(problems, errOurs)
 		}
 	}
 	switch {
