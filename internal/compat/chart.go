@@ -10,8 +10,8 @@ type Values = map[string]any
 
 // Chart is what the rules need to know of one version of a chart.
 type Chart struct {
-	Version, KubeVersion string
-	Library              bool
+	Name, Version, KubeVersion string
+	Library                    bool
 	// OwnValues is the chart's values.yaml; Defaults adds those of every subchart.
 	OwnValues, Defaults Values
 	// CIValues holds the ci/*-values.yaml files, by name.
@@ -41,6 +41,8 @@ type Renderer interface {
 
 // Run is what a render depends on, beside the values.
 type Run struct {
+	// Release is the release's name, or empty for one that has nothing to do with the chart's.
+	Release string
 	Upgrade bool
 	// Reroll gives the random and time functions other results.
 	Reroll bool

@@ -97,7 +97,7 @@ func hasAddress(kind string) bool {
 
 // generated reports whether a Secret holds something random, such as a password, that values cannot bring back.
 func (c *comparison) generated(t trial, secret resource) bool {
-	again, found := c.old.renderAs(t.values, Run{Reroll: true}).installed[secret.id]
+	again, found := c.old.renderAs(t.values, Run{Release: t.run.Release, Reroll: true}).installed[secret.id]
 	return found && !reflect.DeepEqual(secretData(secret), secretData(again))
 }
 
@@ -106,9 +106,9 @@ func (c *comparison) madeAnew(t trial, r resource) bool {
 	if r.id.kind == crdKind {
 		return false
 	}
-	again := c.next.renderAs(t.values, Run{Reroll: true, Upgrade: true})
+	again := c.next.renderAs(t.values, Run{Release: t.run.Release, Reroll: true, Upgrade: true})
 	if !again.ok() { // some charts cannot be upgraded without looking up their Secrets
-		again = c.next.renderAs(t.values, Run{Reroll: true})
+		again = c.next.renderAs(t.values, Run{Release: t.run.Release, Reroll: true})
 	}
 	_, stays := again.installed[r.id]
 	return again.ok() && !stays

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func (e engine) Render(values compat.Values, run compat.Run) (map[string]string,
 	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
 		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error(), Crashed: true}
 	}
-	release := chartutil.ReleaseOptions{Name: releaseName, Namespace: releaseNamespace, Revision: e.revision, IsInstall: !run.Upgrade, IsUpgrade: run.Upgrade}
+	release := chartutil.ReleaseOptions{Name: cmp.Or(run.Release, releaseName), Namespace: releaseNamespace, Revision: e.revision, IsInstall: !run.Upgrade, IsUpgrade: run.Upgrade}
 	const skipSchemas = true // Helm's validation would follow references to files and URLs
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, release, e.cluster, skipSchemas)
 	if err != nil {

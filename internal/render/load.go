@@ -34,6 +34,7 @@ func load(side Side) (*loaded, error) {
 		return nil, fault.Fixable("Helm cannot load it: %w; correct that and package it again", err)
 	}
 	l := &loaded{helm: c, schemas: map[string]valuesSchema{}, chart: compat.Chart{
+		Name:        c.Name(),
 		Version:     c.Metadata.Version,
 		KubeVersion: c.Metadata.KubeVersion,
 		Library:     isLibrary(c),

@@ -22,6 +22,18 @@ func (c *comparison) runUpgrades(installs []trial) []trial {
 	return trials
 }
 
+// runNamesakes repeats trials in a release named after the chart. Users often
+// choose that name, and the usual fullname helper treats it apart.
+func (c *comparison) runNamesakes(trials []trial) []trial {
+	var scenarios []scenario
+	for _, t := range trials {
+		s := t.scenario
+		s.name, s.run = t.name+", in a release named "+c.old.Name, Run{Release: c.old.Name}
+		scenarios = append(scenarios, s)
+	}
+	return c.tryAll(scenarios)
+}
+
 // excusedByLookup reports whether a refused upgrade may only miss what a cluster would have held, and says so.
 func (c *comparison) excusedByLookup(t trial, refusal *Refusal) bool {
 	if !t.run.Upgrade {
