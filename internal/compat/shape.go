@@ -18,7 +18,7 @@ func (c *comparison) checkShape(at usage.Path) bool {
 	var detail string
 	switch {
 	case was != is && was != noShape && is != noShape:
-		if c.refusesOldShape(at, was, is) {
+		if c.swapsTextAndStructure(at, was, is) || c.refusesOldShape(at, was, is) {
 			detail = "This value was a " + string(was) + " and is now a " + string(is) + ". If you set it, rewrite it as the new values.yaml shows."
 		}
 	case was == noShape || was == scalarShape || sameHandling(before, after):
@@ -47,6 +47,28 @@ func spelledOut(node *usage.Node) bool {
 	return slices.ContainsFunc(types, func(fields []string) bool {
 		return !slices.ContainsFunc(fields, func(field string) bool { return node.Child(field) == nil })
 	})
+}
+
+// swapsTextAndStructure reports whether one chart takes YAML written in a string, and the
+// other the list or map itself. A single word cannot tell, since both print it alike.
+func (c *comparison) swapsTextAndStructure(at usage.Path, was, is shape) bool {
+	if was != scalarShape && is != scalarShape || sameHandling(c.old.usage.Values.At(at), c.next.usage.Values.At(at)) {
+		return false
+	}
+	structure, written := any(Values{markerKey: marker}), markerKey+": "+marker+"\n"
+	if was == listShape || is == listShape {
+		structure, written = []any{structure}, "- "+written
+	}
+	parsed := func(r reaction) bool { return slices.Contains(r.landings, markerKey+" "+marker) }
+	p, _ := c.probe(at, written)
+	if was == scalarShape {
+		return parsed(p.old) && !parsed(p.next)
+	}
+	if !parsed(p.next) {
+		return false
+	}
+	p, _ = c.probe(at, structure)
+	return parsed(p.old) && !parsed(p.next)
 }
 
 func (c *comparison) refusesOldShape(at usage.Path, was, is shape) bool {
