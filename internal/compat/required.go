@@ -129,11 +129,16 @@ func (c *comparison) checkRefusals(trials []trial) {
 	}
 }
 
-// refusedChoice reports whether a variant fails by itself, and not only beside the switches.
+// refusedChoice reports whether a variant fails by itself, and not only beside the switches of other sections.
 func (c *comparison) refusedChoice(t trial) bool {
 	if t.choice == nil {
 		return false
 	}
-	alone := c.try(scenario{values: with(c.base, t.choice, dig(t.values, t.choice...))})
+	features, _ := c.old.switches(c.base)
+	section := switchedOn(c.base, governing(features, t.choice))
+	if !c.try(scenario{values: section}).ok() {
+		section = c.base
+	}
+	alone := c.try(scenario{values: with(section, t.choice, dig(t.values, t.choice...))})
 	return alone.old.ok() && !alone.next.ok()
 }

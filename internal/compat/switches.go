@@ -132,10 +132,7 @@ func (c *comparison) runSwitches() []trial {
 	lone = append(lone, untried...)
 	var scenarios []scenario
 	for _, at := range lone[:min(len(lone), c.budget.loneSwitches)] {
-		governing := slices.DeleteFunc(slices.Clone(features), func(other usage.Path) bool {
-			return len(other) > len(at) || other.Last() != "enabled" || len(other) == 1 || !at.Within(other[:len(other)-1])
-		})
-		scenarios = append(scenarios, scenario{name: at.String() + " on", values: switchedOn(c.base, append(governing, at)), invented: true})
+		scenarios = append(scenarios, scenario{name: at.String() + " on", values: switchedOn(c.base, append(governing(features, at), at)), invented: true})
 	}
 	alone := c.tryAll(append(scenarios, c.variants()...))
 	var unseen []string
@@ -150,9 +147,17 @@ func (c *comparison) runSwitches() []trial {
 	return append(trials, alone...)
 }
 
+// governing returns the switches of the sections that a value lies in.
+func governing(features []usage.Path, at usage.Path) []usage.Path {
+	return slices.DeleteFunc(slices.Clone(features), func(other usage.Path) bool {
+		return len(other) > len(at) || other.Last() != "enabled" || len(other) == 1 || !at.Within(other[:len(other)-1])
+	})
+}
+
 // variants show what the switches hide, and each choice such as `kind: DaemonSet`.
+// The choices that the new chart may have dropped come first.
 func (c *comparison) variants() []scenario {
-	var decisive, others []scenario
+	var dropped, decisive, others, guarded []scenario
 	eachNamed(nil, c.old.usage.Values, func(at usage.Path, node *usage.Node) {
 		vary := func(value any) scenario {
 			return scenario{name: fmt.Sprintf("%s set to %s", at, show(value)), values: with(c.full, at, value), invented: true, combined: true, choice: at}
@@ -164,9 +169,16 @@ func (c *comparison) variants() []scenario {
 		if _, isString := current.(string); !isString && current != nil {
 			return
 		}
+		after, gates := c.next.usage.Values.At(at), c.next.usage.Gates[at.String()]
 		for _, choice := range node.Compared {
 			switch {
-			case choice == current || choice == "" || choice == "-" || !node.Has(usage.Decides):
+			case choice == current || choice == "" || choice == "-":
+			case after != nil && !slices.Contains(after.Compared, choice), gates && !c.old.usage.Gates[at.String()]:
+				dropped = append(dropped, vary(choice))
+			case !node.Has(usage.Decides):
+				if gates {
+					guarded = append(guarded, vary(choice))
+				}
 			case choiceKey.MatchString(at.Last()):
 				decisive = append(decisive, vary(choice))
 			default:
@@ -174,9 +186,9 @@ func (c *comparison) variants() []scenario {
 			}
 		}
 	})
-	all := slices.Concat(decisive, others)
+	all := slices.Concat(dropped, decisive, others, guarded)
 	if len(all) > c.budget.variants {
-		c.skip("Only %d of %d alternative settings that change which resources exist were rendered.", c.budget.variants, len(all))
+		c.skip("Only %d of %d alternative settings were rendered.", c.budget.variants, len(all))
 	}
 	return all[:min(len(all), c.budget.variants)]
 }

@@ -37,7 +37,7 @@ type analyser struct {
 // Analyse follows values through the templates of a chart, which comes first, and
 // its subcharts. NOTES.txt does not count, since nothing installed depends on it.
 func Analyse(sources []Source, defaults map[string]any) Usage {
-	a := &analyser{usage: Usage{Values: &Node{}, LooksUp: map[string]bool{}}, callers: map[string][]string{}, trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}}
+	a := &analyser{usage: Usage{Values: &Node{}, Gates: map[string]bool{}, LooksUp: map[string]bool{}}, callers: map[string][]string{}, trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}}
 	// As in Helm, a parent's definition of a name wins, and then that of the first file.
 	for i, source := range slices.Backward(sources) {
 		a.prefixes = append(a.prefixes, source.Prefix)

@@ -208,6 +208,11 @@ func (a *analyser) compare(operands term) {
 }
 
 func (a *analyser) guard(message term, values []Path) {
+	for _, condition := range a.conditions {
+		for _, p := range condition {
+			a.usage.Gates[p.String()] = true
+		}
+	}
 	for _, text := range append(slices.Clip(message.strings), message.prefix) {
 		if text = strings.TrimSpace(text); text != "" {
 			a.usage.Guards = append(a.usage.Guards, Guard{text, values})

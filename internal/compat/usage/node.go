@@ -94,6 +94,8 @@ type Guard struct {
 type Usage struct {
 	Values *Node
 	Guards []Guard
+	// Gates holds, by path, the values in the conditions around a call of required or fail.
+	Gates map[string]bool
 	// Defined lists the named templates of the chart itself, without its subcharts'.
 	Defined []string
 	// LooksUp holds the templates that call lookup, themselves or through those that they include.
