@@ -136,6 +136,25 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestChangedTemplatesThatProduceNothingAreNamed(t *testing.T) {
+	hidden := func(name string) string {
+		return `{{ if hasPrefix "eu-" .Values.zone }}{kind: Service, metadata: {name: ` + name + `}}{{ end }}`
+	}
+	version := func(name string) []byte {
+		return pack(t, map[string]string{
+			"Chart.yaml":            "{apiVersion: v2, name: app, version: 1.0.0}",
+			"values.yaml":           "zone: us-east",
+			"templates/edited.yaml": hidden(name),
+			"templates/same.yaml":   hidden("same"),
+			"templates/shown.yaml":  "{kind: ConfigMap, metadata: {name: a}, data: {a: " + name + "}}",
+		})
+	}
+	gaps := compare(t, version("web"), version("www")).NotChecked
+	if len(gaps) != 1 || !strings.Contains(gaps[0], ": templates/edited.yaml. ") {
+		t.Errorf("got %q, want templates/edited.yaml alone", gaps)
+	}
+}
+
 func TestEveryRuleHasACaseWithANearMiss(t *testing.T) {
 	cases := readCases(t, "*.txtar")
 	for _, rule := range compat.Rules() {

@@ -37,6 +37,7 @@ func Compare(in Input) Report {
 		c.checkAdded(nil)
 		c.checkResources(trials)
 		c.checkCRDs(trials)
+		c.noteSilentTemplates(trials)
 	}
 
 	if len(in.Changed) == 0 && in.Old.Version == in.New.Version {

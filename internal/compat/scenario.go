@@ -109,7 +109,7 @@ func (c *comparison) runScenarios(userValues map[string]Values) []trial {
 			telling = append(telling, t)
 		}
 	}
-	return slices.Concat(trials, switched, c.runUpgrades(telling), c.runNamesakes(telling))
+	return slices.Concat(trials, switched, c.tryAll(c.closedBranches()), c.runUpgrades(telling), c.runNamesakes(telling))
 }
 
 func (c *comparison) givenScenarios(userValues map[string]Values) []scenario {

@@ -17,14 +17,21 @@ type side struct {
 	usage   usage.Usage
 	parser  *parser
 	renders sync.Map
+	// templates holds each template's text by its path within the chart.
+	templates map[string]string
 }
 
 func newSide(chart Chart, p *parser) *side {
 	var sources []usage.Source
+	templates := map[string]string{}
 	for _, part := range chart.Parts {
 		sources = append(sources, part.Source)
+		for name, content := range part.Templates {
+			_, file, _ := strings.Cut(name, "/")
+			templates[file] = content
+		}
 	}
-	return &side{Chart: chart, usage: usage.Analyse(sources, chart.Defaults), parser: p}
+	return &side{Chart: chart, usage: usage.Analyse(sources, chart.Defaults), parser: p, templates: templates}
 }
 
 // outcome is the result of one render.
@@ -88,25 +95,11 @@ func (s *side) hasDefault(at usage.Path) bool {
 	return ok
 }
 
-// template returns the text of a template by its path within the chart.
-func (s *side) template(file string) string {
-	for _, part := range s.Parts {
-		for name, content := range part.Templates {
-			if _, within, _ := strings.Cut(name, "/"); within == file {
-				return content
-			}
-		}
-	}
-	return ""
-}
-
 // mentions reports whether any template holds one of the words.
 func (s *side) mentions(words ...string) bool {
-	for _, part := range s.Parts {
-		for _, content := range part.Templates {
-			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(content, word) }) {
-				return true
-			}
+	for _, content := range s.templates {
+		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(content, word) }) {
+			return true
 		}
 	}
 	return false

@@ -88,7 +88,7 @@ func (c *comparison) turnOn(values Values, switches []usage.Path, works func(Val
 // split sets apart the switches that a refusal, or else the template at fault,
 // mentions. That mostly finds the culprit in fewer renders than halving does.
 func (c *comparison) split(group []usage.Path, refusal *Refusal) (likely, doubtful []usage.Path) {
-	for _, clue := range []string{refusal.Message, c.next.template(refusal.Place) + c.old.template(refusal.Place)} {
+	for _, clue := range []string{refusal.Message, c.next.templates[refusal.Place] + c.old.templates[refusal.Place]} {
 		likely, doubtful = nil, nil
 		for _, at := range group {
 			if strings.Contains(clue, at[max(len(at)-2, 0):].String()) {

@@ -15,7 +15,7 @@ const (
 	Keyed                       // looped over with its keys, as a map is
 	Listed                      // passed to a function that takes only lists
 	KindChecked                 // asked for its type, so it may take several
-	Decides                     // in a condition that resources, selectors or claims depend on
+	Decides                     // in a condition or loop that resources, selectors or claims depend on
 	Hides                       // Decides, and some of those show only when it is off
 
 	// Whole are the uses that read everything below a value too.

@@ -89,6 +89,9 @@ func structural(list *parse.ListNode) bool {
 func (a *analyser) loop(node *parse.RangeNode, s scope) {
 	over := a.commands(node.Pipe, s)
 	a.use(over, Ranged)
+	if structural(node.List) {
+		a.use(over, Decides)
+	}
 	body := s.inner()
 	body.dot = a.field(over, Each)
 	if variables := node.Pipe.Decl; len(variables) > 0 {
