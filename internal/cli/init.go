@@ -45,7 +45,8 @@ its settings are carried over, and those that cannot be are named.`,
 				return fault.Fixable("%s exists, and is left as it is; see what init would write with --dry-run", config.Path)
 			}
 			if name = cmp.Or(name, repoOf(git.UserSetting(ctx, tree.Root, "remote.origin.url"))); name == "" {
-				return fault.Fixable("no origin remote says which repository on GitHub this is; name it with --repository OWNER/NAME")
+				name = "OWNER/NAME"
+				c.warn("no origin remote says which repository on GitHub this is; replace OWNER/NAME in the file, or use --repository")
 			}
 			draft, err := migrate.Run(tree.FS, name)
 			if err == nil && !dryRun {
