@@ -130,6 +130,8 @@ func TestGitData(t *testing.T) {
 		want(201, "verification.verified", "false").get("sha")
 
 	w.send("POST git/refs", `{"ref":"refs/heads/x/y","sha":%q}`, signed).want(201)
+	w.get("git/trees/x/y").want(200, "tree.*.path", "d,d.c")
+	w.get("git/trees/x/y?recursive=1").want(200, "tree.*.path", "d,d.c,d/b", "tree.2.size", "2")
 	w.send("POST git/refs", `{"ref":"refs/heads/x/y","sha":%q}`, signed).says(422, "already exists")
 	w.send("POST git/refs", `{"ref":"refs/heads/x","sha":%q}`, signed).want(422)
 	equal(t, must(w.repo.ReadTree("x/y")), map[string][]byte{"d/b": []byte("hi"), "d.c": []byte("c")})

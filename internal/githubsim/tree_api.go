@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/githubsim/gitdb"
@@ -23,6 +24,11 @@ func (c *call) getTree() reply {
 	listing := commit.Tree.Entries
 	if c.query.Has("recursive") {
 		listing = commit.Tree.List()
+		for _, name := range slices.Collect(maps.Keys(listing)) {
+			for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+				listing[dir] = commit.Tree.Find(dir)
+			}
+		}
 	}
 	entries := each(slices.Sorted(maps.Keys(listing)), func(name string) entryJSON {
 		e := listing[name]

@@ -92,7 +92,7 @@ func compile(template string) *regexp.Regexp {
 		expr.WriteString(regexp.QuoteMeta(literal))
 		switch {
 		case i == len(names):
-		case slices.Contains([]string{"{path}", "{ref}", "{branch}", "{tag}", "{basehead}", "{base}", "{head}", "{name}"}, names[i]):
+		case slices.Contains([]string{"{path}", "{ref}", "{branch}", "{tag}", "{basehead}", "{base}", "{head}", "{name}", "{tree_sha}"}, names[i]):
 			expr.WriteString(".*")
 		case strings.HasSuffix(names[i], "_id}") || strings.HasSuffix(names[i], "_number}"):
 			expr.WriteString(`\d+`)
