@@ -72,6 +72,7 @@ func (c *console) demo(ctx context.Context, o demoOptions) (err error) {
 			return err
 		}
 		defer listener.Close()
+		story.URL = "http://" + listener.Addr().String()
 	}
 	if o.data == "" {
 		if o.data, err = os.MkdirTemp("", "chartwright-demo-"); err != nil {
@@ -90,7 +91,7 @@ func (c *console) demo(ctx context.Context, o demoOptions) (err error) {
 	if o.once {
 		return c.print(result, func(w io.Writer) { fmt.Fprintf(w, "\nThe published files are in %s\n", result.Site) })
 	}
-	result.URL = "http://" + listener.Addr().String()
+	result.URL = story.URL
 	usage := notes.Announcement{Chart: result.Chart, Version: result.Version, Alias: "demo", URL: result.URL}
 	if err := c.print(result, func(w io.Writer) {
 		fmt.Fprintf(w, "\nThe repository is served until you press Ctrl-C. In another terminal:\n\n%s\n", usage.Trial())

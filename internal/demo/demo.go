@@ -34,6 +34,8 @@ type Story struct {
 	Pins []config.Pin
 	// Tag is the app's release. By default it is the next patch.
 	Tag string
+	// URL is where the site will be served once the local GitHub has stopped, if anywhere.
+	URL string
 	// Narration gets the story, and Log the service's errors.
 	Narration, Log io.Writer
 }
@@ -138,7 +140,8 @@ func (s *stage) play(ctx context.Context, source *chart.Source, app bump.Version
 		return Result{}, s.stuck("the release was not published", proposal)
 	}
 	s.say("5. Chartwright merges, packages the chart and pushes it to gh-pages of %s. Once Pages serves it, it comments:", chartsRepo)
-	s.quote(last)
+	pages := strings.TrimSuffix(s.charts.PagesURL(), "/")
+	s.quote(strings.ReplaceAll(last, pages, cmp.Or(s.URL, pages)))
 
 	data, err := s.app.ReadFile("main", s.chartFile())
 	if err != nil {
