@@ -1,16 +1,13 @@
 package chart
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/chartwright/chartwright/internal/testenv"
@@ -20,19 +17,7 @@ import (
 func startRegistry(t *testing.T) string {
 	config := repo{"config.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: '127.0.0.1:0'}\n", t.TempDir())}.onDisk(t)
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "docker-registry"), "serve", filepath.Join(config, "config.yml"))
-	logs, err := cmd.StderrPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // the context has killed it
-	listening := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)`)
-	for lines := bufio.NewScanner(logs); lines.Scan(); {
-		if m := listening.FindStringSubmatch(lines.Text()); m != nil {
-			go func() { _, _ = io.Copy(io.Discard, logs) }()
-			return m[1]
-		}
-	}
-	t.Fatal("the registry did not start")
-	return ""
+	return testenv.StartRegistry(t, cmd)
 }
 
 func TestRegistryDependency(t *testing.T) {

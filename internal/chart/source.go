@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
@@ -29,6 +30,10 @@ type Source struct {
 	tree  *tree
 	local map[string]*Source // by the repository as written in Chart.yaml
 	paths []string
+
+	// A look asks for the fingerprint many times, and the files never change once they are read.
+	hashed      sync.Once
+	fingerprint string
 }
 
 // Read loads the chart in dir. fsys is the whole repository, since links and
@@ -142,6 +147,11 @@ func (s *Source) Paths() []string {
 // Fingerprint is a hash of the names and bytes that would be packaged. Remote
 // dependencies count only as Chart.yaml and Chart.lock name them.
 func (s *Source) Fingerprint() string {
+	s.hashed.Do(func() { s.fingerprint = s.hash() })
+	return s.fingerprint
+}
+
+func (s *Source) hash() string {
 	hash := sha256.New()
 	files := s.tree.flatten()
 	for _, name := range files.names() {

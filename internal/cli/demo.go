@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartwright/chartwright/internal/demo"
-	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/destination"
 	"github.com/chartwright/chartwright/internal/workspace"
 )
 
@@ -92,7 +92,10 @@ func (c *console) demo(ctx context.Context, o demoOptions) (err error) {
 		return c.print(result, func(w io.Writer) { fmt.Fprintf(w, "\nThe published files are in %s\n", result.Site) })
 	}
 	result.URL = story.URL
-	usage := notes.Announcement{Chart: result.Chart, Version: result.Version, Alias: "demo", URL: result.URL}
+	usage := destination.Install{
+		Address: destination.Address{Alias: "demo", URL: result.URL},
+		Version: destination.Version{Chart: result.Chart, Version: result.Version},
+	}
 	if err := c.print(result, func(w io.Writer) {
 		fmt.Fprintf(w, "\nThe repository is served until you press Ctrl-C. In another terminal:\n\n%s\n", usage.Trial())
 	}); err != nil {

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/chartwright/chartwright/internal/fault"
 )
 
 // Credentials is the operator's file of secrets. No repository can change it.
@@ -101,16 +99,13 @@ func ParseCredentials(name string, data []byte, try func(Credential) error) (*Cr
 	case problem != nil:
 		d.problems = []Problem{*problem}
 	case root != nil:
-		d.decode(root, reflect.ValueOf(file).Elem(), "")
-		if d.visits > maxVisits {
-			d.problems = []Problem{{1, 1, fmt.Sprintf("aliases expand to more than %d values; write the values out", maxVisits)}}
-		}
+		d.decodeRoot(root, reflect.ValueOf(file).Elem())
 		if d.unquote(root); len(d.problems) == 0 {
 			d.checkCredentials(file.Credentials, try)
 		}
 	}
 	if len(d.problems) > 0 {
-		return nil, fault.Fixable("%w", &InvalidError{name, d.problems[:min(len(d.problems), maxProblems)]})
+		return nil, d.invalid(name)
 	}
 	return file, nil
 }

@@ -28,6 +28,14 @@ func (d *decoder) fail(node *yaml.Node, format string, args ...any) {
 	d.problems = append(d.problems, Problem{node.Line, node.Column, fmt.Sprintf(format, args...)})
 }
 
+// decodeRoot fills dst from a whole document.
+func (d *decoder) decodeRoot(root *yaml.Node, dst reflect.Value) {
+	d.decode(root, dst, "")
+	if d.visits > maxVisits {
+		d.problems = []Problem{{1, 1, fmt.Sprintf("aliases expand to more than %d values; write the values out", maxVisits)}}
+	}
+}
+
 func (d *decoder) decode(node *yaml.Node, dst reflect.Value, place string) {
 	if d.visits++; d.visits > maxVisits {
 		return

@@ -52,18 +52,19 @@ func Parse(name string, data []byte) (*File, error) {
 	case problem != nil:
 		d.problems = []Problem{*problem}
 	case root != nil:
-		d.decode(root, reflect.ValueOf(file).Elem(), "")
-		if d.visits > maxVisits {
-			d.problems = []Problem{{1, 1, fmt.Sprintf("aliases expand to more than %d values; write the values out", maxVisits)}}
-		}
+		d.decodeRoot(root, reflect.ValueOf(file).Elem())
 		if len(d.problems) == 0 {
 			d.check(file)
 		}
 	}
 	if len(d.problems) > 0 {
-		return nil, fault.Fixable("%w", &InvalidError{name, d.problems[:min(len(d.problems), maxProblems)]})
+		return nil, d.invalid(name)
 	}
 	return file, nil
+}
+
+func (d *decoder) invalid(name string) error {
+	return fault.Fixable("%w", &InvalidError{name, d.problems[:min(len(d.problems), maxProblems)]})
 }
 
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)

@@ -70,6 +70,12 @@ func (i Install) Lines() (language, text string) {
 	return "sh", fmt.Sprintf("%s\nhelm repo update %s\n%s", i.AddCommand(), shellWord(i.Alias), i.Command())
 }
 
+// Trial returns lines that try the version without a cluster.
+func (i Install) Trial() string {
+	chart := shellWord(i.Alias+"/"+i.Chart) + " --version " + shellWord(i.Version.Version)
+	return fmt.Sprintf("%s --force-update\nhelm search repo %s --versions\nhelm pull %s\nhelm template %[3]s", i.AddCommand(), shellWord(i.Alias), chart)
+}
+
 // Body returns the announcement, in Markdown.
 func (i Install) Body() string {
 	return fmt.Sprintf("**%s %s** is published.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Block(i.Lines()))

@@ -48,15 +48,6 @@ func (i *Inspector) build(ctx context.Context, src *chart.Source, stamp chart.St
 	return archive, err
 }
 
-// Package builds the chart's archive at a commit.
-func (i *Inspector) Package(ctx context.Context, c *source.Chart, commit git.OID) (*chart.Archive, error) {
-	src, err := c.Read(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	return i.build(ctx, src, chart.Stamp{})
-}
-
 // Packs returns why a revision cannot be packaged, if it cannot.
 func (i *Inspector) Packs(ctx context.Context, r Revision) error {
 	if i.packed.Contains(r.Source.Fingerprint()) {
@@ -138,5 +129,9 @@ func (i *Inspector) Release(ctx context.Context, c *source.Chart, commit git.OID
 			return nil, err
 		}
 	}
-	return i.Package(ctx, c, commit)
+	src, err := c.Read(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return i.build(ctx, src, chart.Stamp{})
 }

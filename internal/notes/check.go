@@ -66,6 +66,6 @@ func Overruled(origin string, chosen, evidence bump.Level) string {
 }
 
 // ReleaseLink returns the line that points from an app's release to its chart.
-func ReleaseLink(a Announcement, pullURL string) string {
-	return fmt.Sprintf("Helm chart: %s, from %s", Link(a.Chart+" "+a.Version, pullURL), Code(a.URL))
+func ReleaseLink(chart, version, repositoryURL, pullURL string) string {
+	return fmt.Sprintf("Helm chart: %s, from %s", Link(chart+" "+version, pullURL), Code(repositoryURL))
 }

@@ -2,34 +2,10 @@ package notes
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/bump"
 )
-
-// Announcement tells users how to get a version that is being served.
-type Announcement struct {
-	Chart, Version string
-	Library        bool
-	// Alias is the name to add the repository under, and URL its address.
-	Alias, URL string
-}
-
-// Trial returns lines that try the version without a cluster.
-func (a Announcement) Trial() string {
-	alias, chart := shellWord(a.Alias), shellWord(a.Alias+"/"+a.Chart)+" --version "+shellWord(a.Version)
-	return fmt.Sprintf("helm repo add %s %s --force-update\nhelm search repo %[1]s --versions\nhelm pull %[3]s\nhelm template %[3]s", alias, shellWord(a.URL), chart)
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:%+][\w./:%+-]*$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
 
 // Withheld says why users cannot get a version from a destination.
 func Withheld(chart, version, destination string, err error) string {

@@ -15,12 +15,17 @@ import (
 
 var errChanged = fault.Passing(errors.New("the repository changed during the look"), 0)
 
+// lookAgain gives up on what this look has read, and asks for the next one at once.
+func (d *draft) lookAgain() error {
+	d.Repo.Outcome.Again = true
+	return errChanged
+}
+
 // mustBeCurrent fails if the release branch is no longer where this look read it.
 func (d *draft) mustBeCurrent(ctx context.Context) error {
 	tip, err := d.Repo.GitHub.BranchTip(ctx, d.Repo.Branch)
 	if err == nil && tip != d.Repo.Tip.Commit {
-		d.Repo.Outcome.Again = true
-		return errChanged
+		return d.lookAgain()
 	}
 	return err
 }
@@ -91,8 +96,7 @@ func (d *draft) raced(ctx context.Context, expected git.OID, err error) error {
 	var refusal *github.Refusal
 	if errors.As(err, &refusal) && refusal.Status == http.StatusUnprocessableEntity {
 		if tip, readErr := d.Repo.GitHub.BranchTip(ctx, d.branch); readErr != nil || tip != expected {
-			d.Repo.Outcome.Again = true
-			return errChanged
+			return d.lookAgain()
 		}
 	}
 	return err

@@ -23,13 +23,13 @@ func (d *draft) combine(ctx context.Context, fork, onto, head git.OID) (files []
 	if err != nil {
 		return nil, false, err
 	}
+	origin, err := d.Repo.Git.Snapshot(ctx, fork)
+	if err != nil {
+		return nil, false, err
+	}
 	for _, file := range d.plan.Files() {
 		if !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Path == file }) {
-			at, err := d.Repo.Git.Snapshot(ctx, fork)
-			if err != nil {
-				return nil, false, err
-			}
-			object, err := at.Object(file)
+			object, err := origin.Object(file)
 			if err != nil {
 				return nil, false, err
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/destination"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/notes"
@@ -12,7 +13,7 @@ import (
 )
 
 // Link adds a line to the app's release that points to the first chart version to carry it, if that is configured.
-func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Release, announcement notes.Announcement) error {
+func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Release, install destination.Install) error {
 	if c.App == nil || !c.App.Link {
 		return nil
 	}
@@ -37,5 +38,5 @@ func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Rel
 	if release.Pull != nil && (app.home || !p.Repo.GitHub.Private) {
 		pullURL = release.Pull.URL
 	}
-	return app.AppendToRelease(ctx, tag, github.Topic("chart "+c.Name), notes.ReleaseLink(announcement, pullURL))
+	return app.AppendToRelease(ctx, tag, github.Topic("chart "+c.Name), notes.ReleaseLink(install.Chart, install.Version.Version, install.URL, pullURL))
 }

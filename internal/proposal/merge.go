@@ -115,8 +115,7 @@ func (d *draft) merge(ctx context.Context, decision approval.Decision) (status s
 			d.deleteBranch(ctx)
 			return "", nil
 		case errors.Is(err, github.ErrHeadMoved), errors.As(err, &refused) && strings.Contains(refused.Message, "was modified"):
-			d.Repo.Outcome.Again = true
-			return "", errChanged
+			return "", d.lookAgain()
 		case refused == nil:
 			return "", err
 		}
@@ -162,8 +161,7 @@ func (d *draft) mustBeUnchanged(ctx context.Context) error {
 	}
 	now.input.Heads, now.input.BaseReplaced = d.hearing.input.Heads, d.hearing.input.BaseReplaced
 	if !pull.Open || pull.BaseRef != d.Repo.Branch || !approval.Decide(now.input).Approved() {
-		d.Repo.Outcome.Again = true
-		return errChanged
+		return d.lookAgain()
 	}
 	return d.mustBeCurrent(ctx)
 }

@@ -15,9 +15,8 @@ func (p *Publisher) announce(ctx context.Context, o *outlet, s *shipment) error 
 	if err != nil {
 		return err
 	}
-	announcement := notes.Announcement{Chart: install.Chart, Version: install.Version.Version, Library: install.Library, Alias: install.Alias, URL: install.URL}
 	// A link that cannot be made is reported, but keeps no one from hearing of the release.
-	if err := p.Gate.Link(ctx, s.chart, s.release, announcement); fault.IsFixable(err) {
+	if err := p.Gate.Link(ctx, s.chart, s.release, install); fault.IsFixable(err) {
 		p.Repo.Fail(s.audience.Warn(ctx, "link "+s.chart.Name, notes.Problem("The app's release got no link to this chart:", err)))
 	} else if err != nil {
 		return err

@@ -21,7 +21,7 @@ import (
 // Gate is the proposal's part in publishing.
 type Gate interface {
 	// Link points the app's release at a version that is served.
-	Link(ctx context.Context, c *source.Chart, release source.Release, announcement notes.Announcement) error
+	Link(ctx context.Context, c *source.Chart, release source.Release, install destination.Install) error
 	// Clear holds back a merged version that still needs an approval.
 	Clear(ctx context.Context, c *source.Chart, release source.Release, thread *github.Thread) (cleared, retry bool, err error)
 }

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -86,17 +83,7 @@ func TestChartThatCannotRenderIsStillCompared(t *testing.T) {
 }
 
 func TestCompareReadsNoFileAndNoURL(t *testing.T) {
-	const schema = `{"required":["private"]}`
-	var requests atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		requests.Add(1)
-		fmt.Fprint(w, schema)
-	}))
-	defer server.Close()
-	file := filepath.Join(t.TempDir(), "s.json")
-	if err := os.WriteFile(file, []byte(schema), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	server, file, requests := privateSchema(t)
 	sub := []string{"charts/d/Chart.yaml", "name: d\nversion: 1.0.0"}
 	for _, name := range []string{schemaFile, "charts/d/" + schemaFile} {
 		for _, target := range []string{server.URL, "file://" + filepath.ToSlash(file)} {

@@ -102,17 +102,7 @@ func TestTextIsTheSameOnEveryRun(t *testing.T) {
 }
 
 func TestSchemasReadNoFileAndNoURL(t *testing.T) {
-	const schema = `{"required":["private"]}`
-	var requests atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		requests.Add(1)
-		fmt.Fprint(w, schema)
-	}))
-	defer server.Close()
-	file := filepath.Join(t.TempDir(), "s.json")
-	if err := os.WriteFile(file, []byte(schema), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	server, file, requests := privateSchema(t)
 	file = filepath.ToSlash(file)
 	files := []string{"Chart.yaml", metadata + "dependencies:\n"}
 	var want []string
@@ -218,4 +208,20 @@ func TestCorpusLintsAsWithHelm(t *testing.T) {
 			}
 		})
 	}
+}
+
+// privateSchema offers a schema at a URL and in a file, and counts the requests for it.
+func privateSchema(t *testing.T) (*httptest.Server, string, *atomic.Int32) {
+	const schema = `{"required":["private"]}`
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		fmt.Fprint(w, schema)
+	}))
+	t.Cleanup(server.Close)
+	file := filepath.Join(t.TempDir(), "s.json")
+	if err := os.WriteFile(file, []byte(schema), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return server, file, &requests
 }

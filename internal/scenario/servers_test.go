@@ -1,15 +1,12 @@
 package scenario
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,19 +40,7 @@ func startRegistry(t *testing.T) string {
 	u.write("logins", fmt.Sprintf("robot:%s\n", hash))
 	settings := u.write("registry.yaml", "version: 0.1\nhttp: {addr: '127.0.0.1:0'}\nstorage: {inmemory: {}}\nauth: {htpasswd: {realm: charts, path: logins}}\n")
 	cmd := u.command(testenv.Program(t, "docker-registry"), "serve", settings)
-	log, err := cmd.StderrPipe()
-	succeed(t, err)
-	succeed(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test's context has killed it
-	ready := regexp.MustCompile(`listening on ([\d.]+:\d+)`)
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if match := ready.FindStringSubmatch(lines.Text()); match != nil {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return match[1]
-		}
-	}
-	t.Fatal("the registry ended")
-	return ""
+	return testenv.StartRegistry(t, cmd)
 }
 
 // startBucket runs a real S3 server whose bucket "charts" anyone may read, and returns its address.

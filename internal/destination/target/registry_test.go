@@ -1,10 +1,7 @@
 package target_test
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -21,19 +18,7 @@ func startRegistry(t *testing.T, password string) string {
 	c.write("users", "ci:"+string(hash)+"\n")
 	c.write("config.yml", fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: '127.0.0.1:0'}\nauth: {htpasswd: {realm: test, path: users}}\n", c.home))
 	cmd := c.command(testenv.Program(t, "docker-registry"), "serve", "config.yml")
-	logs, err := cmd.StderrPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has killed it
-	listening := regexp.MustCompile(`listening on (127\.0\.0\.1:\d+)`)
-	for lines := bufio.NewScanner(logs); lines.Scan(); {
-		if m := listening.FindStringSubmatch(lines.Text()); m != nil {
-			go func() { _, _ = io.Copy(io.Discard, logs) }()
-			return m[1]
-		}
-	}
-	t.Fatal("the registry did not start")
-	return ""
+	return testenv.StartRegistry(t, cmd)
 }
 
 func TestHelmPullsFromARegistry(t *testing.T) {
