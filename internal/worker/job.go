@@ -17,6 +17,14 @@ import (
 	"github.com/chartwright/chartwright/internal/store"
 )
 
+// Visit is the occasion of a look.
+type Visit struct {
+	Repository config.RepoName
+	// Routine is set if a resync is the only reason: nothing was delivered, and no work was left over.
+	Routine bool
+	Log     logrus.FieldLogger
+}
+
 type lookArgs struct {
 	Repository string `json:"repository"`
 }
@@ -42,7 +50,7 @@ func (q *Queue) look(ctx context.Context, job *river.Job[lookArgs]) error {
 		return err
 	}
 	log := q.Log.WithField("repository", repo).WithField("delivery", mark.Delivery)
-	outcome := q.guardedLook(ctx, repo, log)
+	outcome := q.guardedLook(ctx, Visit{Repository: repo, Routine: mark.Delivery == resyncReason && mark.Count == 1, Log: log})
 	wait, retry := logOutcome(log, outcome)
 	wait = max(wait, min(firstBackoff<<min(mark.Retries, 16), maxBackoff))
 	atOnce := outcome.Again && mark.Retries < maxRounds
@@ -74,13 +82,13 @@ func (q *Queue) look(ctx context.Context, job *river.Job[lookArgs]) error {
 }
 
 // guardedLook turns a panic into an error, so that it is retried like any failure of ours.
-func (q *Queue) guardedLook(ctx context.Context, repo config.RepoName, log logrus.FieldLogger) (outcome source.Outcome) {
+func (q *Queue) guardedLook(ctx context.Context, visit Visit) (outcome source.Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			outcome = source.Outcome{Errors: []error{fmt.Errorf("panic: %v\n%s", cause, debug.Stack())}}
 		}
 	}()
-	return q.Look(ctx, repo, log)
+	return q.Look(ctx, visit)
 }
 
 // logOutcome logs each error by whose it is, and returns whether and when another look can help.

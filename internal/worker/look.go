@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sirupsen/logrus"
-
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
@@ -27,7 +25,8 @@ type Looker struct {
 }
 
 // Look reads a repository's present state, works out what should be, and does the difference.
-func (l Looker) Look(ctx context.Context, name config.RepoName, log logrus.FieldLogger) source.Outcome {
+func (l Looker) Look(ctx context.Context, visit Visit) source.Outcome {
+	name, log := visit.Repository, visit.Log
 	repo := &source.Repository{Log: log, Now: l.Now}
 	var err error
 	repo.GitHub, err = l.GitHub.Open(ctx, name)

@@ -23,7 +23,7 @@ import (
 type Options struct {
 	Store *store.Store
 	// Look reconciles one repository.
-	Look func(context.Context, config.RepoName, logrus.FieldLogger) source.Outcome
+	Look func(context.Context, Visit) source.Outcome
 	// Repositories lists what a resync looks at. Names may come beside an error.
 	Repositories func(context.Context) ([]config.RepoName, error)
 	Resync       time.Duration
@@ -90,6 +90,9 @@ func oneAtATime() river.UniqueOpts {
 	}}
 }
 
+// resyncReason stands in a mark where a delivery's id would.
+const resyncReason = "resync"
+
 type resyncArgs struct{}
 
 func (resyncArgs) Kind() string { return "resync" }
@@ -142,7 +145,7 @@ func (q *Queue) ResyncNow(ctx context.Context) error {
 	if err != nil {
 		q.Log.WithError(err).Warn("could not list every repository")
 	}
-	return errors.Join(err, q.Notify(ctx, "resync", repos, false))
+	return errors.Join(err, q.Notify(ctx, resyncReason, repos, false))
 }
 
 // Idle returns once every mark has been looked at. Retries may still be scheduled.
