@@ -64,7 +64,7 @@ func (f *file) literal(indent int, key, text string) string {
 }
 
 // withEmptyMap returns the file with section set to {}, where it is missing or holds nothing.
-func (f *file) withEmptyMap(root *yaml.Node, section string, at place, found bool) (*file, error) {
+func (f *file) withEmptyMap(root *yaml.Node, section string, at location, found bool) (*file, error) {
 	if found && at.node.Kind == yaml.MappingNode {
 		return f, nil
 	}

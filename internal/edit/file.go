@@ -21,7 +21,8 @@ type file struct {
 	err      error
 }
 
-func parse(src []byte) *file {
+// decode reads the text in the encoding that its BOM names.
+func decode(src []byte) *file {
 	f := &file{encoding: unicode.UTF8}
 	switch {
 	case bytes.HasPrefix(src, []byte("\xef\xbb\xbf")):
@@ -37,6 +38,13 @@ func parse(src []byte) *file {
 	if again, _ := f.encode(f.text); err != nil || !bytes.Equal(again, src) {
 		before, _, _ := strings.Cut(f.text, "\ufffd")
 		f.err = fault.Fixable("line %d: the text is not valid Unicode; save the file as UTF-8", 1+strings.Count(before, "\n"))
+	}
+	return f
+}
+
+func parse(src []byte) *file {
+	f := decode(src)
+	if f.err != nil {
 		return f
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(f.text))

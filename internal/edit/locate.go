@@ -6,8 +6,8 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
-// place is where a path leads.
-type place struct {
+// location is where a path leads.
+type location struct {
 	node      *yaml.Node
 	parent    *yaml.Node
 	slot      int        // of node in parent.Content, or of the merge that brought it
@@ -15,25 +15,25 @@ type place struct {
 	shared    *yaml.Node // an alias that an earlier step went through
 }
 
-func (f *file) findScalar(p Path) (place, error) {
+func (f *file) findScalar(p Path) (location, error) {
 	for _, root := range f.docs {
 		at, ok := locate(root, p)
 		if !ok {
 			continue
 		}
 		if dealias(at.node).Kind != yaml.ScalarNode {
-			return place{}, fault.Fixable("line %d: %s is a map or a list; name a single value inside it", at.node.Line, p)
+			return location{}, fault.Fixable("line %d: %s is a map or a list; name a single value inside it", at.node.Line, p)
 		}
 		return at, nil
 	}
 	if f.err != nil {
-		return place{}, f.err
+		return location{}, f.err
 	}
-	return place{}, fault.Fixable("%s: %w", p, ErrNotFound)
+	return location{}, fault.Fixable("%s: %w", p, ErrNotFound)
 }
 
-func locate(root *yaml.Node, p Path) (place, bool) {
-	at := place{node: root}
+func locate(root *yaml.Node, p Path) (location, bool) {
+	at := location{node: root}
 	for _, s := range p.steps {
 		switch {
 		case at.node.Kind == yaml.AliasNode:
@@ -44,13 +44,13 @@ func locate(root *yaml.Node, p Path) (place, bool) {
 		at.parent, at.inherited = dealias(at.node), false
 		if s.isIndex {
 			if at.parent.Kind != yaml.SequenceNode || s.index >= len(at.parent.Content) {
-				return place{}, false
+				return location{}, false
 			}
 			at.node, at.slot = at.parent.Content[s.index], s.index
 			continue
 		}
 		if at.node, at.slot = member(at.parent, s.key, map[*yaml.Node]bool{}); at.node == nil {
-			return place{}, false
+			return location{}, false
 		}
 		at.inherited = at.node != at.parent.Content[at.slot]
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
-// Path names one value in a YAML document.
+// Path names one value in a YAML, JSON or HCL document.
 type Path struct{ steps []step }
 
 type step struct {
@@ -25,6 +25,9 @@ var (
 
 // Key is the path of a top-level key, whatever characters it holds.
 func Key(name string) Path { return Path{[]step{{key: name}}} }
+
+// IsZero reports whether the path names nothing.
+func (p Path) IsZero() bool { return len(p.steps) == 0 }
 
 // ParsePath reads a path such as image.tag, images[0].tag or annotations."a.b/c".
 func ParsePath(s string) (Path, error) {

@@ -11,7 +11,7 @@ import (
 var typeTag = regexp.MustCompile(`!!\w+|!<[^>]*>`)
 
 // replacements lists ways to write value in place of a node, the most faithful first.
-func (f *file) replacements(at place, value string) []splice {
+func (f *file) replacements(at location, value string) []splice {
 	n := at.node
 	from, to := f.start(n), f.end(n)
 	var candidates []splice

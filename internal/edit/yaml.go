@@ -1,4 +1,4 @@
-// Package edit changes one value in a file and leaves every other byte alone.
+// Package edit changes values in a file and leaves every other byte alone.
 //
 // YAML is read as Helm reads it: of repeated keys the last counts, and a merge
 // key overrides the keys above it. Each edit is parsed again before it is returned.
@@ -16,7 +16,7 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
-// ErrNotFound means that no document in the file holds the path.
+// ErrNotFound means that the file holds nothing at the path or place.
 var ErrNotFound = errors.New("not found")
 
 // Scalar is a value and its place in the file.
