@@ -27,6 +27,9 @@ type Builder struct {
 	Credentials *Credentials
 	// PlainHTTP speaks to OCI registries without TLS, like Helm's --plain-http.
 	PlainHTTP bool
+	// Siblings may supply a chart that would otherwise be downloaded, such as one
+	// that is not published yet. It returns nil for any other.
+	Siblings func(r Requirement) *Source
 }
 
 // build is the state of one Build.
@@ -34,6 +37,7 @@ type build struct {
 	Builder
 	budget    budget // of all downloads together
 	downloads int
+	siblings  int      // how many are being built, each for the one before
 	names     []string // of all dependencies, so that one reading of an index serves them all
 	listings  map[string]*index.Listing
 	built     map[*Source]*tree
@@ -77,11 +81,11 @@ func (b *build) complete(ctx context.Context, s *Source) (*tree, error) {
 		return nil, err
 	}
 	t := &tree{metadata: s.tree.metadata, lock: s.tree.lock, files: s.tree.files}
-	for _, dep := range dependencies {
+	for i, dep := range dependencies {
 		if t.find(dep.Name, dep.Version) != nil && isExact(dep.Version) {
 			continue // another alias of the same chart
 		}
-		sub, err := b.subchart(ctx, s, dep)
+		sub, err := b.subchart(ctx, s, i, dep)
 		if err != nil {
 			return nil, s.dependencyError(dep, err)
 		}
@@ -120,7 +124,7 @@ func (b *build) dependencies(s *Source) ([]*helmchart.Dependency, error) {
 	return declared, nil
 }
 
-func (b *build) subchart(ctx context.Context, s *Source, dep *helmchart.Dependency) (*tree, error) {
+func (b *build) subchart(ctx context.Context, s *Source, position int, dep *helmchart.Dependency) (*tree, error) {
 	if _, err := semver.NewConstraint(dep.Version); dep.Version != "" && err != nil {
 		return nil, fault.Fixable("%q is neither a version nor a range; write it like 1.2.3 or ^1.2.0", dep.Version)
 	}
@@ -136,6 +140,11 @@ func (b *build) subchart(ctx context.Context, s *Source, dep *helmchart.Dependen
 	}
 	if dep.Repository == "" || strings.HasPrefix(dep.Repository, "file://") {
 		return nil, fault.Fixable("charts/ holds no %s that matches %q; put it there, or name its repository", dep.Name, dep.Version)
+	}
+	if b.Siblings != nil {
+		if sibling := b.Siblings(s.requirement(position)); sibling != nil {
+			return b.sibling(ctx, sibling)
+		}
 	}
 	data, version, err := b.download(ctx, dep)
 	if err != nil {
@@ -153,6 +162,21 @@ func (b *build) subchart(ctx context.Context, s *Source, dep *helmchart.Dependen
 			path.Join(s.Dir, s.tree.dependencyFile()), dep.Name, dep.Version, version)
 	}
 	return sub, nil
+}
+
+func (b *build) sibling(ctx context.Context, s *Source) (*tree, error) {
+	b.siblings++
+	defer func() { b.siblings-- }()
+	if b.siblings > maxNesting {
+		return nil, fault.Fixable("the charts depend on each other in a circle, or more than %d deep; remove a dependency", maxNesting)
+	}
+	for _, name := range s.dependencyNames() {
+		if !slices.Contains(b.names, name) {
+			b.names = append(b.names, name)
+			clear(b.listings)
+		}
+	}
+	return b.complete(ctx, s)
 }
 
 func (b *build) download(ctx context.Context, dep *helmchart.Dependency) (data []byte, version string, err error) {

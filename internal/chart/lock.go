@@ -15,23 +15,34 @@ func lockedDependencies(t *tree) ([]*helmchart.Dependency, bool) {
 	if len(declared) != len(locked) || slices.Contains(locked, nil) {
 		return nil, false
 	}
-	var hashed, pinned []*helmchart.Dependency
-	for i, dep := range declared {
-		if locked[i].Name != dep.Name {
+	pinned := withURLs(declared, locked)
+	for i, pin := range pinned {
+		if locked[i].Name != pin.Name {
 			return nil, false
 		}
-		// Helm hashes a repository alias as the URL that it stood for.
-		resolved := *dep
-		if _, ok := repositoryAlias(dep.Repository); ok {
-			resolved.Repository = locked[i].Repository
-		}
-		pin := resolved
 		pin.Version = locked[i].Version
-		hashed, pinned = append(hashed, &resolved), append(pinned, &pin)
 	}
-	helm3 := lockDigest([2][]*helmchart.Dependency{hashed, locked})
-	helm2 := lockDigest(map[string][]*helmchart.Dependency{"dependencies": declared})
-	return pinned, t.lock.Digest == helm3 || t.metadata.APIVersion == helmchart.APIVersionV1 && t.lock.Digest == helm2
+	return pinned, t.lock.Digest == helm3Digest(declared, locked) || t.metadata.APIVersion == helmchart.APIVersionV1 && t.lock.Digest == helm2Digest(declared)
+}
+
+// withURLs copies the declarations, with each repository alias as the URL that it stood for.
+func withURLs(declared, locked []*helmchart.Dependency) []*helmchart.Dependency {
+	copies := make([]*helmchart.Dependency, len(declared))
+	for i, dep := range declared {
+		copies[i] = new(*dep)
+		if _, ok := repositoryAlias(dep.Repository); ok {
+			copies[i].Repository = locked[i].Repository
+		}
+	}
+	return copies
+}
+
+func helm3Digest(declared, locked []*helmchart.Dependency) string {
+	return lockDigest([2][]*helmchart.Dependency{withURLs(declared, locked), locked})
+}
+
+func helm2Digest(declared []*helmchart.Dependency) string {
+	return lockDigest(map[string][]*helmchart.Dependency{"dependencies": declared})
 }
 
 // lockDigest is the hash in a lock, which Helm computes in a package that cannot be imported.

@@ -20,6 +20,15 @@ import (
 	"github.com/chartwright/chartwright/internal/index"
 )
 
+// ErrNoSuchVersion is in Build's error when a dependency's repository does not
+// exist, or lacks the chart or a version that fits.
+var ErrNoSuchVersion = errors.New("no such version")
+
+// absentError is an ErrNoSuchVersion with a text of its own.
+type absentError struct{ error }
+
+func (e absentError) Unwrap() []error { return []error{e.error, ErrNoSuchVersion} }
+
 // fromRepository downloads a dependency from a repository with an index.yaml.
 func (b *build) fromRepository(ctx context.Context, repository string, dep *helmchart.Dependency) (data []byte, version string, err error) {
 	base, err := url.Parse(repository)
@@ -125,9 +134,9 @@ func display(u *url.URL) string {
 
 func noVersion(place string, dep *helmchart.Dependency, versions []string) error {
 	if len(versions) == 0 {
-		return fault.Fixable("%s has no chart named %s; correct the name or the repository", place, dep.Name)
+		return absentError{fault.Fixable("%s has no chart named %s; correct the name or the repository", place, dep.Name)}
 	}
-	return fault.Fixable("%s has no version that matches %q (its newest is %s); correct the version", place, dep.Version, bestVersion(versions, ""))
+	return absentError{fault.Fixable("%s has no version that matches %q (its newest is %s); correct the version", place, dep.Version, bestVersion(versions, ""))}
 }
 
 func downloadTooLarge(place string, limit int64) error {
@@ -141,6 +150,8 @@ func statusError(place string, status int, wait time.Duration) error {
 		return fault.Passing(errors.New(answer), wait)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return fault.Fixable("%s; check the name and, if the chart is private, log in with Helm (command line only) or vendor it in charts/", answer)
+	case status == http.StatusNotFound:
+		return absentError{fault.Fixable("%s; check the repository, the name and the version", answer)}
 	default:
 		return fault.Fixable("%s; check the repository, the name and the version", answer)
 	}

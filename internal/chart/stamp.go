@@ -2,7 +2,6 @@ package chart
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/Masterminds/semver/v3"
 	"sigs.k8s.io/yaml"
@@ -46,9 +45,5 @@ func (st Stamp) edit(text []byte) (_ []byte, err error) {
 	if st.AppVersion == "" {
 		return text, nil
 	}
-	edited, err := edit.SetYAML(text, edit.Key("appVersion"), st.AppVersion)
-	if errors.Is(err, edit.ErrNotFound) {
-		return edit.AddYAML(text, "appVersion", st.AppVersion, "version")
-	}
-	return edited, err
+	return setOrAdd(text, "appVersion", st.AppVersion, "version")
 }

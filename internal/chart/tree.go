@@ -53,6 +53,7 @@ type tree struct {
 	lock      *helmchart.Lock
 	files     fileSet // without the subcharts'
 	subcharts []*tree
+	directory string // its name in charts/, if it lies there unpacked
 }
 
 // isHiddenSubchart reports whether Helm's loader passes over the path.
@@ -98,6 +99,9 @@ func newTree(place string, files fileSet, b *budget, depth int) (*tree, error) {
 		sub, err := newTree(subPlace, subFiles, b, depth+1)
 		if err != nil {
 			return nil, err
+		}
+		if _, isFile := groups[group][""]; !isFile {
+			sub.directory = group
 		}
 		t.add(sub)
 	}
