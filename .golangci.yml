@@ -39,6 +39,7 @@ linters:
             - {pkg: github.com/chartwright/chartwright/internal/credentials, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/destination, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/git, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/image, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/netguard, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/render, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/store, desc: a later layer}
@@ -47,7 +48,7 @@ linters:
         below-the-job:
           files:
             - "**/internal/{approval,bump,compat,config,edit,fault,index,notes}/**"
-            - "**/internal/{atomicfile,catalogue,chart,credentials,destination,git,github,netguard,render,store,verify,workspace}/**"
+            - "**/internal/{atomicfile,catalogue,chart,credentials,destination,git,github,image,netguard,render,store,verify,workspace}/**"
             - "**/webhooks/**"
             - "!$test"
           deny:
