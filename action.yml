@@ -1,0 +1,34 @@
+name: Chartwright
+description: Install the Chartwright CLI, and run it if there are arguments
+branding: {icon: anchor, color: blue}
+
+inputs:
+  version:
+    description: A release, such as v0.1.0, or latest
+    default: latest
+  args:
+    description: The arguments, one on each line. No shell reads them.
+    default: ""
+  sha256:
+    description: The checksum that the archive must have, besides the one in the release's checksums.txt
+    default: ""
+  releases-url:
+    description: Where the releases are, for a mirror
+    default: https://github.com/chartwright/chartwright/releases
+
+outputs:
+  path:
+    description: The installed program, which is also on PATH
+    value: ${{ steps.chartwright.outputs.path }}
+
+runs:
+  using: composite
+  steps:
+    - id: chartwright
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/deploy/action.sh"
+      env:
+        INPUT_VERSION: ${{ inputs.version }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_SHA256: ${{ inputs.sha256 }}
+        INPUT_RELEASES_URL: ${{ inputs.releases-url }}

@@ -1,0 +1,2 @@
+existingSecret: chartwright
+persistence: {enabled: false}

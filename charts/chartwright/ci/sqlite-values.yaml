@@ -1,0 +1,3 @@
+existingSecret: chartwright
+statusPages: {existingSecret: chartwright}
+ingress: {enabled: true, className: nginx, host: chartwright.example.com, tlsSecret: chartwright-tls}
