@@ -5,10 +5,22 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/chartwright/chartwright/internal/fault"
 )
 
 // layer finds values in a text: at least one, in order and without overlap.
 type layer func(text string) ([]value, error)
+
+const maxValues = 1000
+
+func (l layer) limited(text string) ([]value, error) {
+	values, err := l(text)
+	if len(values) > maxValues {
+		return nil, fault.Fixable("more than %d values match; name the place more exactly", maxValues)
+	}
+	return values, err
+}
 
 // value is what a layer found. Its offsets are into the layer's text.
 type value struct {
@@ -27,7 +39,7 @@ func plain(text string, from, to int) value {
 
 // find returns the innermost values. Only their text and start have meaning.
 func find(text string, layers []layer) ([]value, error) {
-	outer, err := layers[0](text)
+	outer, err := layers[0].limited(text)
 	if err != nil || len(layers) == 1 {
 		return outer, err
 	}
@@ -50,7 +62,7 @@ func find(text string, layers []layer) ([]value, error) {
 
 // rewrite returns the edits to text that change asks for.
 func rewrite(text string, layers []layer, change func(string) (string, error)) ([]splice, error) {
-	values, err := layers[0](text)
+	values, err := layers[0].limited(text)
 	if err != nil {
 		return nil, err
 	}
@@ -108,14 +120,12 @@ func (v value) carry(text string, s splice) (splice, bool) {
 	if part == "" {
 		return s, false
 	}
-	for i := range s.from + 1 {
-		if strings.HasPrefix(v.text[i:], part) {
-			next := strings.Index(text[at+1:v.to], part)
-			if next < 0 {
-				return s, false
-			}
-			at += 1 + next
+	for i := -1; i < s.from; i += 1 + strings.Index(v.text[i+1:], part) {
+		next := strings.Index(text[at+1:v.to], part)
+		if next < 0 {
+			return s, false
 		}
+		at += 1 + next
 	}
 	return splice{at, at + len(part), s.text}, true
 }

@@ -68,14 +68,16 @@ func parseHCL(text string) (*hclsyntax.Body, error) {
 		return nil, fault.Fixable("the HCL is larger than the limit of %d MiB; find the value with a pattern", maxHCLSize>>20)
 	}
 	tokens, _ := hclsyntax.LexConfig([]byte(text), "", hcl.InitialPos)
-	depth, signs := 0, 0
+	depth, signs := 0, 0 // signs nest with no bracket to show where they end
 	for _, token := range tokens {
 		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
 			depth++
+		case hclsyntax.TokenTemplateControl:
+			depth, signs = depth+1, signs+1
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
 			depth = max(0, depth-1)
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion:
+		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar:
 			signs++
 		default:
 		}

@@ -31,7 +31,7 @@ func matchLayer(pattern *regexp.Regexp) layer {
 			return offset + before
 		}
 		var values []value
-		for _, match := range pattern.FindAllStringSubmatchIndex(strings.ReplaceAll(text, "\r\n", "\n"), -1) {
+		for _, match := range pattern.FindAllStringSubmatchIndex(strings.ReplaceAll(text, "\r\n", "\n"), maxValues+1) {
 			if len(match) > 2 {
 				match = match[2:]
 			}

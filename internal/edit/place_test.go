@@ -87,6 +87,7 @@ func TestRewriteRefuses(t *testing.T) {
 		{"a.tf", "v = " + strings.Repeat("!", 20000), Place{HCL: v}, "nests too deeply"},
 		{"a.tf", strings.Repeat("\n", maxHCLSize+1), Place{HCL: v}, "limit of 1 MiB"},
 		{"a", "1.0 # chartwright: app\n# chartwright: app\n\n1.0", Place{Marker: "app"}, "line 2: neither"},
+		{"a", strings.Repeat("1 ", maxValues+1), Place{Match: digits}, "more than 1000 values"},
 		{"a", "1.0", Place{Match: digits}, "would not be found again"},
 		{"a.json", `{"v":1.0}`, Place{Match: regexp.MustCompile(`:(.*)}`)}, "would be damaged"},
 		{"a.yaml", "a: &a {b: x1}\nv: *a", Place{Path: mustPath(t, "v.b")}, "inside the alias"},
