@@ -117,7 +117,9 @@ func TestOwnReleaseMovesEveryImage(t *testing.T) {
 	for _, pin := range config.Charts[0].Pins {
 		args = append(args, "--pin", pin)
 	}
-	chartwright(t, dir, args...)
+	if out := chartwright(t, dir, args...); !strings.Contains(out, "99.0.0") {
+		t.Errorf("the bump does not report the new version: %s", out)
+	}
 	rendered, err := helm(t, "template", filepath.Join(dir, chartDir))
 	must(t, err)
 	for _, text := range [][]byte{[]byte(rendered), read(t, filepath.Join(dir, "deploy/compose.yaml")), read(t, filepath.Join(dir, "deploy/kubernetes.yaml"))} {
