@@ -182,13 +182,13 @@ func (a *App) botUser(ctx context.Context, client *gh.Client) (Bot, error) {
 
 // Repositories lists the repositories of every installation that is served.
 // An installation that cannot be listed gives an error beside the others' names.
-func (a *App) Repositories(ctx context.Context) ([]config.RepoName, error) {
+func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
 	installations, err := all[*gh.Installation](ctx, a.asApp(), "list installations", "app/installations", nil)
 	if err != nil {
 		return nil, err
 	}
 	var (
-		names    []config.RepoName
+		names    []config.Party
 		failures []error
 	)
 	for _, installation := range installations {
@@ -204,7 +204,7 @@ func (a *App) Repositories(ctx context.Context) ([]config.RepoName, error) {
 			failures = append(failures, err)
 			for _, repo := range page.Repositories {
 				if !repo.GetArchived() {
-					names = append(names, config.RepoName(repo.GetFullName()))
+					names = append(names, config.Party{Name: config.RepoName(repo.GetFullName()), ID: repo.GetID()})
 				}
 			}
 		}

@@ -23,11 +23,12 @@ import (
 	"github.com/chartwright/chartwright/internal/githubsim/contract"
 	"github.com/chartwright/chartwright/internal/render"
 	"github.com/chartwright/chartwright/internal/server"
+	"github.com/chartwright/chartwright/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
 	render.RunIfChild()
-	os.Exit(m.Run())
+	os.Exit(testenv.Run(m))
 }
 
 const (
@@ -93,16 +94,19 @@ type world struct {
 	app      *githubsim.Repo
 	running  *server.Service
 	data     string
+	database string
 	logs     *logtest.Hook
 	branches int
+	closed   bool
 }
 
 func newWorld(t *testing.T, s setting) *world {
 	t.Helper()
 	t.Parallel()
+	database := testenv.ChosenDatabase(t)
 	// Small pages make every list of some length exercise paging.
 	sim, err := githubsim.Start(githubsim.Options{Dir: t.TempDir(), PageSize: 3, Observe: contract.Observer(t)})
-	w := &world{T: t, setting: s, sim: sim, data: t.TempDir()}
+	w := &world{T: t, setting: s, sim: sim, data: t.TempDir(), database: database}
 	w.must(err)
 	t.Cleanup(w.close)
 
@@ -154,7 +158,7 @@ func (w *world) start() {
 	app := w.sim.App()
 	options := server.Options{
 		GitHub:        github.Options{URL: w.sim.URL(), AppID: app.ID, PrivateKey: app.PrivateKey, Now: w.sim.Now},
-		WebhookSecret: []byte(app.WebhookSecret), Listen: "127.0.0.1:0", DataDir: w.data,
+		WebhookSecret: []byte(app.WebhookSecret), Listen: "127.0.0.1:0", DataDir: w.data, DatabaseURL: w.database,
 		Resync: time.Hour, Workers: 2, Log: log,
 	}
 	if w.service != nil {
@@ -192,6 +196,10 @@ func (w *world) stop() {
 }
 
 func (w *world) close() {
+	if w.closed {
+		return
+	}
+	w.closed = true
 	w.sim.SetDeliveries(githubsim.Drop)
 	if w.running != nil {
 		w.stop()
@@ -204,7 +212,8 @@ func (w *world) close() {
 // restartEmpty starts over with no database and no mirrors.
 func (w *world) restartEmpty() {
 	w.stop()
-	w.data = filepath.Join(w.TempDir(), "new")
+	w.data, w.database = filepath.Join(w.TempDir(), "new"), testenv.ChosenDatabase(w)
+	w.Cleanup(w.close) // before the new database is dropped
 	w.start()
 	w.resync()
 }

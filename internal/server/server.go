@@ -37,6 +37,7 @@ type Options struct {
 	WebhookSecret []byte
 	Listen        string
 	DataDir       string
+	DatabaseURL   string
 	Credentials   credentials.Set
 	// Network says which private addresses charts' dependencies and destinations may be at.
 	Network netguard.Policy
@@ -71,7 +72,7 @@ func Start(ctx context.Context, o Options) (_ *Service, err error) {
 	for _, warning := range o.Credentials.Warnings {
 		o.Log.Warn(warning)
 	}
-	if s.store, err = store.Open(ctx, o.DataDir); err != nil {
+	if s.store, err = store.Open(ctx, store.Options{Dir: o.DataDir, URL: o.DatabaseURL}); err != nil {
 		return nil, err
 	}
 	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.Listen); err != nil {

@@ -5,50 +5,120 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/config"
 )
 
+// Reason is one reason to look at a repository.
+type Reason struct {
+	Repository config.RepoName
+	// Delivery names it, for the logs.
+	Delivery string
+	// Background is set if nobody is waiting for the look.
+	Background bool
+}
+
 // Mark says that a repository is to be looked at.
 type Mark struct {
-	Repository config.RepoName
+	Reason
 	// Count rises with each reason to look.
 	Count int64
-	// Delivery names the last reason, for the logs.
-	Delivery string
 	// Retries counts the looks in a row that left work over.
 	Retries int
+	// Job is the job that holds the mark.
+	Job int64
+	// Waited is how long the look was due before it began.
+	Waited time.Duration
 }
 
-// Mark records a reason to look at a repository.
-func (tx Tx) Mark(ctx context.Context, repo config.RepoName, delivery string) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO marks (repository, wanted, delivery) VALUES ($1, 1, $2)
-		ON CONFLICT (repository) DO UPDATE SET wanted = marks.wanted + 1, delivery = excluded.delivery`, repo.Key(), delivery)
+func ownerOf(repo config.RepoName) string {
+	owner, _, _ := strings.Cut(repo.Key(), "/")
+	return owner
+}
+
+// Mark makes sure that a look at each repository begins after this moment, in
+// this order. A running look checks the mark as it ends, and one that waits out
+// a backoff is brought forward.
+func (tx Tx) Mark(ctx context.Context, reasons []Reason) error {
+	var merged []Mark
+	places := map[string]int{}
+	for _, reason := range reasons {
+		i, known := places[reason.Repository.Key()]
+		if !known {
+			i, places[reason.Repository.Key()] = len(merged), len(merged)
+			merged = append(merged, Mark{Reason: reason})
+		}
+		if merged[i].Count++; !reason.Background {
+			merged[i].Reason = reason
+		}
+	}
+	// Each is a microsecond later than the last, and all are due.
+	due := tx.after(0) - int64(len(merged))
+	for chunk := range slices.Chunk(merged, maxRows) {
+		var (
+			args parameters
+			rows []string
+		)
+		for _, mark := range chunk {
+			due++
+			// Postgres refuses other text, and would fail every delivery in the transaction.
+			delivery := strings.ToValidUTF8(strings.ReplaceAll(mark.Delivery, "\x00", ""), "")
+			rows = append(rows, args.add(mark.Repository.Key(), ownerOf(mark.Repository), mark.Count, delivery, mark.Background, due))
+		}
+		_, err := tx.ExecContext(ctx, `INSERT INTO marks (repository, owner, wanted, delivery, background, due) VALUES `+strings.Join(rows, ", ")+`
+			ON CONFLICT (repository) DO UPDATE SET wanted = marks.wanted + excluded.wanted, owner = excluded.owner,
+				delivery = CASE WHEN excluded.background AND marks.wanted > marks.seen THEN marks.delivery ELSE excluded.delivery END,
+				background = marks.background AND excluded.background,
+				due = CASE WHEN marks.due < excluded.due THEN marks.due ELSE excluded.due END`, args...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Claim returns a repository's mark as a job's look begins, unless the job no longer holds it.
+func (tx Tx) Claim(ctx context.Context, repo config.RepoName, job int64, lease time.Duration) (mark Mark, held bool, err error) {
+	mark.Repository, mark.Job = repo, job
+	var due int64
+	err = tx.QueryRowContext(ctx, `UPDATE marks SET lease = $3 WHERE repository = $1 AND job = $2 RETURNING wanted, delivery, retries, background, due`,
+		repo.Key(), job, tx.after(lease)).Scan(&mark.Count, &mark.Delivery, &mark.Retries, &mark.Background, &due)
+	if errors.Is(err, sql.ErrNoRows) {
+		return mark, false, nil
+	}
+	if due > 0 {
+		mark.Waited = tx.Now.Sub(time.UnixMicro(due))
+	}
+	return mark, err == nil, err
+}
+
+// Next says what follows a look.
+type Next struct {
+	// Again asks for a look at once, as a new reason would.
+	Again bool
+	// After, if positive, asks for one after that long.
+	After time.Duration
+}
+
+// Settle records that the look which began at mark has ended. If another reason
+// arrived meanwhile, the mark is due again. It does nothing if the job was taken over.
+func (tx Tx) Settle(ctx context.Context, mark Mark, next Next) error {
+	seen := mark.Count
+	if next.Again {
+		seen--
+	}
+	if next == (Next{}) {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM marks WHERE repository = $1 AND job = $2 AND wanted = $3`, mark.Repository.Key(), mark.Job, seen); err != nil {
+			return err
+		}
+	}
+	// wanted rises, so that the look that follows is never taken for a mark's first.
+	_, err := tx.ExecContext(ctx, `UPDATE marks SET job = 0, wanted = wanted + 1, seen = CAST($3 AS BIGINT) + 1, retries = $4,
+			due = CASE WHEN wanted > $3 THEN CAST($5 AS BIGINT) ELSE CAST($6 AS BIGINT) END
+		WHERE repository = $1 AND job = $2`, mark.Repository.Key(), mark.Job, seen, mark.Retries, tx.after(0), tx.after(next.After))
 	return err
-}
-
-// ReadMark returns a repository's mark as a look begins.
-func (s *Store) ReadMark(ctx context.Context, repo config.RepoName) (Mark, error) {
-	mark := Mark{Repository: repo}
-	err := s.db.QueryRowContext(ctx, `SELECT wanted, delivery, retries FROM marks WHERE repository = $1`, repo.Key()).Scan(&mark.Count, &mark.Delivery, &mark.Retries)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
-	return mark, err
-}
-
-// Settle records that the look which began at mark has ended, and reports
-// whether another reason arrived meanwhile.
-func (tx Tx) Settle(ctx context.Context, mark Mark) (again bool, err error) {
-	err = tx.QueryRowContext(ctx, `UPDATE marks SET seen = $2, retries = $3 WHERE repository = $1 RETURNING wanted > seen`,
-		mark.Repository.Key(), mark.Count, mark.Retries).Scan(&again)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
-	}
-	if err == nil {
-		_, err = tx.ExecContext(ctx, `DELETE FROM marks WHERE repository = $1 AND wanted = seen AND retries = 0`, mark.Repository.Key())
-	}
-	return again, err
 }
 
 // Unseen counts the repositories with a reason that no look has seen yet.
@@ -57,36 +127,21 @@ func (s *Store) Unseen(ctx context.Context) (count int, err error) {
 	return count, err
 }
 
-func readName(rows *sql.Rows) (name config.RepoName, err error) {
-	err = rows.Scan(&name)
-	return name, err
+// Backlog describes the looks of one kind that are due and have not ended.
+type Backlog struct {
+	Looks int
+	// Age is how long the oldest has been due.
+	Age time.Duration
 }
 
-// Watchers returns the repositories whose charts follow, or are published to, the watched one.
-func (tx Tx) Watchers(ctx context.Context, watched config.RepoName) ([]config.RepoName, error) {
-	rows, err := tx.QueryContext(ctx, `SELECT watcher FROM watches WHERE watched = $1`, watched.Key())
-	return collect(rows, err, readName)
-}
-
-// Watch replaces the repositories that one watches.
-func (s *Store) Watch(ctx context.Context, watcher config.RepoName, watched []config.RepoName) error {
-	var wanted []config.RepoName
-	for _, name := range watched {
-		if key := config.RepoName(name.Key()); !name.Is(watcher) && !slices.Contains(wanted, key) {
-			wanted = append(wanted, key)
-		}
+// Backlog returns that of the looks in the background, or of the others.
+func (s *Store) Backlog(ctx context.Context, background bool) (backlog Backlog, err error) {
+	now := time.Now()
+	var oldest sql.NullInt64
+	err = s.db.QueryRowContext(ctx, `SELECT count(*), min(nullif(due, 0)) FROM marks WHERE background = $1 AND due <= $2`,
+		background, now.UnixMicro()).Scan(&backlog.Looks, &oldest)
+	if oldest.Valid {
+		backlog.Age = now.Sub(time.UnixMicro(oldest.Int64))
 	}
-	rows, err := s.db.QueryContext(ctx, `SELECT watched FROM watches WHERE watcher = $1`, watcher.Key())
-	known, err := collect(rows, err, readName)
-	slices.Sort(known)
-	if slices.Sort(wanted); err != nil || slices.Equal(known, wanted) {
-		return err
-	}
-	return s.Update(ctx, func(tx Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM watches WHERE watcher = $1`, watcher.Key())
-		for i := 0; i < len(wanted) && err == nil; i++ {
-			_, err = tx.ExecContext(ctx, `INSERT INTO watches (watched, watcher) VALUES ($1, $2)`, wanted[i].Key(), watcher.Key())
-		}
-		return err
-	})
+	return backlog, err
 }

@@ -60,9 +60,20 @@ func (s *Store) Releases(ctx context.Context, repository int64, destination stri
 
 // SetRelease writes a record.
 func (s *Store) SetRelease(ctx context.Context, r Release) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO releases (repository, destination, chart, set_by, version, state, digest, updated)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (repository, destination, chart, set_by) DO UPDATE SET state = excluded.state, digest = excluded.digest, updated = excluded.updated`,
-		r.Repository, r.Destination, r.Chart, string(r.Commit), r.Version, string(r.State), r.Digest, r.Updated.Unix())
+	var began int64
+	if r.State == Packaged {
+		began = r.Updated.UnixMicro()
+	}
+	err := s.Update(ctx, func(tx Tx) error {
+		return tx.QueryRowContext(ctx, `INSERT INTO releases (repository, destination, chart, set_by, version, state, digest, updated, began)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+			ON CONFLICT (repository, destination, chart, set_by) DO UPDATE SET state = excluded.state, digest = excluded.digest, updated = excluded.updated,
+				began = CASE WHEN releases.state IN ('packaged', 'pushed') THEN releases.began ELSE excluded.began END
+			RETURNING began`,
+			r.Repository, r.Destination, r.Chart, string(r.Commit), r.Version, string(r.State), r.Digest, r.Updated.Unix(), began).Scan(&began)
+	})
+	if err == nil && r.State == Announced && began > 0 && s.announced != nil {
+		s.announced(r.Updated.Sub(time.UnixMicro(began)))
+	}
 	return err
 }
