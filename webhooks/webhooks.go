@@ -3,6 +3,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -13,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/sirupsen/logrus"
 )
@@ -27,21 +29,28 @@ type Delivery struct {
 	Event string
 	// Sender is the login of whoever caused the event.
 	Sender string
-	// Repositories holds names as OWNER/NAME.
+	// Repositories holds names as OWNER/NAME. One that was renamed or transferred is there under both.
 	Repositories []string
 	// Watched is set if the event also matters to the repositories that follow
 	// these ones' releases, or publish into them.
 	Watched bool
+	// Account is set if the event tells that this account's installation has changed.
+	Account string
 }
 
 // Handler answers 202 to a delivery once Store has kept it, 401 to a wrong
 // signature and 413 to a body over 25 MB.
 type Handler struct {
-	// Secret is the App's webhook secret. With none, every delivery is refused.
+	// Secret is the App's webhook secret. With none here or in Secrets, every delivery is refused.
 	Secret []byte
+	// Secrets, if set, returns more that are accepted. It is asked at each delivery, so that they can be rotated.
+	Secrets func() [][]byte
 	// Store must not return before the delivery would survive a crash.
 	Store func(context.Context, Delivery) error
-	Log   logrus.FieldLogger
+	// Installation, if set, is called before Store for a delivery with an Account,
+	// which need name no repository. Its error counts as Store's does.
+	Installation func(context.Context, Delivery) error
+	Log          logrus.FieldLogger
 }
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -57,12 +66,17 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	log = log.WithField("repository", delivery.Repositories)
-	if len(delivery.Repositories) > 0 {
-		if err := h.Store(r.Context(), delivery); err != nil {
-			log.WithError(err).Error("could not store a delivery")
-			http.Error(w, "the delivery was not stored", http.StatusServiceUnavailable)
-			return
-		}
+	var err error
+	if delivery.Account != "" && h.Installation != nil {
+		err = h.Installation(r.Context(), delivery)
+	}
+	if len(delivery.Repositories) > 0 && err == nil {
+		err = h.Store(r.Context(), delivery)
+	}
+	if err != nil {
+		log.WithError(err).Error("could not store a delivery")
+		http.Error(w, "the delivery was not stored", http.StatusServiceUnavailable)
+		return
 	}
 	log.Debug("accepted a delivery")
 	w.WriteHeader(http.StatusAccepted)
@@ -82,12 +96,38 @@ func (h Handler) verified(w http.ResponseWriter, r *http.Request) ([]byte, int) 
 	} else if err != nil {
 		return nil, http.StatusBadRequest
 	}
-	mac := hmac.New(sha256.New, h.Secret)
-	mac.Write(body)
-	if len(h.Secret) == 0 || !hmac.Equal([]byte(r.Header.Get("X-Hub-Signature-256")), []byte("sha256="+hex.EncodeToString(mac.Sum(nil)))) {
-		return nil, http.StatusUnauthorized
+	secrets := [][]byte{h.Secret}
+	if h.Secrets != nil {
+		secrets = append(secrets, h.Secrets()...)
 	}
-	return body, http.StatusOK
+	for _, secret := range secrets {
+		mac := hmac.New(sha256.New, secret)
+		mac.Write(body)
+		if len(secret) > 0 && hmac.Equal([]byte(r.Header.Get("X-Hub-Signature-256")), []byte("sha256="+hex.EncodeToString(mac.Sum(nil)))) {
+			return body, http.StatusOK
+		}
+	}
+	return nil, http.StatusUnauthorized
+}
+
+type account struct{ Login string }
+
+// move is what a repository's rename or transfer changed.
+type move struct {
+	Repository struct{ Name struct{ From string } }
+	Owner      struct {
+		From struct{ User, Organization account }
+	}
+}
+
+// formerName returns the name that a repository had before, or "".
+func formerName(present string, changes json.RawMessage) string {
+	var m move
+	owner, name, named := strings.Cut(present, "/")
+	if !named || json.Unmarshal(changes, &m) != nil || m == (move{}) {
+		return ""
+	}
+	return cmp.Or(m.Owner.From.Organization.Login, m.Owner.From.User.Login, owner) + "/" + cmp.Or(m.Repository.Name.From, name)
 }
 
 type repository struct {
@@ -102,7 +142,9 @@ func (d *Delivery) read(body []byte, contentType string) error {
 	}
 	var payload struct {
 		Action       string `json:"action"`
-		Sender       struct{ Login string }
+		Sender       account
+		Installation struct{ Account account }
+		Changes      json.RawMessage
 		Repository   repository   `json:"repository"`
 		Repositories []repository `json:"repositories"`
 		Added        []repository `json:"repositories_added"`
@@ -113,7 +155,12 @@ func (d *Delivery) read(body []byte, contentType string) error {
 	}
 	d.Sender = payload.Sender.Login
 	switch d.Event {
-	case "release", "push", "page_build", "repository", "installation", "installation_repositories":
+	case "installation", "installation_repositories":
+		d.Watched, d.Account = true, payload.Installation.Account.Login
+	case "repository":
+		d.Watched = true
+		payload.Removed = append(payload.Removed, repository{formerName(payload.Repository.FullName, payload.Changes)})
+	case "release", "push", "page_build":
 		d.Watched = true
 	case "pull_request":
 		// The labels and titles of an app's merged pull requests are evidence.

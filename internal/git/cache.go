@@ -7,16 +7,21 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
+	"time"
 )
 
 // Cache keeps repositories between uses, so that a fetch brings only what is
 // new. It must be the only user of its directory, which may be deleted
 // whenever it is not running.
 type Cache struct {
-	dir string
+	// Route applies to every remote. It is set before the first Open.
+	Route Route
+	dir   string
 
-	mu    sync.Mutex
+	mu sync.Mutex
+	// turns holds, for each repository in use, a channel that is closed when it is free.
 	turns map[string]chan struct{}
 }
 
@@ -29,27 +34,40 @@ const maxPackFiles = 1000
 
 // Open returns the repository for key, waiting until its last user has closed it.
 func (c *Cache) Open(ctx context.Context, key string, remote Remote) (*Repo, error) {
-	turn := c.turn(key)
-	select {
-	case turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	for busy := c.take(key); busy != nil; busy = c.take(key) {
+		select {
+		case <-busy:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
-	dir := filepath.Join(c.dir, url.QueryEscape(key)+".git")
-	inUse := dir + ".in-use"
+	dir := c.path(key)
+	inUse := dir + inUseSuffix
 	repo, err := openFresh(ctx, dir, inUse, remote)
 	if err != nil {
-		<-turn
+		c.give(key)
 		return nil, err
 	}
-	repo.release = func() {
-		if ctx.Err() == nil {
+	repo.route = c.Route
+	repo.release = sync.OnceFunc(func() {
+		_ = os.Chtimes(dir, time.Time{}, time.Now()) // for Tidy
+		if repo.damaged {
+			_ = remove(dir)
+		} else if ctx.Err() == nil {
 			_ = os.Remove(inUse)
 		}
-		<-turn
-	}
+		c.give(key)
+	})
 	return repo, nil
 }
+
+const inUseSuffix = ".in-use"
+
+func (c *Cache) path(key string) string { return filepath.Join(c.dir, url.QueryEscape(key)+".git") }
+
+// damage matches what git says of a write that failed, or of what such a write left.
+var damage = regexp.MustCompile(`(?i)no space left|out of disk ?space|disk quota|file too large|input/output error|unable to (write|create|read|unpack)|` +
+	`write error|index-pack|\.lock'|corrupt|bad object|is empty|packfile|index file|inflate|not a git repository|bad config|shallow|did not send all necessary`)
 
 // openFresh starts over if the last use was cut short, since a killed git leaves lock files behind.
 func openFresh(ctx context.Context, dir, inUse string, remote Remote) (*Repo, error) {
@@ -68,11 +86,19 @@ func openFresh(ctx context.Context, dir, inUse string, remote Remote) (*Repo, er
 	return Open(ctx, dir, remote)
 }
 
-func (c *Cache) turn(key string) chan struct{} {
+// take makes a repository the caller's, or returns what to wait for.
+func (c *Cache) take(key string) (busy <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.turns[key] == nil {
-		c.turns[key] = make(chan struct{}, 1)
+	if busy = c.turns[key]; busy == nil {
+		c.turns[key] = make(chan struct{})
 	}
-	return c.turns[key]
+	return busy
+}
+
+func (c *Cache) give(key string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.turns[key])
+	delete(c.turns, key)
 }

@@ -60,6 +60,9 @@ func (r *Repo) talk(ctx context.Context, write bool, c call) error {
 	if r.remote.Unattended {
 		c.config = append(c.config, setting{"http.followRedirects", "false"})
 	}
+	if err := r.route.apply(r.remote.URL, &c); err != nil {
+		return err
+	}
 	if r.remote.Login != nil {
 		user, password, err := r.remote.Login(ctx, write)
 		if err != nil {

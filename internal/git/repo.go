@@ -33,6 +33,9 @@ type Repo struct {
 	objects *objectReader
 	trees   map[OID][]treeEntry
 	release func()
+	route   Route
+	// damaged is set once git was killed, or failed in a way that may outlast its cause.
+	damaged bool
 }
 
 // Open opens the bare repository in dir, and creates it if need be.
@@ -109,6 +112,7 @@ func (r *Repo) run(ctx context.Context, c call) ([]byte, error) {
 		err = fault.Fixable("the git program is not on PATH; install git 2.34 or later")
 	case errors.As(err, &exit):
 		err = &Error{c.args[0], exit.ExitCode(), strings.TrimSpace(stderr.String())}
+		r.damaged = r.damaged || !exit.Exited() || damage.Match(stderr.Bytes())
 	}
 	return stdout.Bytes(), err
 }

@@ -4,19 +4,18 @@ package github
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v57/github"
+	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/git"
 )
 
@@ -29,12 +28,19 @@ const AnyOwner = "*"
 // Options configures an App.
 type Options struct {
 	// URL is where people open GitHub: PublicURL, or an Enterprise Server's address.
-	URL        string
-	AppID      int64
+	URL   string
+	AppID int64
+	// PrivateKey holds one or more keys in PEM form.
 	PrivateKey []byte
+	// PrivateKeys, if set, takes the place of PrivateKey, and is asked before each use.
+	PrivateKeys func() []byte
 	// Owners lists the accounts whose installations are served. If it is empty, only the App's owner is.
 	Owners []string
-	Now    func() time.Time
+	// TLS, if set, says which authorities are trusted.
+	TLS *tls.Config
+	// Pace, if set, spaces each installation's writes out.
+	Pace Pacer
+	Now  func() time.Time
 }
 
 // App is an authenticated GitHub App. It is safe for concurrent use.
@@ -46,14 +52,20 @@ type App struct {
 	network  http.RoundTripper
 	jwt      http.RoundTripper
 	replies  *replyCache
+	pace     Pacer
+	access   *lru.Cache[string, *access]
 
 	mu     sync.Mutex
 	slug   string
 	owner  string
 	bot    Bot
 	limits map[int64]*rateLimit
-	access map[string]*access
+	// listers is replaced, never changed.
+	listers map[int64]*token
 }
+
+// maxAccess is how many repositories' tokens are kept.
+const maxAccess = 10000
 
 // Bot is the user that the App acts as.
 type Bot struct {
@@ -75,13 +87,21 @@ func NewApp(o Options) (*App, error) {
 	}
 	network := http.DefaultTransport.(*http.Transport).Clone()
 	network.MaxIdleConnsPerHost = 16
-	jwt, err := ghinstallation.NewAppsTransport(network, o.AppID, o.PrivateKey)
+	network.TLSClientConfig = o.TLS
+	jwt := &keyring{appID: o.AppID, read: o.PrivateKeys, next: network}
+	if jwt.read == nil {
+		jwt.read = func() []byte { return o.PrivateKey }
+	}
+	if _, _, err := jwt.current(); err != nil {
+		return nil, err
+	}
+	tokens, err := lru.New[string, *access](maxAccess)
 	if err != nil {
-		return nil, errors.New("the private key is not an RSA key in PEM form; use the file that GitHub generated for the App")
+		return nil, err
 	}
 	return &App{
 		id: o.AppID, web: web, api: api, owners: o.Owners, now: o.Now, network: network, jwt: jwt,
-		replies: newReplyCache(), limits: map[int64]*rateLimit{}, access: map[string]*access{},
+		replies: newReplyCache(), limits: map[int64]*rateLimit{}, access: tokens, pace: o.Pace,
 	}, nil
 }
 
@@ -124,7 +144,7 @@ func (a *App) client(installation int64, next http.RoundTripper) *gh.Client {
 func (a *App) asApp() *gh.Client { return a.client(0, a.jwt) }
 
 func (a *App) as(token *token) *gh.Client {
-	return a.client(token.installation, tokenTransport{token, cacheTransport{a.replies, a.network}})
+	return a.client(token.installation, paceTransport{a.pace, token.installation, tokenTransport{token, cacheTransport{a.replies, a.network}}})
 }
 
 // Identify asks GitHub who the App is, which also proves its id and key.
@@ -143,19 +163,6 @@ func (a *App) Identify(ctx context.Context) (slug, owner string, err error) {
 	defer a.mu.Unlock()
 	a.slug, a.owner = app.GetSlug(), app.GetOwner().GetLogin()
 	return a.slug, a.owner, nil
-}
-
-// Serves reports whether the operator allows the account to use this service.
-func (a *App) Serves(ctx context.Context, account string) (bool, error) {
-	owners := a.owners
-	if len(owners) == 0 {
-		_, owner, err := a.Identify(ctx)
-		if err != nil {
-			return false, err
-		}
-		owners = []string{owner}
-	}
-	return slices.ContainsFunc(owners, func(o string) bool { return o == AnyOwner || strings.EqualFold(o, account) }), nil
 }
 
 func (a *App) botUser(ctx context.Context, client *gh.Client) (Bot, error) {
@@ -178,36 +185,4 @@ func (a *App) botUser(ctx context.Context, client *gh.Client) (Bot, error) {
 	defer a.mu.Unlock()
 	a.bot = Bot{user.GetID(), git.Identity{Name: user.GetLogin(), Email: email}}
 	return a.bot, nil
-}
-
-// Repositories lists the repositories of every installation that is served.
-// An installation that cannot be listed gives an error beside the others' names.
-func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
-	installations, err := all[*gh.Installation](ctx, a.asApp(), "list installations", "app/installations", nil)
-	if err != nil {
-		return nil, err
-	}
-	var (
-		names    []config.Party
-		failures []error
-	)
-	for _, installation := range installations {
-		served, err := a.Serves(ctx, installation.GetAccount().GetLogin())
-		if err != nil {
-			return nil, err
-		}
-		if !served || installation.SuspendedAt != nil {
-			continue
-		}
-		lister := &token{app: a, installation: installation.GetID(), scope: scope{Permissions: permissions{"metadata": "read"}}}
-		for page, err := range pages[gh.ListRepositories](ctx, a.as(lister), "list repositories", "installation/repositories", nil) {
-			failures = append(failures, err)
-			for _, repo := range page.Repositories {
-				if !repo.GetArchived() {
-					names = append(names, config.Party{Name: config.RepoName(repo.GetFullName()), ID: repo.GetID()})
-				}
-			}
-		}
-	}
-	return names, errors.Join(failures...)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -47,6 +48,7 @@ func (r *Repo) MergeMethods(ctx context.Context, branch string) ([]config.MergeM
 var ErrHeadMoved = errors.New("the head of the pull request has moved")
 
 // Merge merges a pull request if its head is still the given commit. An empty message leaves it to GitHub.
+// If the branch has a merge queue, it puts the pull request there, and the error is ErrQueued.
 func (r *Repo) Merge(ctx context.Context, number int, head git.OID, method config.MergeMethod, title, message string) error {
 	_, _, err := r.write.PullRequests.Merge(ctx, r.owner, r.name, number, message, &gh.PullRequestOptions{
 		SHA: string(head), MergeMethod: string(method), CommitTitle: title,
@@ -55,6 +57,9 @@ func (r *Repo) Merge(ctx context.Context, number int, head git.OID, method confi
 	var refusal *Refusal
 	if errors.As(err, &refusal) && refusal.Status == http.StatusConflict {
 		return ErrHeadMoved
+	}
+	if refusal != nil && strings.Contains(strings.ToLower(refusal.Message), "merge queue") {
+		return r.enqueue(ctx, number, head, err)
 	}
 	return err
 }

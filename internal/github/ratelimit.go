@@ -22,6 +22,25 @@ type rateLimit struct {
 	mu      sync.Mutex
 	until   time.Time
 	strikes int
+	// remaining holds until reset.
+	remaining int
+	reset     time.Time
+}
+
+func (l *rateLimit) note(header http.Header) {
+	remaining, noRemaining := strconv.Atoi(header.Get("X-RateLimit-Remaining"))
+	reset, noReset := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
+	if noRemaining == nil && noReset == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.remaining, l.reset = remaining, time.Unix(reset, 0)
+	}
+}
+
+func (l *rateLimit) left() (remaining int, known bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.remaining, l.reset.After(l.now())
 }
 
 func (l *rateLimit) wait() time.Duration {
@@ -72,6 +91,7 @@ func (t limitTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.limit.note(resp.Header)
 	if isRateLimit(resp) {
 		_ = resp.Body.Close()
 		return nil, fault.Passing(errRateLimited, t.limit.hit(resp.Header))
@@ -89,9 +109,13 @@ func isRateLimit(resp *http.Response) bool {
 	if resp.StatusCode != http.StatusForbidden {
 		return resp.StatusCode == http.StatusTooManyRequests
 	}
+	return says(resp, "rate limit") || resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-RateLimit-Remaining") == "0"
+}
+
+// says reports whether a reply's body holds a phrase in any case, and leaves it readable.
+func says(resp *http.Response, phrase string) bool {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 	_ = resp.Body.Close()
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-RateLimit-Remaining") == "0" ||
-		bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
+	return bytes.Contains(bytes.ToLower(body), []byte(phrase))
 }

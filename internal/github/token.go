@@ -44,6 +44,8 @@ type token struct {
 	scope        scope
 	// refused is called when GitHub no longer takes the token as it is.
 	refused func()
+	// successor finds the same token of the repository's present installation.
+	successor func(context.Context) (*token, error)
 
 	mu      sync.Mutex
 	value   string
@@ -53,7 +55,20 @@ type token struct {
 // renewal leaves a token enough life for the longest git transfer.
 const renewal = 10 * time.Minute
 
+// get goes on with another installation if the App was installed anew since the token was made.
 func (t *token) get(ctx context.Context) (string, error) {
+	value, err := t.mint(ctx)
+	if !errors.Is(err, ErrNotInstalled) || t.successor == nil {
+		return value, err
+	}
+	next, err := t.successor(ctx)
+	if err != nil {
+		return "", err
+	}
+	return next.mint(ctx)
+}
+
+func (t *token) mint(ctx context.Context) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.value != "" && t.expires.Sub(t.app.now()) > renewal {
@@ -109,6 +124,9 @@ func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil && resp.StatusCode == http.StatusForbidden && !isRateLimit(resp) {
 			// The installation may have been suspended, or given new permissions since.
 			t.token.giveUp()
+			if says(resp, "installation has been suspended") {
+				return nil, fmt.Errorf("%w: the installation is suspended", ErrNotInstalled)
+			}
 		}
 		if err != nil || resp.StatusCode != http.StatusUnauthorized || attempt > 0 {
 			return resp, err
@@ -126,10 +144,8 @@ type access struct{ read, write *token }
 var ErrNotInstalled = errors.New("the App has no access to the repository")
 
 func (a *App) accessTo(ctx context.Context, name config.RepoName) (*access, error) {
-	a.mu.Lock()
-	known := a.access[name.Key()]
-	a.mu.Unlock()
-	if known != nil {
+	known, ok := a.access.Get(name.Key())
+	if ok {
 		return known, nil
 	}
 	served, err := a.Serves(ctx, name.Owner())
@@ -151,32 +167,40 @@ func (a *App) accessTo(ctx context.Context, name config.RepoName) (*access, erro
 	if err != nil {
 		return nil, err
 	}
-	scoped := func(wanted permissions) *token {
+	scoped := func(write bool, wanted permissions) *token {
 		return &token{
 			app: a, installation: installation.ID, refused: func() { a.forget(name) },
 			scope: scope{[]string{name.Name()}, wanted.within(installation.Permissions)},
+			successor: func(ctx context.Context) (*token, error) {
+				next, err := a.accessTo(ctx, name)
+				if err != nil {
+					return nil, err
+				}
+				if write {
+					return next.write, nil
+				}
+				return next.read, nil
+			},
 		}
 	}
 	known = &access{
-		read: scoped(permissions{
+		read: scoped(false, permissions{
 			"contents": "read", "pull_requests": "read", "issues": "read", "checks": "read",
 			"statuses": "read", "pages": "read", "members": "read",
 		}),
-		write: scoped(permissions{
+		write: scoped(true, permissions{
 			"contents": "write", "pull_requests": "write", "issues": "write", "checks": "write",
 			"pages": "write", "workflows": "write", "members": "read",
 		}),
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.access[name.Key()] = known
+	a.access.Add(name.Key(), known)
 	return known, nil
 }
 
 func (a *App) forget(name config.RepoName) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	delete(a.access, name.Key())
+	if a.access != nil { // a User has none
+		a.access.Remove(name.Key())
+	}
 }
 
 func repoPath(name config.RepoName) string {

@@ -37,17 +37,30 @@ type appKey struct {
 }
 
 // processKey is shared by every Server, since making a key takes longer than most tests do.
-var processKey = sync.OnceValues(func() (appKey, error) {
+var processKey = sync.OnceValues(newKey)
+
+func newKey() (appKey, error) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		return appKey{}, err
 	}
 	block := &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}
 	return appKey{public: &key.PublicKey, pem: pem.EncodeToMemory(block)}, nil
-})
+}
+
+// ReplaceKey gives the App a new private key, and deletes the old one.
+func (s *Server) ReplaceKey() error {
+	key, err := newKey()
+	if err == nil {
+		defer s.lock()()
+		s.key = key
+	}
+	return err
+}
 
 // App returns the App's identity and credentials.
 func (s *Server) App() App {
+	defer s.lock()()
 	return App{ID: appID, Slug: appSlug, PrivateKey: slices.Clone(s.key.pem), WebhookSecret: webhookSecret, Owner: appOwner}
 }
 

@@ -20,6 +20,11 @@ func (r *Repo) RequestMergeGroup(p *Pull) (headSHA string, err error) {
 	if p.repo != r || !p.isOpen() {
 		return "", fmt.Errorf("#%d is not an open pull request of %s", p.number, r.fullName())
 	}
+	return p.enqueue()
+}
+
+func (p *Pull) enqueue() (headSHA string, err error) {
+	r := p.repo
 	head, err := p.combine(p.author, mergeRequest{Method: r.queueMethod(p.protection())})
 	if err != nil {
 		return "", err

@@ -58,6 +58,7 @@ type Pull struct {
 
 	trial       trialMerge
 	group       mergeGroup
+	asyncMerges []asyncMergeJSON
 	mergeCommit *gitdb.Commit
 	mergedBy    *account
 

@@ -183,6 +183,24 @@ func (r *Repo) Rename(name string) error {
 	return nil
 }
 
+// Transfer gives the repository to an account that exists. The API and git redirect from the old name.
+func (r *Repo) Transfer(owner string) error {
+	defer r.s.lock()()
+	to := r.s.findAccount(owner)
+	if to == nil {
+		return errNotFound()
+	}
+	if err := r.s.checkRepoName(to, r.name); err != nil {
+		return err
+	}
+	var change transferJSON
+	change.From.User = r.s.userJSON(r.owner)
+	r.s.redirects[strings.ToLower(r.fullName())] = r
+	r.owner = to
+	r.emitRepository(to, "transferred", &changesJSON{Owner: &change})
+	return nil
+}
+
 // SetArchived makes the repository read-only to the API and git, or writable again.
 func (r *Repo) SetArchived(archived bool) {
 	defer r.s.lock()()

@@ -92,6 +92,8 @@ func routes() []route {
 		on("GET R/pulls/#/requested_reviewers", withPull((*call).listRequestedReviewers), readPulls),
 		on("POST R/pulls/#/requested_reviewers", withPull((*call).requestReviewers), writePulls),
 		on("PUT R/pulls/#/merge", withPull((*call).mergePull), writeContents),
+		on("PUT R/pulls/#/merge-async", withPull((*call).mergeAsync), writeContents),
+		on("GET R/pulls/#/merge-async/*", withPull((*call).getAsyncMerge), writeContents),
 
 		on("GET R/issues/#/comments", withPull((*call).listComments), readIssues, readPulls),
 		on("POST R/issues/#/comments", withPull((*call).createComment), writeIssues, writePulls),

@@ -26,6 +26,13 @@ type changesJSON struct {
 	Body       *fromJSON       `json:"body,omitempty"`
 	Base       *baseChangeJSON `json:"base,omitempty"`
 	Repository *renameJSON     `json:"repository,omitempty"`
+	Owner      *transferJSON   `json:"owner,omitempty"`
+}
+
+type transferJSON struct {
+	From struct {
+		User *userJSON `json:"user"`
+	} `json:"from"`
 }
 
 type baseChangeJSON struct {

@@ -36,16 +36,17 @@ func (p Policy) client(proxy proxyFunc) *http.Client {
 		Timeout: requestTimeout,
 		Transport: &guard{
 			policy:  p,
-			direct:  newTransport(nil, p.dial),
-			proxied: newTransport(proxy, (&net.Dialer{Timeout: connectTimeout}).DialContext),
+			direct:  p.transport(nil, p.dial),
+			proxied: p.transport(proxy, (&net.Dialer{Timeout: connectTimeout}).DialContext),
 		},
 	}
 }
 
-func newTransport(proxy proxyFunc, dial func(context.Context, string, string) (net.Conn, error)) *http.Transport {
+func (p Policy) transport(proxy proxyFunc, dial func(context.Context, string, string) (net.Conn, error)) *http.Transport {
 	return &http.Transport{
 		Proxy:                 proxy,
 		DialContext:           dial,
+		TLSClientConfig:       p.Authorities.TLS(),
 		ForceAttemptHTTP2:     true,
 		TLSHandshakeTimeout:   connectTimeout,
 		ResponseHeaderTimeout: headerTimeout,

@@ -15,8 +15,9 @@ import (
 type Policy struct {
 	Allow []netip.Prefix
 	// AllowHosts holds exact names and *.suffix patterns, which may resolve to any address.
-	AllowHosts []string
-	AllowAll   bool
+	AllowHosts  []string
+	AllowAll    bool
+	Authorities Authorities
 }
 
 // The last label must hold a letter, so that a mistyped address is not taken for a name.

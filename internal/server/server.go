@@ -5,149 +5,166 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"path/filepath"
-	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/chartwright/chartwright/internal/chart"
-	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/netguard"
-	"github.com/chartwright/chartwright/internal/proposal"
-	"github.com/chartwright/chartwright/internal/publish"
-	"github.com/chartwright/chartwright/internal/render"
 	"github.com/chartwright/chartwright/internal/store"
 	"github.com/chartwright/chartwright/internal/worker"
-	"github.com/chartwright/chartwright/webhooks"
 )
-
-// WebhookPath is where GitHub delivers.
-const WebhookPath = "/webhooks"
 
 // Options configures the service.
 type Options struct {
 	GitHub        github.Options
 	WebhookSecret []byte
-	Listen        string
+	// WebhookSecrets, if set, returns more secrets, and is asked at each delivery.
+	WebhookSecrets func() [][]byte
+	Listen         string
+	// MetricsListen, if set, is where Prometheus can scrape.
+	MetricsListen string
 	DataDir       string
-	DatabaseURL   string
-	Credentials   credentials.Set
-	// Network says which private addresses charts' dependencies and destinations may be at.
+	// DatabaseURL names a Postgres database. With none, SQLite is used in DataDir.
+	DatabaseURL string
+	// MirrorBytes, if positive, bounds the git mirrors that are kept.
+	MirrorBytes int64
+	// PaceWrites keeps each installation under GitHub's secondary rate limits.
+	PaceWrites  bool
+	Credentials credentials.Set
+	// Network says which private addresses charts' dependencies and destinations
+	// may be at. Its authorities are trusted for GitHub too.
 	Network netguard.Policy
 	Resync  time.Duration
 	Workers int
-	Log     logrus.FieldLogger
+	// Lease is as in worker.Options.
+	Lease time.Duration
+	Log   logrus.FieldLogger
 }
 
 // Service is a running App.
 type Service struct {
 	*worker.Queue
 
-	app      *github.App
-	store    *store.Store
-	http     *http.Server
-	listener net.Listener
-	failed   chan error
+	options       Options
+	app           *github.App
+	store         *store.Store
+	mirrors       *git.Cache
+	metrics       *metrics
+	public, stats *endpoint
+	failed        chan error
+	stopping      atomic.Bool
+	stopTidying   context.CancelFunc
+	tidying       sync.WaitGroup
 }
 
-// Start starts the workers and the listener.
+// Start starts the workers and the listeners.
 func Start(ctx context.Context, o Options) (_ *Service, err error) {
-	s := &Service{failed: make(chan error, 1)}
-	if s.app, err = github.NewApp(o.GitHub); err != nil {
+	s := &Service{options: o, failed: make(chan error, 2)}
+	s.metrics = newMetrics(s)
+	if err := s.connect(ctx); err != nil {
 		return nil, err
-	}
-	// GitHub being down is no reason not to start: deliveries can be stored meanwhile.
-	if _, _, err := s.app.Identify(ctx); errors.Is(err, github.ErrBadCredentials) || errors.Is(err, github.ErrNotFound) {
-		return nil, fmt.Errorf("%w; check the App's id, its private key, the GitHub URL and this machine's clock", err)
-	} else if err != nil {
-		o.Log.WithError(err).Warn("could not reach GitHub")
 	}
 	for _, warning := range o.Credentials.Warnings {
 		o.Log.Warn(warning)
 	}
-	if s.store, err = store.Open(ctx, store.Options{Dir: o.DataDir, URL: o.DatabaseURL}); err != nil {
+	if s.store, err = store.Open(ctx, store.Options{Dir: o.DataDir, URL: o.DatabaseURL, Announced: s.metrics.announced}); err != nil {
 		return nil, err
 	}
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.Listen); err != nil {
-		return nil, errors.Join(err, s.store.Close())
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.public.close(), s.stats.close(), s.store.Close())
+		}
+	}()
+	if s.mirrors, err = newMirrors(o); err != nil {
+		return nil, err
+	}
+	if s.public, err = listen(ctx, o.Listen); err != nil {
+		return nil, err
+	}
+	if o.MetricsListen != "" {
+		if s.stats, err = listen(ctx, o.MetricsListen); err != nil {
+			return nil, err
+		}
 	}
 	s.Queue, err = worker.Start(ctx, worker.Options{
 		Store: s.store, Look: s.looker(o).Look, Repositories: s.app.Repositories,
-		Resync: o.Resync, Workers: o.Workers, Log: o.Log,
+		Resync: o.Resync, Workers: o.Workers, Lease: o.Lease, Observe: s.metrics.ended, Log: o.Log,
 	})
 	if err != nil {
-		return nil, errors.Join(err, s.listener.Close(), s.store.Close())
+		return nil, err
 	}
-	mux := http.NewServeMux()
-	mux.Handle(WebhookPath, webhooks.Handler{Secret: o.WebhookSecret, Store: s.keep, Log: o.Log})
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
-	go func() { s.failed <- s.http.Serve(s.listener) }()
+	s.public.serve(s.routes(), s.failed)
+	s.stats.serve(s.metrics.handler(), s.failed)
+	s.startTidying(ctx)
 	return s, nil
 }
 
-func (s *Service) looker(o Options) worker.Looker {
-	// An Enterprise Server's Pages are on its own host or below it, often at a private address.
-	sites := o.Network
-	sites.AllowHosts = append(slices.Clone(sites.AllowHosts), s.app.Host(), "pages."+s.app.Host())
-	var sandbox render.Sandbox
-	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
-		GitHub: s.app, Store: s.store, Mirrors: git.NewCache(filepath.Join(o.DataDir, "git")),
-		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
-		HTTP: sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),
-	}}
+func (s *Service) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle(WebhookPath, s.metrics.count(s.deliveries()))
+	mux.HandleFunc("GET /healthz", healthy)
+	mux.HandleFunc("GET /readyz", s.ready)
+	return mux
 }
 
-// keep stores a delivery, leaving out the owners that are not served: anyone can install a public App.
-func (s *Service) keep(ctx context.Context, delivery webhooks.Delivery) error {
-	if s.isEcho(ctx, delivery) {
-		return nil
+// connect makes the App. GitHub being down is no reason not to start: deliveries can be stored meanwhile.
+func (s *Service) connect(ctx context.Context) (err error) {
+	o := s.options.GitHub
+	if o.TLS = s.options.Network.Authorities.TLS(); s.options.PaceWrites {
+		o.Pace = s.reserveWrite
 	}
-	var repos []config.RepoName
-	for _, name := range delivery.Repositories {
-		var repo config.RepoName
-		if repo.UnmarshalText([]byte(name)) != nil {
-			continue
-		}
-		// If that cannot be told now, the look tells it later.
-		if served, err := s.app.Serves(ctx, repo.Owner()); served || err != nil {
-			repos = append(repos, repo)
-		}
+	if s.app, err = github.NewApp(o); err != nil {
+		return err
 	}
-	if len(repos) == 0 {
-		return nil
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if _, _, err := s.app.Identify(ctx); errors.Is(err, github.ErrBadCredentials) || errors.Is(err, github.ErrNotFound) {
+		return fmt.Errorf("%w; check the App's id, its private key, the GitHub URL and this machine's clock", err)
+	} else if err != nil {
+		s.options.Log.WithError(err).Warn("could not reach GitHub")
 	}
-	return s.Notify(ctx, delivery.ID, repos, delivery.Watched)
+	return nil
 }
 
-// isEcho reports whether a delivery only tells of the App's own words. Looking
-// again could then go on for ever, if a look words a failure differently each time.
-func (s *Service) isEcho(ctx context.Context, delivery webhooks.Delivery) bool {
-	if !slices.Contains([]string{"issue_comment", "pull_request", "check_run", "check_suite"}, delivery.Event) {
-		return false
-	}
-	slug, _, err := s.app.Identify(ctx)
-	return err == nil && delivery.Sender == slug+"[bot]"
+// reserveWrite counts writes in the database, since GitHub counts all replicas' together.
+func (s *Service) reserveWrite(ctx context.Context, installation int64, patience time.Duration) (wait time.Duration, reserved bool, err error) {
+	err = s.store.Update(ctx, func(tx store.Tx) (err error) {
+		wait, reserved, err = tx.ReserveWrite(ctx, installation, patience)
+		return err
+	})
+	return wait, reserved, err
 }
 
 // URL returns the address that the service listens on.
-func (s *Service) URL() string { return "http://" + s.listener.Addr().String() }
+func (s *Service) URL() string { return s.public.url() }
 
-// Failed delivers the error if the listener stops by itself.
+// MetricsURL returns where the metrics are, or "".
+func (s *Service) MetricsURL() string {
+	if s.stats == nil {
+		return ""
+	}
+	return s.stats.url() + "/metrics"
+}
+
+// Failed delivers the error if a listener stops by itself.
 func (s *Service) Failed() <-chan error { return s.failed }
 
-// Shutdown stops taking deliveries, and lets running looks finish until ctx ends.
+// Shutdown lets running looks finish until ctx ends. Meanwhile the service is not
+// ready, but stores the deliveries that still reach it, since GitHub sends none twice.
 func (s *Service) Shutdown(ctx context.Context) error {
-	if s.http.Shutdown(ctx) != nil {
-		_ = s.http.Close()
-	}
-	defer s.app.Close()
-	return errors.Join(s.Stop(ctx), s.store.Close())
+	s.stopping.Store(true)
+	s.stopTidying()
+	drained := s.Drain(ctx)
+	s.public.shutdown(ctx)
+	s.stats.shutdown(ctx)
+	s.Close()
+	s.tidying.Wait()
+	s.app.Close()
+	return errors.Join(drained, s.store.Close())
 }

@@ -96,20 +96,17 @@ func Start(ctx context.Context, o Options) (_ *Queue, err error) {
 		err = q.river.Start(lasting)
 	}
 	if err != nil {
-		q.halt()
-		q.loops.Wait()
+		q.Close()
 		return nil, err
 	}
 	q.loops.Go(func() { q.keepRenewing(loops) })
 	return q, nil
 }
 
-// Stop lets running looks finish until ctx ends, and then cancels them. What
-// they leave is done by another replica, or after the next start.
-func (q *Queue) Stop(ctx context.Context) error {
+// Drain lets running looks finish until ctx ends, and then cancels them. What
+// they leave is done by another replica, or after the next start. Marks are still taken.
+func (q *Queue) Drain(ctx context.Context) error {
 	q.stopping.Store(true)
-	defer q.loops.Wait()
-	defer q.halt()
 	err := q.river.Stop(ctx)
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
@@ -119,6 +116,12 @@ func (q *Queue) Stop(ctx context.Context) error {
 	// This tells the others that these workers are gone. If it fails, the lease's end does.
 	_ = q.renew(last)
 	return err
+}
+
+// Close stops taking marks. It follows Drain.
+func (q *Queue) Close() {
+	q.halt()
+	q.loops.Wait()
 }
 
 // Notify durably marks the repositories and, if others may care, those that watch them.

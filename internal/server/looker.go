@@ -1,0 +1,24 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/inspect"
+	"github.com/chartwright/chartwright/internal/proposal"
+	"github.com/chartwright/chartwright/internal/publish"
+	"github.com/chartwright/chartwright/internal/render"
+	"github.com/chartwright/chartwright/internal/worker"
+)
+
+func (s *Service) looker(o Options) worker.Looker {
+	// An Enterprise Server's Pages are on its own host or below it, often at a private address.
+	sites := o.Network
+	sites.AllowHosts = append(slices.Clone(sites.AllowHosts), s.app.Host(), "pages."+s.app.Host())
+	var sandbox render.Sandbox
+	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
+		GitHub: s.app, Store: s.store, Mirrors: s.mirrors,
+		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
+		HTTP: sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),
+	}}
+}
