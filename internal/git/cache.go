@@ -67,7 +67,7 @@ func (c *Cache) path(key string) string { return filepath.Join(c.dir, url.QueryE
 
 // damage matches what git says of a write that failed, or of what such a write left.
 var damage = regexp.MustCompile(`(?i)no space left|out of disk ?space|disk quota|file too large|input/output error|unable to (write|create|read|unpack)|` +
-	`write error|index-pack|\.lock'|corrupt|bad object|is empty|packfile|index file|inflate|not a git repository|bad config|shallow|did not send all necessary`)
+	`write error|index-pack|\.lock'|reference broken|corrupt|bad object|is empty|packfile|index file|inflate|not a git repository|bad config|shallow|did not send all necessary`)
 
 // openFresh starts over if the last use was cut short, since a killed git leaves lock files behind.
 func openFresh(ctx context.Context, dir, inUse string, remote Remote) (*Repo, error) {

@@ -41,7 +41,7 @@ func TestTidyKeepsWhatIsOpenOrRecent(t *testing.T) {
 			repo.Close()
 		}
 		if days > 0 {
-			must(0, os.WriteFile(filepath.Join(dir, key+".git", "ballast"), make([]byte, 100_000), 0o600))(t)
+			must(0, os.WriteFile(filepath.Join(dir, key+".git", "ballast"), make([]byte, 1_000_000), 0o600))(t)
 			must(0, os.Chtimes(filepath.Join(dir, key+".git"), time.Time{}, time.Now().AddDate(0, 0, -days)))(t)
 		}
 	}
@@ -50,14 +50,14 @@ func TestTidyKeepsWhatIsOpenOrRecent(t *testing.T) {
 		want   []string
 	}{
 		{git.Bounds{UsedSince: time.Now().Add(-84 * time.Hour), Unwanted: func(key string) bool { return key == "un/wanted" }}, []string{"new.git", "older.git", "open.git", "too-many.git"}},
-		{git.Bounds{Bytes: 250_000}, []string{"new.git", "older.git", "open.git"}},
+		{git.Bounds{Bytes: 2_500_000}, []string{"new.git", "older.git", "open.git"}},
 	} {
 		size := must(cache.Tidy(step.bounds))(t)
 		left := must(filepath.Glob(filepath.Join(dir, "*.git")))(t)
 		for i := range left {
 			left[i] = filepath.Base(left[i])
 		}
-		if !slices.Equal(left, step.want) || int(size/100_000) != len(left) {
+		if !slices.Equal(left, step.want) || int(size/1_000_000) != len(left) {
 			t.Errorf("%d bytes are left in %v, want %v", size, left, step.want)
 		}
 	}
