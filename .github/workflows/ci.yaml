@@ -23,7 +23,22 @@ jobs:
       - run: .ci/run
         env:
           # Everything but the reference data, which is not in the repository.
-          CHARTWRIGHT_TEST_REQUIRE: helm,helm4,weed,docker-registry
+          CHARTWRIGHT_TEST_REQUIRE: helm,helm4,weed,docker-registry,postgres
+
+  postgres:
+    runs-on: ubuntu-latest # its image has Postgres's programs
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go test -timeout 20m ./internal/scenario
+        env:
+          CHARTWRIGHT_TEST_DATABASE: postgres
+          CHARTWRIGHT_TEST_REQUIRE: postgres
 
   race:
     runs-on: ubuntu-latest
