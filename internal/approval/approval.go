@@ -107,6 +107,8 @@ type Input struct {
 	Allowed       map[int64]bool
 	Needed        int
 	RequirePrefix bool
+	// Automatic is set if the configuration approves the head, which then needs nobody unless someone stops it.
+	Automatic bool
 }
 
 // Decision says whether the head is approved.
@@ -116,10 +118,14 @@ type Decision struct {
 	// Objectors may approve, and have asked for changes.
 	Objectors []string
 	Needed    int
+	// Automatic is set if the configuration's approval stands.
+	Automatic bool
 }
 
 // Approved reports whether enough people approve and none objects.
-func (d Decision) Approved() bool { return len(d.Approvers) >= d.Needed && len(d.Objectors) == 0 }
+func (d Decision) Approved() bool {
+	return (d.Automatic || len(d.Approvers) >= d.Needed) && len(d.Objectors) == 0
+}
 
 // Has reports whether some approval has the standing.
 func (d Decision) Has(standing Standing) bool {
@@ -134,7 +140,7 @@ type statement struct {
 
 // Decide replays what each person said, in order.
 func Decide(in Input) Decision {
-	decision := Decision{Needed: max(in.Needed, 1)}
+	decision := Decision{Needed: max(in.Needed, 1), Automatic: in.Automatic}
 	objecting := map[Person]bool{}
 	for _, s := range in.statements() {
 		person := s.vote.By
@@ -150,6 +156,7 @@ func Decide(in Input) Decision {
 				decision.Votes[i].Standing = Withdrawn
 			}
 		}
+		decision.Automatic = decision.Automatic && !in.Allowed[person.ID]
 		if s.object && in.Allowed[person.ID] {
 			objecting[person] = true
 		}

@@ -34,3 +34,17 @@ func Heads(present string, opened time.Time, log []Push, harmless func(Push) (bo
 	}
 	return append(heads, Head{SHA: sha}), nil
 }
+
+// OnlyApp reports whether the log shows every push, from the branch's start to
+// its present head, to be the App's. An address in a commit proves nothing.
+func OnlyApp(present string, log []Push) bool {
+	for _, push := range log {
+		if push.After != present || !push.ByApp {
+			return false
+		}
+		if present = push.Before; !push.FastForward {
+			return true
+		}
+	}
+	return false
+}

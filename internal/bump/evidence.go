@@ -18,6 +18,9 @@ const (
 	SourceChart    Source = "chart"
 	SourceAnalysis Source = "analysis"
 	SourceOverride Source = "override"
+	// SourceUpstream is the step of a project that a pin follows, and SourceDependency that of another chart of the repository.
+	SourceUpstream   Source = "upstream"
+	SourceDependency Source = "dependency"
 )
 
 // Evidence is one reason for a level. Detail is plain text, and may quote people.
@@ -58,11 +61,11 @@ func (c Change) describe(reason string) string {
 type Steps map[Level]Level
 
 // StepEvidence weighs the app's own step. With no usable current version the step counts as minor.
-func (s Steps) StepEvidence(from Version, to Release) Evidence {
+func (s Steps) StepEvidence(track Track, from Version, to Release) Evidence {
 	step := Minor
 	detail := fmt.Sprintf("the app moves to %s from an unknown version, which counts as a minor step", to.Version)
 	if !from.IsZero() {
-		step = from.Step(to.Version)
+		step = track.StepBetween(from, to.Version)
 		detail = fmt.Sprintf("the app's %s step from %s to %s", step, from, to.Version.StyledLike(from))
 	}
 	level, mapped := s[step]

@@ -1,6 +1,7 @@
 package bump
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -30,6 +31,11 @@ type Track struct {
 	Prereleases bool
 	// Leaps allows a step from semantic to calendar versions. A Range allows it too.
 	Leaps bool
+	// Calendar says that the versions are dates, which is otherwise known only of years with four digits.
+	Calendar bool
+	// MinAge is how old a release must be at Now.
+	MinAge time.Duration
+	Now    time.Time
 }
 
 // Refusal records that a person turned down every release up to a version.
@@ -54,6 +60,10 @@ type Selection struct {
 	Range []Release
 	// CurrentTag is the tag of the current version, if it has a release.
 	CurrentTag string
+	// Preview is set if the release to move to, or else the current one, is a prerelease.
+	Preview bool
+	// Ripens is when the first release that is too young is old enough.
+	Ripens time.Time
 	// Skipped holds the releases that someone could have expected to be followed.
 	Skipped []Skip
 }
@@ -71,7 +81,7 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 	var (
 		selection Selection
 		newer     []Release
-		target    Version
+		target    Release
 		unread    []Release
 		since     time.Time
 	)
@@ -85,21 +95,32 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 			continue
 		}
 		release.Version = version
-		if version.Compare(current) == 0 {
-			selection.CurrentTag, since = release.Tag, release.Published
+		order := version.CompareTags(current)
+		if order == 0 {
+			selection.CurrentTag, since, selection.Preview = release.Tag, release.Published, release.Prerelease
 		}
-		if !version.Above(current) {
+		if order <= 0 {
 			continue
 		}
 		newer = append(newer, release)
 		if reason, surprising := t.objection(current, release, refusals); reason != "" {
 			selection.Skipped = append(selection.Skipped, Skip{release.Tag, reason, surprising})
-		} else if version.Above(target) {
-			target = version
+		} else if ripens := release.Published.Add(t.MinAge); t.MinAge > 0 && ripens.After(t.Now) {
+			reason = "it reaches the minimum age at " + ripens.UTC().Format("2006-01-02 15:04 MST")
+			selection.Skipped = append(selection.Skipped, Skip{Tag: release.Tag, Reason: reason})
+			if selection.Ripens.IsZero() || ripens.Before(selection.Ripens) {
+				selection.Ripens = ripens
+			}
+		} else if byVersion(release, target) > 0 {
+			target = release
 		}
 	}
-	selection.Range = slices.DeleteFunc(newer, func(r Release) bool { return r.Version.Above(target) })
-	slices.SortStableFunc(selection.Range, func(a, b Release) int { return a.Version.Compare(b.Version) })
+	selection.Range = slices.DeleteFunc(newer, func(r Release) bool { return byVersion(r, target) > 0 })
+	slices.SortFunc(selection.Range, byVersion)
+	selection.Preview = selection.Preview || current.IsPrerelease()
+	if len(selection.Range) > 0 {
+		selection.Preview = target.Prerelease || target.Version.IsPrerelease()
+	}
 	selection.Skipped = slices.DeleteFunc(selection.Skipped, func(s Skip) bool {
 		return slices.ContainsFunc(selection.Range, func(r Release) bool { return r.Tag == s.Tag })
 	})
@@ -112,12 +133,31 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 	return selection
 }
 
+// byVersion also orders two tags of one version, so that the order of a list never matters.
+func byVersion(a, b Release) int {
+	return cmp.Or(a.Version.CompareTags(b.Version), strings.Compare(a.Tag, b.Tag))
+}
+
+// Reads reports whether a tag is one of the app's versions.
+func (t Track) Reads(tag string) bool {
+	_, ok := t.VersionOf(tag)
+	return ok && t.covers(tag)
+}
+
+// StepBetween returns the app's step. The turn of a year breaks nothing, so between dates it is minor at most.
+func (t Track) StepBetween(from, to Version) Level {
+	if t.Calendar || from.isCalendar() && to.isCalendar() {
+		return min(from.Step(to), Minor)
+	}
+	return from.Step(to)
+}
+
 func (t Track) covers(tag string) bool {
 	return strings.HasPrefix(tag, t.Prefix) && (t.Pattern == nil || t.Pattern.MatchString(tag))
 }
 
-// A lone number is a moving tag ("v1") or a build number more often than a version.
-var dotted = regexp.MustCompile(`^v?\d+\.\d`)
+// A lone number is a moving tag ("v1") or a build number more often than a version, unless it is a date.
+var dotted = regexp.MustCompile(`^v?(\d+\.\d|20\d\d[01]\d[0-3]\d$)`)
 
 // VersionOf strips the prefix from a tag and reads the whole rest as a version.
 func (t Track) VersionOf(tag string) (Version, bool) {
@@ -134,13 +174,13 @@ func (t Track) objection(current Version, release Release, refusals []Refusal) (
 	switch {
 	case !t.Prereleases && (release.Prerelease || version.IsPrerelease()):
 		return "it is a prerelease", false
-	case t.Range != nil && !t.Range.Check(version.Core().parsed):
+	case t.Range != nil && !version.Within(t.Range):
 		return fmt.Sprintf("it is outside the range %s", t.Range), false
-	case t.Range == nil && !t.Leaps && !current.IsZero() && version.isCalendar() && !current.isCalendar():
+	case t.Range == nil && !t.Leaps && !t.Calendar && !current.IsZero() && version.isCalendar() && !current.isCalendar():
 		return fmt.Sprintf("it leaps from %s to a calendar version, which is followed only when asked for", current), true
 	}
 	for _, refusal := range refusals {
-		if !version.Above(refusal.UpTo) && !release.Published.After(refusal.At) {
+		if version.CompareTags(refusal.UpTo) <= 0 && !release.Published.After(refusal.At) {
 			return fmt.Sprintf("the move to %s was declined", refusal.UpTo), false
 		}
 	}

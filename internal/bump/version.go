@@ -3,7 +3,9 @@ package bump
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -88,6 +90,41 @@ func (v *Version) UnmarshalText(text []byte) (err error) {
 // "-custom", is part of the chart's way of numbering.
 var channel = regexp.MustCompile(`(?i)^(\d|(alpha|beta|rc|pre|preview|dev|next|snapshot|canary|nightly)(\d|v\d|[.-]|$))`)
 
+// IsCandidate reports whether v announces a release to come, as 1.0.0-rc.1 does.
+func (v Version) IsCandidate() bool { return !v.IsZero() && channel.MatchString(v.parsed.Prerelease()) }
+
+// Within reports whether a range holds the version, or the one that it announces.
+func (v Version) Within(versions *semver.Constraints) bool { return versions.Check(v.Core().parsed) }
+
+func (v Version) with(prerelease, metadata string) Version {
+	return Version{semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), prerelease, metadata)}
+}
+
+// amended returns a version between a prerelease and the next: rc.1.1 after rc.1.
+func (v Version) amended() Version {
+	parts := strings.Split(v.parsed.Prerelease(), ".")
+	last := len(parts) - 1
+	if n, err := strconv.Atoi(parts[last]); err == nil && last > 0 && unicode.IsDigit(rune(parts[last-1][len(parts[last-1])-1])) {
+		parts[last] = strconv.Itoa(n + 1)
+	} else {
+		parts = append(parts, "1")
+	}
+	return v.with(strings.Join(parts, "."), "").StyledLike(v)
+}
+
+var letterThenDigit = regexp.MustCompile(`([A-Za-z])-?0*(\d)`)
+
+// CompareTags orders an app's versions as their authors mean them: beta10 follows beta9, which semver denies.
+func (v Version) CompareTags(other Version) int {
+	if !v.IsPrerelease() || !other.IsPrerelease() {
+		return v.Compare(other)
+	}
+	spaced := func(v Version) Version {
+		return v.with(letterThenDigit.ReplaceAllString(v.parsed.Prerelease(), "$1.$2"), "")
+	}
+	return spaced(v).Compare(spaced(other))
+}
+
 // Next returns the version that follows v at the given level. A release
 // candidate graduates when the version it announces is a large enough step.
 func (v Version) Next(level Level) Version {
@@ -96,7 +133,7 @@ func (v Version) Next(level Level) Version {
 	}
 	major, minor, patch := v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch()
 	suffix := v.parsed.Prerelease()
-	candidate := channel.MatchString(suffix)
+	candidate := v.IsCandidate()
 	switch v.position(level) {
 	case Major:
 		if !candidate || minor != 0 || patch != 0 {
@@ -131,7 +168,7 @@ func (v Version) position(level Level) Level {
 // Step returns the highest semver position in which a later version differs from v.
 func (v Version) Step(to Version) Level {
 	switch {
-	case !to.Above(v):
+	case to.CompareTags(v) <= 0:
 		return None
 	case to.parsed.Major() != v.parsed.Major():
 		return Major

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/depgraph"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/inspect"
@@ -29,8 +30,8 @@ type Change struct {
 	Paths []string
 	// Pull is the change as evidence: its title and labels.
 	Pull bump.Change
-	// Proposed is the directory of a chart whose version the App's own proposal decides.
-	Proposed string
+	// Proposed is set for the App's own proposal, which decides its charts' versions itself.
+	Proposed bool
 }
 
 // Checker checks changes against a release branch.
@@ -57,19 +58,26 @@ type Result struct {
 func (c Checker) Run(ctx context.Context, change Change) (*Result, error) {
 	result := &Result{requireBump: c.RequireBump}
 	var err error
-	if slices.Contains(change.Paths, config.Path) {
+	if slices.Contains(change.Paths, config.Path) && c.Base.Main == nil {
 		if result.Configuration, err = validate(change.Head); err != nil {
 			return nil, err
 		}
 	}
-	matches, _, err := c.Base.Config.Locate(change.Head)
+	matches, _, err := c.Base.Locate(change.Head)
 	if err != nil {
 		return nil, err
 	}
+	byDir := map[string]*source.Chart{}
+	for _, base := range c.Base.Charts {
+		if base.Name != "" {
+			byDir[base.Dir] = base
+		}
+	}
 	for _, match := range matches {
-		subject := &changed{Checker: c, change: change, match: match}
-		if i := slices.IndexFunc(c.Base.Charts, func(base *source.Chart) bool { return base.Dir == match.Dir && base.Name != "" }); i >= 0 {
-			subject.base = c.Base.Charts[i]
+		subject := &changed{Checker: c, change: change, match: match, base: byDir[match.Dir]}
+		// A dependant that a proposal leaves out is reported elsewhere, and must not hold up the others.
+		if change.Proposed && !slices.ContainsFunc(change.Paths, func(file string) bool { return source.Within(match.Dir, file) }) {
+			continue
 		}
 		touched, err := subject.examine(ctx)
 		if fault.IsFixable(err) {
@@ -124,7 +132,7 @@ func validate(repo fs.FS) ([]error, error) {
 	return problems, err
 }
 
-// Configuration returns the charts that a valid file covers, and each path or pin of it that matches nothing.
+// Configuration returns the charts that a valid file covers, each path or pin of it that matches nothing, and each circle of dependencies.
 func Configuration(repo fs.FS, file *config.File) (dirs []string, problems []error, err error) {
 	matches, problems, err := file.Locate(repo)
 	for _, match := range matches {
@@ -135,7 +143,37 @@ func Configuration(repo fs.FS, file *config.File) (dirs []string, problems []err
 			return nil, nil, err
 		}
 	}
-	return dirs, problems, err
+	if err != nil {
+		return nil, nil, err
+	}
+	graph, err := Graph(repo, file, matches)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range graph.Order() {
+		if circle := graph.Circle(name); circle != nil {
+			problems = append(problems, circle)
+		}
+	}
+	return dirs, problems, nil
+}
+
+// Graph relates those of the charts that can be read.
+func Graph(repo fs.FS, file *config.File, matches []config.Match) (*depgraph.Graph, error) {
+	var charts []depgraph.Chart
+	for _, match := range matches {
+		data, _ := fs.ReadFile(repo, chartFile(match))
+		identity, err := plan.ReadIdentity(chartFile(match), data)
+		if err != nil {
+			continue
+		}
+		declaration, err := depgraph.Read(repo, match.Dir)
+		if err != nil {
+			return nil, err
+		}
+		charts = append(charts, depgraph.Chart{Name: identity.Name, Dir: match.Dir, Declaration: declaration})
+	}
+	return depgraph.New(charts, file.Addresses()), nil
 }
 
 func chartFile(match config.Match) string { return path.Join(match.Dir, "Chart.yaml") }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -53,7 +54,7 @@ func (c *changed) examine(ctx context.Context) (touched bool, err error) {
 	if err != nil {
 		return true, err
 	}
-	next, err := inspect.Read(c.change.Head, c.match.Dir)
+	next, err := inspect.Read(c.Base, c.change.Head, c.match.Dir)
 	if err != nil {
 		return true, err
 	}
@@ -72,18 +73,20 @@ func (c *changed) examine(ctx context.Context) (touched bool, err error) {
 	if err := c.readVersions(ctx); err != nil {
 		return true, err
 	}
-	if c.base == nil || c.change.Proposed == c.match.Dir {
+	if c.base == nil || c.isProposed() {
 		return true, c.Inspector.Packs(ctx, next)
 	}
 	return true, c.weigh(ctx, next)
 }
+
+func (c *changed) isProposed() bool { return c.change.Proposed && c.bumped }
 
 // isNear rules a chart out without reading the changed side.
 func (c *changed) isNear(ctx context.Context) (bool, error) {
 	roots := []string{c.match.Dir}
 	if c.base != nil {
 		var err error
-		if roots, _, err = c.base.Inputs(ctx, c.Base.Tip.Commit); err != nil {
+		if roots, err = c.base.Roots(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -172,11 +175,8 @@ func (c *changed) weighApp(ctx context.Context, last git.OID) error {
 	from, _ := bump.ParseVersion(released.AppVersion)
 	to, _ := bump.ParseVersion(c.head.AppVersion)
 	if !from.IsZero() && to.Above(from) {
-		var steps bump.Steps
-		if c.match.App != nil {
-			steps = c.match.App.Steps.Levels()
-		}
-		c.evidence = append(c.evidence, steps.StepEvidence(from, bump.Release{Version: to}))
+		app := cmp.Or(c.match.App, &config.App{})
+		c.evidence = append(c.evidence, app.Steps.Levels().StepEvidence(app.Track(), from, bump.Release{Version: to}))
 	}
 	return c.unlessLasting(err)
 }

@@ -19,6 +19,8 @@ type decoder struct {
 	// places holds the node at each place, for the checks that follow decoding.
 	places map[string]*yaml.Node
 	visits int
+	// defaults is what each chart starts from.
+	defaults Settings
 }
 
 // maxVisits bounds what aliases can expand to.
@@ -48,7 +50,7 @@ func (d *decoder) decode(node *yaml.Node, dst reflect.Value, place string) {
 		dst.Set(reflect.New(dst.Type().Elem()))
 		dst = dst.Elem()
 	}
-	if text, ok := dst.Addr().Interface().(encoding.TextUnmarshaler); ok {
+	if text, ok := dst.Addr().Interface().(encoding.TextUnmarshaler); ok && (node.Kind != yaml.MappingNode || !hasKeys(dst.Type())) {
 		if node.Kind != yaml.ScalarNode || isNull(node) {
 			d.fail(node, "%s needs a single value, not %s", place, describe(node))
 		} else if err := text.UnmarshalText([]byte(node.Value)); err != nil {
@@ -95,21 +97,36 @@ func (d *decoder) decodeStruct(node *yaml.Node, dst reflect.Value, place string)
 	if defaults, ok := dst.Addr().Interface().(interface{ setDefaults() }); ok {
 		defaults.setDefaults()
 	}
+	switch value := dst.Addr().Interface().(type) {
+	case *Settings:
+		defer func() { d.defaults = *value }()
+	case *Chart:
+		value.Settings = d.defaults
+	}
 	fields := fieldsOf(dst.Type())
 	if short := slices.IndexFunc(fields, func(f field) bool { return f.short }); short >= 0 && node.Kind == yaml.ScalarNode {
-		d.decode(node, dst.Field(fields[short].index), place)
+		d.decode(node, dst.FieldByIndex(fields[short].index), place)
 		return
 	}
 	before := len(d.problems)
 	given := map[string]bool{}
-	for _, pair := range d.pairs(node, place) {
+	pairs := d.pairs(node, place)
+	if i := slices.IndexFunc(pairs, func(p pair) bool { return p.key.Value == "defaults" }); i > 0 && place == "" {
+		pairs = slices.Concat(pairs[i:i+1], pairs[:i], pairs[i+1:]) // before the charts, wherever it stands
+	}
+	for _, pair := range pairs {
 		key := pair.key.Value
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == key })
 		if i < 0 {
 			d.fail(pair.key, "unknown key %q%s; %s", key, within(place), suggest(key, fields))
-		} else if !isNull(pair.value) {
+			continue
+		}
+		if dst.Type() == reflect.TypeFor[Chart]() {
+			dst.FieldByIndex(fields[i].index).SetZero() // a chart's key replaces the default whole, and null removes it
+		}
+		if !isNull(pair.value) {
 			given[key] = true
-			d.decode(pair.value, dst.Field(fields[i].index), strings.TrimPrefix(place+"."+key, "."))
+			d.decode(pair.value, dst.FieldByIndex(fields[i].index), strings.TrimPrefix(place+"."+key, "."))
 		}
 	}
 	for _, f := range fields {
@@ -163,7 +180,7 @@ func (d *decoder) pairs(node *yaml.Node, place string) []pair {
 
 // field is a struct field as the file and the schema see it.
 type field struct {
-	index           int
+	index           []int
 	key, doc        string
 	required, short bool
 	typ             reflect.Type
@@ -171,14 +188,16 @@ type field struct {
 
 func fieldsOf(t reflect.Type) []field {
 	var fields []field
-	for i := range t.NumField() {
-		f := t.Field(i)
+	for _, f := range reflect.VisibleFields(t) {
 		if key := f.Tag.Get("yaml"); key != "" {
-			fields = append(fields, field{i, key, f.Tag.Get("doc"), f.Tag.Get("required") != "", f.Tag.Get("short") != "", f.Type})
+			fields = append(fields, field{f.Index, key, f.Tag.Get("doc"), f.Tag.Get("required") != "", f.Tag.Get("short") != "", f.Type})
 		}
 	}
 	return fields
 }
+
+// hasKeys reports whether a type can be written as a map.
+func hasKeys(t reflect.Type) bool { return t.Kind() == reflect.Struct && len(fieldsOf(t)) > 0 }
 
 func suggest(key string, fields []field) string {
 	distance := func(f field) int { return levenshtein.ComputeDistance(strings.ToLower(key[:min(len(key), 64)]), f.key) }

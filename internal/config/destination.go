@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Destination is one place where charts are published. Exactly one field is set.
@@ -196,4 +197,32 @@ func (p *Pages) check(place string, failAt func(place, problem string)) {
 	if p.Archives != "" && !p.KeepsArchives() {
 		failAt(place+".archives", "has no effect while the archives are kept in releases; remove it, or set releases.mirror")
 	}
+}
+
+// Addresses returns where Helm finds the charts, as far as the configuration tells.
+func (f *File) Addresses() []string {
+	var addresses []string
+	for _, d := range f.Publish {
+		addresses = append(addresses, d.Address())
+	}
+	return addresses
+}
+
+// Address returns where Helm finds the destination, or "". For Pages with no URL it is the usual one on github.com.
+func (d Destination) Address() string {
+	switch {
+	case d.OCI != nil:
+		return string(d.OCI.URL)
+	case d.S3 != nil:
+		return string(d.S3.URL)
+	case d.Directory != nil:
+		return string(d.Directory.URL)
+	case d.Pages.URL != "":
+		return string(d.Pages.URL)
+	}
+	host, name := d.Pages.Repo.Owner()+".github.io", d.Pages.Repo.Name()
+	if strings.EqualFold(host, name) {
+		name = ""
+	}
+	return "https://" + path.Join(host, name, strings.TrimPrefix(path.Join("/", string(d.Pages.Dir))+"/", "/docs/"))
 }

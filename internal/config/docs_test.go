@@ -53,7 +53,7 @@ func rows(t reflect.Type, prefix string) (table string) {
 		notes := map[bool]string{true: ", required"}[f.required] + map[bool]string{true: ", short"}[f.short]
 		doc := strings.NewReplacer("<", `\<`, "*", `\*`, "|", `\|`).Replace(f.doc)
 		table += fmt.Sprintf("| `%s` | %s%s%s | %s |\n", key, kind, name, notes, doc)
-		if nested {
+		if nested && typ != reflect.TypeFor[Settings]() && typ != reflect.TypeFor[Upstream]() {
 			table += rows(typ, key+map[bool]string{true: "[]"}[kind != ""]+".")
 		}
 	}
@@ -70,6 +70,8 @@ func valueName(t reflect.Type) (name string, nested bool) {
 		return "number", false
 	case *bool:
 		return "boolean", false
+	case *Pin:
+		return "text or map", true
 	case *RuleName:
 		return "[rule](upgrade-rules.md#rules)", false
 	case interface{ choices() []string }:
@@ -82,7 +84,7 @@ func valueName(t reflect.Type) (name string, nested bool) {
 
 func TestDocumentedExamplesAreValid(t *testing.T) {
 	pages, _ := filepath.Glob(docPath("docs/*.md"))
-	block := regexp.MustCompile("(?s)```yaml\n((?:#[^\n]*\n)*(?:charts|publish|accept|share):.*?)```")
+	block := regexp.MustCompile("(?s)```yaml\n((?:#[^\n]*\n)*(?:charts|defaults|publish|accept|share):.*?)```")
 	count := 0
 	for _, page := range append(pages, docPath("README.md")) {
 		for _, example := range block.FindAllStringSubmatch(readDoc(t, page), -1) {

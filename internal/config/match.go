@@ -21,6 +21,7 @@ type Match struct {
 // covers a directory decides its settings, and a glob passes over subcharts.
 // Each entry that matches no chart gives an error, beside the other matches.
 func (f *File) Locate(repo fs.FS) (matches []Match, unmatched []error, err error) {
+	taken := map[string]bool{}
 	for i, chart := range f.Charts {
 		files, err := doublestar.Glob(repo, path.Join(string(chart.Path), "Chart.yaml"), doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
 		if err != nil {
@@ -32,19 +33,41 @@ func (f *File) Locate(repo fs.FS) (matches []Match, unmatched []error, err error
 		slices.Sort(files)
 		for _, file := range files {
 			dir := path.Dir(file)
-			taken := slices.ContainsFunc(matches, func(m Match) bool { return m.Dir == dir })
-			if !taken && !isSubchart(dir, files) {
-				matches = append(matches, Match{dir, chart})
+			if !taken[dir] && !isSubchart(dir, files) {
+				matches, taken[dir] = append(matches, Match{dir, chart}), true
 			}
 		}
 	}
 	return matches, unmatched, nil
 }
 
+// LocateOn is Locate for a maintenance branch, or for the default one if line is empty. A line
+// has only the charts that name it, with their settings there, and need not hold all of those.
+func (f *File) LocateOn(repo fs.FS, line Branch) (matches []Match, unmatched []error, err error) {
+	all, unmatched, err := f.Locate(repo)
+	if line == "" || err != nil {
+		return all, unmatched, err
+	}
+	for _, match := range all {
+		var released bool
+		if match.Settings, released = match.on(line); released {
+			matches = append(matches, match)
+		}
+	}
+	if len(matches) == 0 {
+		return nil, []error{fault.Fixable("it holds none of the charts that name it under lines in %s; add an entry for the chart's path there", Path)}, nil
+	}
+	return matches, nil, nil
+}
+
+// isSubchart takes the files in order.
 func isSubchart(dir string, chartFiles []string) bool {
-	return slices.ContainsFunc(chartFiles, func(file string) bool {
-		return strings.HasPrefix(dir, path.Join(path.Dir(file), "charts")+"/")
-	})
+	for parent := path.Dir(dir); parent != "."; parent = path.Dir(parent) {
+		if _, found := slices.BinarySearch(chartFiles, path.Join(parent, "../Chart.yaml")); found && path.Base(parent) == "charts" {
+			return true
+		}
+	}
+	return false
 }
 
 // Covers reports whether some entry's path matches the directory.

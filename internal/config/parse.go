@@ -100,15 +100,15 @@ func document(data []byte) (*yaml.Node, *Problem) {
 
 // check finds the mistakes that lie between values.
 func (d *decoder) check(file *File) {
-	failAt := func(place, problem string) { d.fail(d.places[place], "%s %s", place, problem) }
+	failAt := func(place, problem string) {
+		at := place
+		for d.places[at] == nil { // the key is one of the defaults
+			at = at[:max(strings.LastIndexAny(at, ".["), 0)]
+		}
+		d.fail(d.places[at], "%s %s", place, problem)
+	}
 	for i, chart := range file.Charts {
-		place := fmt.Sprintf("charts[%d]", i)
-		if chart.App == nil && len(chart.Pins) > 0 {
-			failAt(place+".pins", "hold the app's version, but the chart has no app; add app: OWNER/NAME")
-		}
-		if chart.App == nil && chart.Changes == WithApp {
-			failAt(place+".changes", "waits for an app release, but the chart has no app; add app: OWNER/NAME")
-		}
+		chart.check(func(key, problem string) { failAt(fmt.Sprintf("charts[%d].%s", i, key), problem) })
 	}
 	checkDestinations(file.Publish, "publish", failAt)
 	a := file.Approval

@@ -8,11 +8,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/chartwright/chartwright/internal/edit"
 )
 
 // RepoName is a repository's OWNER/NAME.
@@ -155,29 +154,6 @@ func (p Place) String() string {
 	return string(p.Branch) + ":" + string(p.Dir)
 }
 
-// Pin is a value in a YAML file that holds the app's version.
-type Pin struct {
-	// File is relative to the chart's directory.
-	File string
-	Path edit.Path
-}
-
-// UnmarshalText reads FILE:PATH.
-func (p *Pin) UnmarshalText(text []byte) error {
-	file, keys, ok := strings.Cut(string(text), ":")
-	if !ok || file == "" || path.IsAbs(file) {
-		return fmt.Errorf("%q is not a pin; write FILE:PATH from the chart's directory, as in values.yaml:image.tag", text)
-	}
-	parsed, err := edit.ParsePath(strings.TrimSpace(keys))
-	if err != nil {
-		return fmt.Errorf("pin %q: %w", text, err)
-	}
-	*p = Pin{path.Clean(file), parsed}
-	return nil
-}
-
-func (p Pin) String() string { return p.File + ":" + p.Path.String() }
-
 // WebURL is an http or https URL without a trailing slash.
 type WebURL string
 
@@ -225,4 +201,40 @@ func (c *Count) UnmarshalText(text []byte) error {
 	}
 	*c = Count(n)
 	return nil
+}
+
+// Age is a length of time.
+type Age time.Duration
+
+var age = regexp.MustCompile(`^(\d{1,4})([mhd])$`)
+
+// UnmarshalText reads minutes, hours or days.
+func (a *Age) UnmarshalText(text []byte) error {
+	match := age.FindStringSubmatch(string(text))
+	if match == nil {
+		return fmt.Errorf("%q is not an age; write one such as 30m, 12h or 3d", text)
+	}
+	n, err := strconv.Atoi(match[1])
+	*a = Age(time.Duration(n) * map[string]time.Duration{"m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}[match[2]])
+	return err
+}
+
+// Word is a name that is safe in a branch and in a comment.
+type Word string
+
+var word = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`)
+
+// UnmarshalText checks the form.
+func (w *Word) UnmarshalText(text []byte) error {
+	return matching(w, text, word, "a name; use up to 64 letters, digits, - and _")
+}
+
+// Label is what stands before the app's version in the chart's.
+type Label string
+
+var label = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,31}\.?$`)
+
+// UnmarshalText checks that a version can hold it.
+func (l *Label) UnmarshalText(text []byte) error {
+	return matching(l, text, label, "a label for a version; use a letter, then up to 31 letters, digits and -")
 }

@@ -47,6 +47,9 @@ func schemaOf(t reflect.Type) (*schema, error) {
 		return &schema{Type: "boolean"}, nil
 	case interface{ choices() []string }:
 		return &schema{Enum: value.choices()}, nil
+	case *Pin:
+		object, err := structSchema(t)
+		return &schema{AnyOf: []*schema{{Type: "string"}, object}}, err
 	case encoding.TextUnmarshaler, *string:
 		return &schema{Type: "string"}, nil
 	}

@@ -133,7 +133,7 @@ func (s *stage) configuration() string {
 func (s *stage) chartFiles(source *chart.Source) (githubsim.Files, error) {
 	names := source.Paths()
 	for _, pin := range s.Pins {
-		names = append(names, path.Join(s.Dir, pin.File))
+		names = append(names, path.Join(s.Dir, string(pin.File)))
 	}
 	ci, err := chart.CIValues(s.FS, s.Dir)
 	if err != nil {

@@ -19,9 +19,11 @@ type Revision struct {
 	Commit      OID
 	Time        time.Time
 	AuthorEmail string
-	Subject     string
-	Merge       bool
-	Changes     []Change
+	// CommitterEmail differs from it after an amendment or a rebase.
+	CommitterEmail string
+	Subject        string
+	Merge          bool
+	Changes        []Change
 }
 
 // Log returns the commits after `since` up to tip that touch the paths, newest
@@ -50,7 +52,7 @@ func (r *Repo) log(ctx context.Context, revisions string, options []string) ([]R
 	out, err := r.run(ctx, call{
 		args: append([]string{
 			"log", "--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames",
-			"--no-color", "-z", "--format=%H %ct %ae%n%P%n%s", "--stdin",
+			"--no-color", "-z", "--format=%H %ct %ae%n%ce%n%P%n%s", "--stdin",
 		}, options...),
 		stdin: strings.NewReader(revisions),
 	})
@@ -60,13 +62,14 @@ func (r *Repo) log(ctx context.Context, revisions string, options []string) ([]R
 	var log []Revision
 	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; {
 		header, rest, _ := strings.Cut(fields[0], "\n")
+		committer, rest, _ := strings.Cut(rest, "\n")
 		parents, subject, _ := strings.Cut(rest, "\n")
 		parts := strings.SplitN(header, " ", 3)
 		if len(parts) != 3 {
 			return nil, fmt.Errorf("git log: cannot read %q", header)
 		}
 		seconds, _ := strconv.ParseInt(parts[1], 10, 64)
-		revision := Revision{Commit: OID(parts[0]), Time: time.Unix(seconds, 0), AuthorEmail: parts[2], Subject: subject, Merge: strings.Contains(parents, " ")}
+		revision := Revision{Commit: OID(parts[0]), Time: time.Unix(seconds, 0), AuthorEmail: parts[2], CommitterEmail: committer, Subject: subject, Merge: strings.Contains(parents, " ")}
 		revision.Changes, fields = rawChanges(fields[1:])
 		log = append(log, revision)
 	}

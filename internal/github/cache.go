@@ -95,6 +95,7 @@ func (t cacheTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	default:
 		return resp, nil
 	}
+	record(req, cached)
 	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(cached.body)), int64(len(cached.body))
 	return resp, nil
 }

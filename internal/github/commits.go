@@ -1,12 +1,15 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
 	"time"
+	"unicode/utf8"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -22,23 +25,41 @@ type FileEdit struct {
 	Data   []byte
 }
 
+const maxInlineBytes = 4 << 20
+
+// isPlainText leaves out whatever a server might normalise.
+func isPlainText(data []byte) bool {
+	return utf8.Valid(data) && !bytes.ContainsAny(data, "\x00\r\ufeff")
+}
+
 // CreateCommit makes a commit from a tree and edits to it. It names no author, so GitHub signs it as the App.
 func (r *Repo) CreateCommit(ctx context.Context, message string, parents []git.OID, tree git.OID, edits []FileEdit) (git.OID, error) {
 	type entry struct {
 		Path string   `json:"path"`
 		Mode git.Mode `json:"mode"`
 		Type string   `json:"type"`
-		SHA  *git.OID `json:"sha"`
+		// A null SHA deletes the path, so it is left out only beside content.
+		SHA     json.RawMessage `json:"sha,omitempty"`
+		Content string          `json:"content,omitempty"`
 	}
-	var entries []entry
+	var (
+		entries []entry
+		inline  int
+	)
 	for _, edit := range edits {
-		e := entry{Path: edit.Path, Mode: edit.Object.Mode, Type: "blob"}
+		e := entry{Path: edit.Path, Mode: edit.Object.Mode, Type: "blob", SHA: json.RawMessage("null")}
 		switch e.Mode {
 		case "":
 			e.Mode = git.ModeFile
 		case git.ModeSubmodule:
 			e.Type = "commit"
 		default:
+		}
+		// Text travels with the tree, since each further request counts against GitHub's limit on writes.
+		if len(edit.Data) > 0 && inline+len(edit.Data) <= maxInlineBytes && isPlainText(edit.Data) {
+			e.SHA, e.Content, inline = nil, string(edit.Data), inline+len(edit.Data)
+			entries = append(entries, e)
+			continue
 		}
 		if edit.Data != nil {
 			// Base64 keeps every byte, whatever the file's encoding.
@@ -50,7 +71,7 @@ func (r *Repo) CreateCommit(ctx context.Context, message string, parents []git.O
 			edit.Object.ID = git.OID(blob.GetSHA())
 		}
 		if edit.Object.ID != "" {
-			e.SHA = &edit.Object.ID
+			e.SHA = json.RawMessage(`"` + edit.Object.ID + `"`)
 		}
 		entries = append(entries, e)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	gh "github.com/google/go-github/v57/github"
@@ -78,9 +79,12 @@ func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 	return r.pull(p), nil
 }
 
-// OpenPulls lists the open pull requests, newest first.
+// OpenPulls lists the open pull requests, newest first. It is always watched.
 func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
-	return r.pulls(ctx, r.path("pulls"), url.Values{"state": {"open"}})
+	// In this order, whatever happens to one of them shows on the first page.
+	pulls, err := r.pulls(r.WatchNewest(ctx, "pulls"), r.path("pulls"), url.Values{"state": {"open"}, "sort": {"updated"}, "direction": {"desc"}})
+	slices.SortStableFunc(pulls, func(a, b Pull) int { return b.Number - a.Number })
+	return slices.CompactFunc(pulls, func(a, b Pull) bool { return a.Number == b.Number }), err
 }
 
 // PullsFrom lists the pull requests that a branch of this repository ever had, newest first.

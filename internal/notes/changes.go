@@ -21,7 +21,7 @@ type Item struct {
 
 // Changes is the release notes of one chart version.
 type Changes struct {
-	Breaking, App, Chart, Values []Item
+	Breaking, App, Dependencies, Chart, Values []Item
 }
 
 // Sources is what release notes are made from.
@@ -40,7 +40,11 @@ type Sources struct {
 func NewChanges(s Sources) Changes {
 	var c Changes
 	for _, e := range s.Evidence {
-		own := e.Source == bump.SourceAnalysis || slices.ContainsFunc(s.Changes, func(change bump.Change) bool { return change.URL == e.URL })
+		moved := e.Source == bump.SourceDependency || e.Source == bump.SourceUpstream
+		if moved {
+			c.Dependencies = append(c.Dependencies, Item{Text: e.Detail, URL: e.URL})
+		}
+		own := moved || e.Source == bump.SourceAnalysis || slices.ContainsFunc(s.Changes, func(change bump.Change) bool { return change.URL == e.URL })
 		if e.Level >= bump.Breaking && e.Source != bump.SourceOverride && e.Source != bump.SourceNotes && (own || s.Quotable) {
 			c.Breaking = append(c.Breaking, Item{Text: e.Detail, URL: e.URL})
 		} else if e.Level >= bump.Breaking && e.Source != bump.SourceOverride && !s.Quotable {
@@ -85,7 +89,7 @@ func (c Changes) Markdown(depth int) string {
 		title  string
 		items  []Item
 		budget int
-	}{{"Breaking changes", c.Breaking, 8000}, {"App", c.App, 3000}, {"Chart", c.Chart, 6000}, {"Values", c.Values, 3000}} {
+	}{{"Breaking changes", c.Breaking, 8000}, {"App", c.App, 3000}, {"Dependencies", c.Dependencies, 2000}, {"Chart", c.Chart, 4000}, {"Values", c.Values, 3000}} {
 		rows := make([]string, len(section.items))
 		for i, item := range section.items {
 			rows[i] = "- " + Link(item.Text, item.URL)
@@ -100,7 +104,7 @@ const maxHubChanges = 20
 
 // ArtifactHub returns the value of the annotation artifacthub.io/changes.
 func (c Changes) ArtifactHub() string {
-	items := slices.Concat(c.Breaking, c.App, c.Chart, c.Values)
+	items := slices.Concat(c.Breaking, c.App, c.Dependencies, c.Chart, c.Values)
 	for i := range c.Breaking {
 		items[i].Text = "Breaking: " + items[i].Text
 	}

@@ -71,7 +71,7 @@ func TestProposalStaysWithinGitHubsLimit(t *testing.T) {
 		p.Destinations = append(p.Destinations, Destination{Name: long, Obstacle: long})
 		p.Findings, p.NotChecked = append(p.Findings, long), append(p.NotChecked, long)
 		items := append(p.Changes.App, Item{Text: long}) //nolint:gocritic // one list serves every section
-		p.Changes = Changes{items, items, items, items}
+		p.Changes = Changes{items, items, items, items, items}
 	}
 	if body := p.Body(); len(body) > maxBodyBytes || !strings.Contains(body, "more.") {
 		t.Errorf("the body has %d bytes, or does not say what is left out", len(body))

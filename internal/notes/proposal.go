@@ -19,10 +19,12 @@ type Proposal struct {
 	Destinations []Destination
 	// Unpackable says why the chart cannot be packaged, if it cannot.
 	Unpackable string
-	Findings   []string
-	NotChecked []string
-	Changes    Changes
-	Commands   Commands
+	// Holds says what else keeps it from being merged, and Warnings what does not.
+	Holds, Warnings []string
+	Findings        []string
+	NotChecked      []string
+	Changes         Changes
+	Commands        Commands
 }
 
 // Destination says beforehand whether a destination will take the release.
@@ -64,7 +66,18 @@ func (p Proposal) Body() string {
 	}
 	out.add("Comment %s to merge and publish it, or close it to decline. To choose another version, comment %s or %s.",
 		p.Commands.code("approve"), p.Commands.code("bump LEVEL"), p.Commands.code("version X.Y.Z"))
+	out.add("%s", p.details())
+	return out.String()
+}
 
+func (p Proposal) details() string {
+	var out page
+	for _, hold := range p.Holds[:min(len(p.Holds), 5)] {
+		out.add("❌ It is held: %s.", Text(hold))
+	}
+	for _, warning := range p.Warnings[:min(len(p.Warnings), 5)] {
+		out.add("⚠️ %s", Text(warning))
+	}
 	if notes := p.Changes.Markdown(4); notes != "" {
 		out.add("### Release notes\n\n%s", notes)
 	}

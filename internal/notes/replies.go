@@ -93,6 +93,22 @@ func (c Commands) MergedDiffers(commit string) string {
 // Withdrawn replaces the description of a proposal that the App closes.
 const Withdrawn = "Closed, because there is nothing left to release here."
 
+// Superseded replaces the description of a proposal whose charts have joined another.
+func Superseded(pull int) string {
+	return fmt.Sprintf("Closed, because this release is now part of #%d. Commands and commits made here are not carried over.", pull)
+}
+
+// NotAutomatic says why the configuration's approval does not cover a proposal.
+func (c Commands) NotAutomatic(reason string) string {
+	return fmt.Sprintf("This needs an %s, because %s.", c.code("approve"), Text(reason))
+}
+
+// Queued is the status of a proposal in a merge queue.
+const Queued = "Approved, and in the merge queue. It is published once it lands."
+
+// OneVersion answers a /version on a proposal in which several charts move by themselves.
+const OneVersion = "Several charts move here, so one version cannot stand for them. Commit it to that chart's `Chart.yaml` on this branch."
+
 // Problem reports a failure that a maintainer can fix. headline is a sentence of our own.
 func Problem(headline string, err error) string {
 	return fmt.Sprintf("%s\n%s", headline, Block("text", err.Error()))

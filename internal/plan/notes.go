@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/notes"
@@ -55,21 +54,4 @@ func (p *Plan) applyNotes(file string, data []byte) ([]byte, error) {
 		return data, nil
 	}
 	return data, nil
-}
-
-// Over returns a revision of the repository as it would be with the plan's values set.
-func (p *Plan) Over(repo fs.ReadLinkFS) fs.FS { return overlay{repo, p} }
-
-type overlay struct {
-	fs.ReadLinkFS
-	plan *Plan
-}
-
-// ReadFile implements fs.ReadFileFS, which is how a chart's files are read.
-func (o overlay) ReadFile(name string) ([]byte, error) {
-	data, err := fs.ReadFile(o.ReadLinkFS, name)
-	if _, planned := o.plan.state.files[name]; err != nil || !planned || o.plan.Level == bump.None {
-		return data, err
-	}
-	return o.plan.Apply(name, data)
 }

@@ -1,37 +1,31 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
-// slot is a place in a file that a release sets, with the value that it is to hold.
-type slot struct {
-	file  string
-	path  edit.Path
-	value string
-	line  int
-}
-
 // state is what a chart's files say before the release.
 type state struct {
-	name    string
-	version bump.Version
+	name       string
+	chartFile  string
+	version    bump.Version
+	deprecated bool
 	// appText is the app's version as written, and app is that as a version, if it is one.
 	appText string
 	app     bump.Version
 
-	appVersion slot
-	pins       []slot
-	files      map[string][]byte
+	pins []*pin
+	// files holds every file in which a release sets something. One that is missing is nil.
+	files map[string][]byte
 }
 
 // Identity is what a Chart.yaml says of itself.
@@ -74,38 +68,24 @@ func readState(repo fs.FS, req Request) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.name, s.version, s.appText = identity.Name, identity.Version, identity.AppVersion
+	s.name, s.chartFile, s.version, s.appText = identity.Name, chartFile, identity.Version, identity.AppVersion
+	deprecated, _ := edit.GetYAML(s.files[chartFile], edit.Key("deprecated"))
+	s.deprecated = slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(deprecated.Value))
 	s.app, _ = bump.ParseVersion(s.appText)
-	s.appVersion = slot{file: chartFile, path: edit.Key("appVersion"), value: s.appText}
-	for _, pin := range req.Pins {
-		found, err := s.readPin(repo, req.Dir, pin)
+	for _, settings := range req.Pins {
+		pin, err := s.readPin(repo, req.Dir, settings)
 		if err != nil {
 			return nil, err
 		}
-		s.pins = append(s.pins, found)
-		if version := splitPin(found.value, bump.Version{}).version; s.app.IsZero() && !version.IsZero() {
-			s.app = version
-			if s.appText == "" {
-				s.appText, s.appVersion.value = version.String(), version.String()
-			}
+		if s.pins = append(s.pins, pin); s.app.IsZero() && pin.FollowsApp() {
+			s.app = pin.version()
 		}
 	}
+	if s.app.IsZero() {
+		s.app = req.Numbering.AppIn(s.version)
+	}
+	s.appText = cmp.Or(s.appText, s.app.String())
 	return s, nil
-}
-
-func (s *state) readPin(repo fs.FS, dir string, pin config.Pin) (slot, error) {
-	file, err := s.load(repo, path.Join(dir, pin.File))
-	if err != nil {
-		return slot{}, fmt.Errorf("pin %s: %w", pin, err)
-	}
-	value, err := edit.GetYAML(s.files[file], pin.Path)
-	if errors.Is(err, edit.ErrNotFound) {
-		return slot{}, fault.Fixable("pin %s matches nothing in %s; add that key to the file, or correct the pin", pin, file)
-	}
-	if err != nil {
-		return slot{}, fault.Fixable("pin %s: %s: %w", pin, file, err)
-	}
-	return slot{file, pin.Path, value.Value, value.Line}, nil
 }
 
 // maxFileBytes is the largest file that Helm loads.
@@ -153,20 +133,4 @@ func follow(repo fs.FS, name string) (string, fs.FileInfo, error) {
 		rest = append(strings.Split(target, "/"), rest...)
 	}
 	return at, info, nil
-}
-
-// moveApp puts a new app version in every slot, each in its own style.
-func (s *state) moveApp(to bump.Version) error {
-	if !s.app.IsZero() {
-		s.appVersion.value = to.StyledLike(s.app).String()
-	} else {
-		s.appVersion.value = to.String()
-	}
-	for i, pin := range s.pins {
-		if strings.Contains(pin.value, "@sha256:") {
-			return fault.Fixable("%s:%d: %s names an image by digest, which would keep the old image running; remove the digest, or the pin", pin.file, pin.line, pin.path)
-		}
-		s.pins[i].value = splitPin(pin.value, s.app).with(to)
-	}
-	return nil
 }

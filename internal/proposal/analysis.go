@@ -2,106 +2,121 @@ package proposal
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/compat"
+	"github.com/chartwright/chartwright/internal/depgraph"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/plan"
 )
 
 // analyse adds the upgrade analysis to the evidence, and then writes the release notes.
-func (d *draft) analyse(ctx context.Context) error {
-	byHand, err := d.handMade(ctx)
-	if err != nil {
+// If mustPack is set, a chart that cannot be packaged is an error, and not only an obstacle.
+func (m *member) analyse(ctx context.Context, mustPack bool) error {
+	var report compat.Report
+	next, err := m.next(ctx)
+	if err == nil && mustPack {
+		err = m.Inspector.Packs(ctx, next)
+	}
+	if err != nil && (mustPack || !fault.IsLasting(err)) {
 		return err
 	}
-	report, err := d.upgrade(ctx, len(byHand) > 0)
+	if err == nil {
+		if err = m.examineImages(ctx, next); err != nil {
+			return err
+		}
+		report, err = m.upgrade(ctx, next)
+	}
 	if fault.IsLasting(err) {
 		report = inspect.Unanalysed(err)
 	} else if err != nil {
 		return err
 	}
-	d.plan.Add(inspect.Evidence(report.Without(d.chart.Silences()))...)
-	d.notChecked = report.NotChecked
+	m.plan.Add(inspect.Evidence(report.Without(m.chart.Silences()))...)
+	m.evidence, m.notChecked, m.unanalysed = m.plan.Level, report.NotChecked, inspect.IsUnanalysed(report)
+	return m.writeNotes(report)
+}
 
+func (m *member) writeNotes(report compat.Report) error {
 	sources := notes.Sources{
-		Releases: d.plan.Selection.Range, Quotable: true, Changes: d.plan.Changes,
-		Evidence: d.plan.Evidence, Values: report.Values, Labels: d.Repo.Config.Labels,
+		Releases: m.plan.App.Selection.Range, Quotable: true, Changes: m.plan.Changes,
+		Evidence: m.plan.Evidence, Values: report.Values, Labels: m.Repo.Config.Labels,
 	}
 	published := sources
-	if d.chart.App != nil {
-		app := d.apps[d.chart.App.Repo.Key()]
-		sources.Quotable, published.Quotable = app.quotable, app.publishable
+	if app := m.plan.App.Upstream; app != nil {
+		grants := m.Upstreams.Opened(app.Repo).Grants
+		sources.Quotable, published.Quotable = grants.Quotable, grants.Publishable
 	}
-	d.changes = notes.NewChanges(sources)
-	if d.chart.ArtifactHub {
-		d.plan.WriteArtifactHub(notes.NewChanges(published))
+	m.changes = notes.NewChanges(sources)
+	if m.chart.ArtifactHub {
+		m.plan.WriteArtifactHub(notes.NewChanges(published))
 	}
-	if !d.chart.Changelog {
+	if !m.chart.Changelog {
 		return nil
 	}
-	err = d.plan.WriteChangelog(d.Repo.Tip, d.chart.Dir, notes.NewChanges(published))
-	if slices.Contains(byHand, d.plan.ChangelogFile()) {
-		d.plan.KeepChangelogText()
+	err := m.plan.WriteChangelog(m.Repo.Tip, m.chart.Dir, notes.NewChanges(published))
+	if m.draft.byHand[m.plan.ChangelogFile()] {
+		m.plan.KeepChangelogText()
 	}
 	return err
 }
 
-// handMade returns the paths that people's own commits on the proposal changed.
-func (d *draft) handMade(ctx context.Context) ([]string, error) {
-	if d.pull == nil {
-		return nil, nil
-	}
-	log, err := d.Repo.Git.Log(ctx, d.Repo.Tip.Commit, d.pull.Head)
-	var paths []string
-	for _, revision := range log {
-		if d.Repo.GitHub.Bot.Wrote(revision.AuthorEmail) || revision.Merge {
-			continue
-		}
-		for _, change := range revision.Changes {
-			paths = append(paths, change.Path)
+// next returns the chart to come, under its provisional version, with its dependencies as they are to be.
+func (m *member) next(ctx context.Context) (inspect.Revision, error) {
+	var batch plan.Batch
+	for _, name := range m.Repo.Graph.Below(m.chart.Name, func(depgraph.Edge) bool { return true }) {
+		if other := m.members[name]; other != nil && other.draft == m.draft && other.moves() {
+			batch = append(batch, other.plan)
 		}
 	}
-	return paths, err
+	batch = append(batch, m.plan)
+	coming, err := m.coming(ctx, batch)
+	if err == nil {
+		err = coming.Prefetch(m.chart.Dir)
+	}
+	if err != nil {
+		return inspect.Revision{}, err
+	}
+	m.plan.Redeclare(coming)
+	planned, err := batch.Over(coming)
+	if err != nil {
+		return inspect.Revision{}, err
+	}
+	return inspect.Read(m.Repo, planned, m.chart.Dir)
 }
 
-// upgrade compares the last released chart with the one to come, under its provisional version.
-func (d *draft) upgrade(ctx context.Context, byHand bool) (compat.Report, error) {
-	last, _, err := d.chart.Release(ctx, d.chart.Settings[0])
+// upgrade compares the last released chart with the one to come.
+func (m *member) upgrade(ctx context.Context, next inspect.Revision) (compat.Report, error) {
+	last, _, err := m.chart.Release(ctx, m.chart.Settings[0])
 	if err != nil {
 		return compat.Report{}, err
 	}
-	old, err := inspect.At(ctx, d.chart, last.Commit)
+	old, err := inspect.At(ctx, m.chart, last.Commit)
 	if err != nil {
 		return compat.Report{}, err
 	}
-	coming, err := d.coming(ctx, byHand)
-	if err != nil {
-		return compat.Report{}, err
-	}
-	if err := coming.Prefetch(d.chart.Dir); err != nil {
-		return compat.Report{}, err
-	}
-	next, err := inspect.Read(d.plan.Over(coming), d.chart.Dir)
-	if err != nil {
-		return compat.Report{}, err
-	}
-	return d.Inspector.Upgrade(ctx, old, next)
+	return m.Inspector.Upgrade(ctx, old, next)
 }
 
 // coming returns the base, or the proposal's head if that holds people's work and all of the base's.
-func (d *draft) coming(ctx context.Context, byHand bool) (*git.Snapshot, error) {
-	if !byHand {
-		return d.Repo.Tip, nil
+func (m *member) coming(ctx context.Context, batch plan.Batch) (*git.Snapshot, error) {
+	d, base := m.draft, m.Repo.Tip
+	if !slices.Contains(slices.Collect(maps.Values(d.byHand)), true) {
+		return base, nil
 	}
-	fork, err := d.Repo.Git.MergeBase(ctx, d.Repo.Tip.Commit, d.pull.Head)
+	fork, err := m.Repo.Git.MergeBase(ctx, base.Commit, d.pull.Head)
 	if fork == "" || err != nil {
-		return d.Repo.Tip, err
+		return base, err
 	}
-	if stale, err := d.baseChanged(ctx, fork); stale || err != nil {
-		return d.Repo.Tip, err
+	if same, err := m.chart.Same(ctx, fork, base.Commit); !same || err != nil {
+		return base, err
 	}
-	return d.Repo.Git.Snapshot(ctx, d.pull.Head)
+	if stale, err := d.baseEdited(ctx, fork, batch); stale || err != nil {
+		return base, err
+	}
+	return m.Repo.Git.Snapshot(ctx, d.pull.Head)
 }

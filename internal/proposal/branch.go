@@ -11,21 +11,22 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/plan"
 )
 
 var errChanged = fault.Passing(errors.New("the repository changed during the look"), 0)
 
 // lookAgain gives up on what this look has read, and asks for the next one at once.
-func (d *draft) lookAgain() error {
-	d.Repo.Outcome.Again = true
+func (p *Proposer) lookAgain() error {
+	p.Repo.Outcome.Again = true
 	return errChanged
 }
 
 // mustBeCurrent fails if the release branch is no longer where this look read it.
-func (d *draft) mustBeCurrent(ctx context.Context) error {
-	tip, err := d.Repo.GitHub.BranchTip(ctx, d.Repo.Branch)
-	if err == nil && tip != d.Repo.Tip.Commit {
-		return d.lookAgain()
+func (p *Proposer) mustBeCurrent(ctx context.Context) error {
+	tip, err := p.Repo.GitHub.BranchTip(ctx, p.Repo.Branch)
+	if err == nil && tip != p.Repo.Tip.Commit {
+		return p.lookAgain()
 	}
 	return err
 }
@@ -36,7 +37,7 @@ func (d *draft) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.marker = marker{Evidence: d.plan.Level, Introduced: !d.hasIntroduction()}
+	d.marker.Introduced = !d.hasIntroduction()
 	head, err := d.freshCommit(ctx)
 	if err != nil {
 		return err
@@ -60,8 +61,8 @@ func (d *draft) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.Repo.Log.WithField("chart", d.chart.Name).WithField("pull", pull.Number).Info("proposed ", d.plan.Version.To)
-	if d.pull, d.Repo.Outcome.Again = &pull, true; !d.marker.Introduced {
+	d.pull, d.Repo.Outcome.Again = &pull, true
+	if d.log("proposed", nil); !d.marker.Introduced {
 		_, err = d.describe(ctx)
 	}
 	return err
@@ -73,22 +74,17 @@ func (d *draft) leftover(ctx context.Context) (git.OID, error) {
 	if tip == "" || err != nil {
 		return "", err
 	}
-	past, err := d.pastProposals(ctx)
+	past, err := d.pastProposals(ctx, d.branch)
 	if err != nil || slices.ContainsFunc(past, func(pull github.Pull) bool { return pull.Head == tip }) {
 		return tip, err
 	}
 	if err := d.Repo.Git.FetchCommit(ctx, tip); err != nil {
 		return "", err
 	}
-	if ours, err := d.onlyOurs(ctx, tip); ours || err != nil {
+	if log, err := d.Repo.Git.Log(ctx, d.Repo.Tip.Commit, tip); err != nil || d.onlyOurs(log) {
 		return tip, err
 	}
 	return "", fault.Fixable("branch %s holds commits that belong to no proposal, so it is not replaced; rename or delete it", d.branch)
-}
-
-func (d *draft) onlyOurs(ctx context.Context, head git.OID) (bool, error) {
-	log, err := d.Repo.Git.Log(ctx, d.Repo.Tip.Commit, head)
-	return !slices.ContainsFunc(log, func(r git.Revision) bool { return !d.Repo.GitHub.Bot.Wrote(r.AuthorEmail) }), err
 }
 
 // raced turns GitHub's refusal to move the branch into a passing error if someone else moved it first.
@@ -104,7 +100,7 @@ func (d *draft) raced(ctx context.Context, expected git.OID, err error) error {
 
 // freshCommit makes the plan's edits on top of the base.
 func (d *draft) freshCommit(ctx context.Context) (git.OID, error) {
-	edits, err := d.plan.Edits()
+	edits, err := d.plans().Edits()
 	if err != nil {
 		return "", err
 	}
@@ -113,6 +109,9 @@ func (d *draft) freshCommit(ctx context.Context) (git.OID, error) {
 		object, err := d.Repo.Tip.Object(edit.Path)
 		if err != nil {
 			return "", err
+		}
+		if edit.Data == nil {
+			object = git.Object{}
 		}
 		files[i] = github.FileEdit{Path: edit.Path, Object: object, Data: edit.Data}
 	}
@@ -179,32 +178,37 @@ func (d *draft) updateBranch(ctx context.Context, catchUp bool) (moved bool, err
 	if err := move(ctx, d.branch, next); err != nil {
 		return false, d.raced(ctx, head, err)
 	}
-	d.Repo.Log.WithField("chart", d.chart.Name).WithField("pull", d.pull.Number).Info("updated the proposal for ", d.plan.Version.To)
+	d.log("updated the proposal for", nil)
 	d.pull.Head, d.Repo.Outcome.Again = next, true
 	return true, nil
 }
 
 func (d *draft) baseChanged(ctx context.Context, fork git.OID) (bool, error) {
-	base := d.Repo.Tip.Commit
-	if same, err := d.chart.Same(ctx, fork, base); !same || fork == base || err != nil {
-		return !same, err
+	if same, err := d.sameCharts(ctx, fork, d.Repo.Tip.Commit); !same || err != nil {
+		return true, err
 	}
-	changes, err := d.Repo.Git.Diff(ctx, fork, base)
-	return slices.ContainsFunc(changes, func(c git.Change) bool { return slices.Contains(d.plan.Files(), c.Path) }), err
+	return d.baseEdited(ctx, fork, d.plans())
+}
+
+// baseEdited reports whether the base has changed a file of the plans since fork.
+func (d *draft) baseEdited(ctx context.Context, fork git.OID, plans plan.Batch) (bool, error) {
+	if fork == d.Repo.Tip.Commit {
+		return false, nil
+	}
+	changes, err := d.Repo.Git.Diff(ctx, fork, d.Repo.Tip.Commit)
+	files := plans.Files()
+	return slices.ContainsFunc(changes, func(c git.Change) bool { return slices.Contains(files, c.Path) }), err
 }
 
 // mustRestart reports whether the branch is to be replaced instead of merged
 // into. A rebase merge replays the old commits, which would conflict again; so
 // where that is the only method, a branch that holds nobody else's work starts over.
 func (d *draft) mustRestart(ctx context.Context, stale bool) (bool, error) {
-	if !stale {
+	if !stale || !d.onlyOurs(d.commits) {
 		return false, nil
 	}
 	methods, err := d.Repo.GitHub.MergeMethods(ctx, d.Repo.Branch)
 	if err != nil || !slices.Equal(methods, []config.MergeMethod{config.Rebase}) {
-		return false, err
-	}
-	if ours, err := d.onlyOurs(ctx, d.pull.Head); !ours || err != nil {
 		return false, err
 	}
 	tip, err := d.Repo.GitHub.BranchTip(ctx, d.branch)

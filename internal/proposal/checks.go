@@ -57,8 +57,8 @@ func (p *Proposer) Check(ctx context.Context) {
 	budget, deadline := checksPerLook, time.Now().Add(checkingTime)
 	for _, pull := range pulls {
 		// A check belongs to a commit, so another base must not speak for the release branch.
-		twin := slices.ContainsFunc(pulls, func(o github.Pull) bool { return o.Head == pull.Head && o.BaseRef == p.Repo.Branch })
-		if pull.BaseRef != p.Repo.Branch && twin || p.Repo.Now().Sub(pull.Updated) > checkHorizon || p.proposed[pull.Number] {
+		twin := slices.ContainsFunc(pulls, func(o github.Pull) bool { return o.Head == pull.Head && p.isReleaseBranch(o.BaseRef) })
+		if !p.judges(pull) || pull.BaseRef != p.Repo.Branch && twin || p.Repo.Now().Sub(pull.Updated) > checkHorizon || p.proposed[pull.Number] {
 			continue
 		}
 		if budget == 0 || time.Now().After(deadline) {
@@ -72,19 +72,26 @@ func (p *Proposer) Check(ctx context.Context) {
 	}
 }
 
+func (p *Proposer) isReleaseBranch(branch string) bool {
+	return branch == p.Repo.Branch || slices.Contains(p.Repo.Config.Branches(), config.Branch(branch))
+}
+
+// judges reports whether a pull request's check is this branch's to give. The default branch speaks for those that release nothing.
+func (p *Proposer) judges(pull github.Pull) bool {
+	return pull.BaseRef == p.Repo.Branch || p.Repo.Main == nil && !p.isReleaseBranch(pull.BaseRef)
+}
+
 func (p *Proposer) checkGroups(ctx context.Context, pulls []github.Pull) error {
+	if len(pulls) == 0 {
+		return nil
+	}
 	groups, err := p.Repo.GitHub.MergeGroups(ctx, p.Repo.Branch)
 	for _, group := range groups {
 		i := slices.IndexFunc(pulls, func(pull github.Pull) bool { return pull.Number == group.Pull })
 		if i < 0 {
 			continue
 		}
-		pull, change := pulls[i], check.Change{Fork: group.Base}
-		for _, c := range p.Repo.Charts {
-			if pull.Ours && pull.HeadRef == branchFor(c.Name) {
-				change.Proposed = c.Dir
-			}
-		}
+		pull, change := pulls[i], check.Change{Fork: group.Base, Proposed: p.owns(pulls[i])}
 		pull.Head = group.Head
 		_, err := p.checkPull(ctx, pull, change)
 		p.Repo.Fail(err)
@@ -101,14 +108,14 @@ func (p *Proposer) checkPull(ctx context.Context, pull github.Pull, change check
 	if p.Checked.states.Contains(untouched) || p.Checked.states.Contains(exact) {
 		return false, nil
 	}
-	report, remember := github.Report{Conclusion: github.Success, Title: "Not a release branch", Summary: "Charts are released only from " + notes.Code(p.Repo.Branch) + "."}, &untouched
+	report, remember := github.Report{Conclusion: github.Success, Title: "Not a release branch", Summary: "Charts are released only from " + notes.Code(p.Repo.Branch) + ", and from the branches of their lines."}, &untouched
 	if pull.BaseRef == p.Repo.Branch {
 		result, err := p.runCheck(ctx, pull, change)
 		if err != nil {
 			return true, fmt.Errorf("check pull request %d: %w", pull.Number, err)
 		}
 		var override *bump.Override
-		if result.Level() != bump.None && change.Proposed == "" {
+		if result.Level() != bump.None && !change.Proposed {
 			if override, err = p.checkOverride(ctx, pull, result.Level()); err != nil {
 				return true, err
 			}

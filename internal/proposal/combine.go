@@ -27,7 +27,9 @@ func (d *draft) combine(ctx context.Context, fork, onto, head git.OID) (files []
 	if err != nil {
 		return nil, false, err
 	}
-	for _, file := range d.plan.Files() {
+	plans := d.plans()
+	planned := plans.Files()
+	for _, file := range planned {
 		if !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Path == file }) {
 			object, err := origin.Object(file)
 			if err != nil {
@@ -41,14 +43,12 @@ func (d *draft) combine(ctx context.Context, fork, onto, head git.OID) (files []
 		if err != nil {
 			return nil, false, err
 		}
-		edit, asAtHead, err := d.combineFile(ctx, change, theirs)
+		combine := d.combineFile
+		if _, byHand := d.byHand[change.Path]; !byHand || plans.Replaces(change.Path) {
+			combine = d.remakeFile
+		}
+		edit, asAtHead, err := combine(ctx, change, theirs, slices.Contains(planned, change.Path))
 		if errors.Is(err, git.ErrConflict) {
-			// The App's own edit of a file that the base has since moved away is made again at the new place.
-			if ours, err := d.onlyOurs(ctx, head); err != nil {
-				return nil, false, err
-			} else if ours && theirs.ID == "" {
-				continue
-			}
 			return nil, false, fault.Fixable("%s was changed both on %s and by hand on %s; resolve the conflict on %[3]s", change.Path, d.Repo.Branch, d.branch)
 		}
 		if err != nil {
@@ -62,11 +62,40 @@ func (d *draft) combine(ctx context.Context, fork, onto, head git.OID) (files []
 	return files, differs, nil
 }
 
+// remakeFile makes a file that holds nobody's work from the base's, so that nothing stays of an earlier plan.
+func (d *draft) remakeFile(ctx context.Context, change git.Change, theirs git.Object, planned bool) (edit github.FileEdit, asAtHead bool, err error) {
+	edit = github.FileEdit{Path: change.Path, Object: theirs}
+	if !planned {
+		return edit, change.New == theirs, nil
+	}
+	var raw [2][]byte
+	for i, object := range []git.Object{theirs, change.New} {
+		if !object.IsFile() {
+			continue
+		}
+		if raw[i], err = d.Repo.Git.ReadBlob(ctx, object.ID); err != nil {
+			return edit, false, err
+		}
+		raw[i] = append([]byte{}, raw[i]...)
+	}
+	data, err := d.plans().Apply(change.Path, raw[0])
+	switch {
+	case err != nil:
+		return edit, false, err
+	case data == nil:
+		return github.FileEdit{Path: change.Path}, change.New.ID == "", nil
+	case raw[1] != nil && bytes.Equal(data, raw[1]):
+		return github.FileEdit{Path: change.Path, Object: change.New}, true, nil
+	case raw[0] == nil || !bytes.Equal(data, raw[0]):
+		edit.Data = data
+	}
+	return edit, false, nil
+}
+
 // combineFile merges one file three ways. The plan's values are first set on
 // all three sides, so that they never conflict.
-func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.Object) (edit github.FileEdit, asAtHead bool, err error) {
+func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.Object, planned bool) (edit github.FileEdit, asAtHead bool, err error) {
 	edit = github.FileEdit{Path: change.Path, Object: change.New}
-	planned := slices.Contains(d.plan.Files(), change.Path)
 	if change.Old == change.New {
 		edit.Object = theirs
 	}
@@ -84,7 +113,7 @@ func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.O
 			return edit, false, git.ErrConflict
 		}
 		// An old revision may lack a pin that was added since; the result is checked below.
-		if set[i], err = d.plan.Apply(change.Path, raw[i]); err != nil {
+		if set[i], err = d.plans().Apply(change.Path, raw[i]); err != nil {
 			set[i] = raw[i]
 		}
 	}
@@ -97,7 +126,7 @@ func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.O
 			return edit, false, err
 		}
 	}
-	if merged, err = d.plan.Apply(change.Path, merged); err != nil {
+	if merged, err = d.plans().Apply(change.Path, merged); err != nil {
 		return edit, false, err
 	}
 	switch {

@@ -1,14 +1,19 @@
 package proposal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/plan"
 )
 
 // description is a proposal's text.
@@ -18,13 +23,34 @@ type description struct {
 	obstacle string
 }
 
-func (d *draft) notes() notes.Proposal {
-	return notes.Proposal{
-		Chart: d.plan.Chart, Level: d.plan.Level, From: d.plan.Version.From, To: d.plan.Version.To,
-		AppFrom: d.plan.AppVersion.From, AppTo: d.plan.AppVersion.To,
-		Evidence: d.plan.Evidence, Lapsed: d.lapsed, Skipped: d.skipped(), Commands: d.Repo.Commands(),
-		Changes: d.changes, NotChecked: d.notChecked,
+func (m *member) notes() notes.Proposal {
+	proposal := notes.Proposal{
+		Chart: m.plan.Chart, Level: m.plan.Level, From: m.plan.Version.From, To: m.plan.Version.To,
+		AppFrom: m.plan.AppVersion.From, AppTo: m.plan.AppVersion.To,
+		Evidence: m.plan.Evidence, Lapsed: m.lapsed, Skipped: m.skipped(), Commands: m.Repo.Commands(),
+		Changes: m.changes, NotChecked: m.notChecked, Holds: slices.Clone(m.images.missing),
 	}
+	if err := m.plan.Objection(); err != nil {
+		proposal.Holds = append(proposal.Holds, err.Error())
+	}
+	if m.plan.Caution != "" {
+		proposal.Warnings = []string{m.plan.Caution}
+	}
+	for _, image := range m.images.old {
+		proposal.Warnings = append(proposal.Warnings, fmt.Sprintf("The chart still runs %s. If that should move too, add a pin for it in %s.", image, config.Path))
+	}
+	return proposal
+}
+
+func (d *draft) notes() notes.Batch {
+	batch := notes.Batch{Group: string(d.group)}
+	for _, m := range d.members {
+		batch.Charts = append(batch.Charts, m.notes())
+	}
+	for _, m := range d.leftOut {
+		batch.LeftOut = append(batch.LeftOut, fmt.Sprintf("%s: %v", m.chart.Name, m.err))
+	}
+	return batch
 }
 
 // maxTitleRunes is GitHub's limit.
@@ -34,7 +60,11 @@ func (d *draft) title() (string, error) {
 	title := d.notes().Title()
 	if custom := d.Repo.Config.Proposal.Title; custom != nil {
 		var err error
-		title, err = custom.Render(config.TitleFields{Chart: d.plan.Chart, Version: d.plan.Version.To, AppVersion: d.plan.AppVersion.To, Level: d.plan.Level.String()})
+		first := d.members[0].plan
+		title, err = custom.Render(config.TitleFields{Chart: first.Chart, Version: first.Version.To, AppVersion: first.AppVersion.To, Level: first.Level.String()})
+		if more := len(d.members) - 1; more > 0 {
+			title += fmt.Sprintf(" and %d more", more)
+		}
 		if err != nil {
 			return "", fault.Fixable("%s: proposal.title: %w; correct the template", config.Path, err)
 		}
@@ -48,33 +78,65 @@ func (d *draft) text(ctx context.Context, head git.OID) (text description, err e
 	if err := d.Repo.Git.FetchCommit(ctx, head); err != nil {
 		return text, err
 	}
-	proposal := d.notes()
-	lint, err := d.Inspector.Lint(ctx, d.chart, head)
+	batch, marked := d.notes(), marker{Introduced: d.marker.Introduced}
+	for i, m := range d.members {
+		obstacle, err := m.preview(ctx, head, &batch.Charts[i])
+		if err != nil {
+			return text, err
+		}
+		text.obstacle = cmp.Or(text.obstacle, obstacle)
+		lead := m.chart.Name == d.lead
+		e := d.marker.of(m.chart.Name, lead)
+		target, _ := m.plan.App.Target()
+		if e.App, e.Taken = target.Version, m.plan.Taken(); !m.leads() {
+			maps.DeleteFunc(e.Taken, m.isProposed) // declining the dependency declines this, and a description is short
+		}
+		if e.Base, err = m.chart.Fingerprint(ctx, d.Repo.Tip.Commit); err != nil {
+			return text, err
+		}
+		marked.set(m.chart.Name, lead, e)
+	}
+	d.marker, text.body = marked, batch.Body(len(marked.above("")))
+	text.title, err = d.title()
+	return text, err
+}
+
+func (m *member) isProposed(key string, _ bump.Version) bool {
+	return slices.ContainsFunc(m.after, func(other *member) bool { return other.moves() && key == plan.ChartKey(other.chart.Name) })
+}
+
+// preview adds what lint and the destinations say of the chart at head, and returns what stands in the way of its release.
+func (m *member) preview(ctx context.Context, head git.OID, proposal *notes.Proposal) (obstacle string, err error) {
+	subject := "the chart"
+	if len(m.draft.members) > 1 {
+		subject = "chart " + notes.Code(m.chart.Name)
+	}
+	if len(proposal.Holds) > 0 {
+		obstacle = subject + " is held (see the description)"
+	}
+	if len(m.images.missing) > 0 {
+		obstacle = "an image of " + subject + " cannot be pulled yet (see the description)"
+	}
+	lint, err := m.Inspector.Lint(ctx, m.chart, head)
 	switch {
 	case fault.IsFixable(err):
-		proposal.Unpackable, text.obstacle = err.Error(), "the chart cannot be packaged (see the description)"
+		proposal.Unpackable, obstacle = err.Error(), subject+" cannot be packaged (see the description)"
 	case err != nil:
-		return text, err
+		return "", err
 	case lint.Blocking != nil:
-		text.obstacle = "lint fails (see the description), and the configuration lets that block"
+		obstacle = "lint fails (see the description), and the configuration lets that block"
+		proposal.Holds = append(proposal.Holds, "lint fails")
 	}
 	proposal.Findings = lint.Findings
-	if proposal.Destinations, err = d.Destinations.Preview(ctx, d.chart, d.plan.Version.To); err != nil {
-		return text, err
+	if proposal.Destinations, err = m.Destinations.Preview(ctx, m.chart, m.plan.Version.To); err != nil {
+		return "", err
 	}
 	for _, destination := range proposal.Destinations {
 		if destination.Obstacle != "" {
-			text.obstacle = fmt.Sprintf("%s would not accept the release (see the description)", notes.Code(destination.Name))
+			obstacle = fmt.Sprintf("%s would not accept the release (see the description)", notes.Code(destination.Name))
 		}
 	}
-	target, _ := d.plan.Selection.Target()
-	d.marker.App, d.marker.Withdrawn = target.Version, false
-	if d.marker.Base, err = d.chart.Fingerprint(ctx, d.Repo.Tip.Commit); err != nil {
-		return text, err
-	}
-	text.body = proposal.Body()
-	text.title, err = d.title()
-	return text, err
+	return obstacle, nil
 }
 
 // describe brings the open proposal's text up to date, and returns what stands in the way of its release.

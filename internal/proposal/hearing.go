@@ -28,16 +28,18 @@ type order struct {
 }
 
 func (p *Proposer) hear(ctx context.Context, pull github.Pull) (*hearing, error) {
-	thread, err := p.Repo.GitHub.Thread(ctx, pull.Number)
+	thread, err := p.Repo.GitHub.Thread(p.Repo.GitHub.Watch(ctx, "comments"), pull.Number)
 	if err != nil {
 		return nil, err
 	}
-	reviews, err := p.Repo.GitHub.Reviews(ctx, pull.Number)
+	reviews, err := p.Repo.GitHub.Reviews(p.Repo.GitHub.Watch(ctx, reviewsOf(pull)), pull.Number)
 	if err != nil {
 		return nil, err
 	}
 	return p.newHearing(ctx, thread, reviews)
 }
+
+func reviewsOf(pull github.Pull) string { return fmt.Sprint("reviews ", pull.Number) }
 
 func (p *Proposer) newHearing(ctx context.Context, thread *github.Thread, reviews []approval.Review) (*hearing, error) {
 	policy := p.Repo.Config.Approval
@@ -102,6 +104,8 @@ type situation struct {
 	// floor is what a chosen version must be above.
 	floor  bump.Version
 	merged bool
+	// several is set if more than one chart moves by itself.
+	several bool
 }
 
 // answer gives each comment with commands one answer: a reaction if it is
@@ -154,6 +158,8 @@ func (h *hearing) objection(o order, s situation) (reply string, ready bool) {
 			return notes.AlreadyMerged, true
 		case overrides && o.Edited():
 			return commands.Uncounted(approval.WasEdited, s.head), true
+		case command.Verb == approval.SetVersion && s.several:
+			return notes.OneVersion, true
 		case command.Verb == approval.SetVersion && !command.Version.Above(s.floor):
 			return notes.VersionTooLow(s.floor.String()), true
 		}

@@ -3,6 +3,7 @@ package proposal
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/fault"
@@ -11,107 +12,138 @@ import (
 )
 
 // history answers a plan's questions from git and GitHub.
-type history struct{ *draft }
+type history struct{ *member }
 
-func (h history) ChartChanges(ctx context.Context) ([]bump.Change, error) {
-	return h.chart.Changes(ctx)
+func (h history) ChartChanges(ctx context.Context) (_ []bump.Change, err error) {
+	if !h.changesRead {
+		h.ownChanges, err = h.chart.OwnChanges(ctx)
+		h.changesRead = err == nil
+	}
+	return h.ownChanges, err
 }
 
 func (h history) Highest(ctx context.Context) (bump.Version, error) { return h.chart.Highest(ctx) }
 
-func (h history) AppReleases(ctx context.Context) ([]bump.Release, error) {
-	if h.chart.App == nil {
-		return nil, nil
-	}
-	app, err := h.openApp(ctx, h.chart.App.Repo)
+func (h history) Releases(ctx context.Context, of plan.Feed) ([]bump.Release, error) {
+	project, err := h.Upstreams.Open(ctx, of.Repo)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(app.releases), func(r bump.Release) bool { return h.isChartRelease(app, r.Tag) }), nil
+	releases, err := project.Versions(ctx, of.From, of.Track, of.Current)
+	for i := range releases {
+		if !of.IsApp && !project.Publishable {
+			releases[i].Notes, releases[i].URL = "", "" // a pin's evidence goes into the changelog as it is
+		}
+	}
+	return slices.DeleteFunc(releases, func(r bump.Release) bool { return project.Home && h.isChartRelease(of.Track, r.Tag) }), err
 }
 
-func (h history) AppEvidence(ctx context.Context, from bump.Version, selected bump.Selection) ([]bump.Evidence, error) {
-	return h.appEvidence(ctx, h.apps[h.chart.App.Repo.Key()], from, selected)
+func (h history) AppEvidence(ctx context.Context, from bump.Version, selected bump.Selection) (_ []bump.Evidence, err error) {
+	if h.appEvidence == nil {
+		h.appEvidence, err = h.weighApp(ctx, h.Upstreams.Opened(h.chart.App.Repo), from, selected)
+	}
+	return h.appEvidence, err
+}
+
+func (h history) AppFiles(ctx context.Context, tag string) (plan.Files, error) {
+	app := h.Upstreams.Opened(h.chart.App.Repo)
+	sizes, err := app.Files(ctx, tag)
+	return plan.Files{Sizes: sizes, Read: func(file string) ([]byte, error) { return app.File(ctx, tag, file) }}, err
 }
 
 // Declined reads what people closed from the proposals, and what they reverted from git.
 func (h history) Declined(ctx context.Context) (plan.Declined, error) {
-	declined := plan.Declined{Releases: slices.Clone(h.chart.Reverted())}
-	past, err := h.pastProposals(ctx)
-	if err != nil {
-		return declined, err
-	}
+	declined := plan.Declined{Releases: slices.Clone(h.chart.Reverted()), Others: map[string][]bump.Refusal{}}
 	base, err := h.chart.Fingerprint(ctx, h.Repo.Tip.Commit)
 	if err != nil {
 		return declined, err
 	}
-	for _, pull := range past {
-		if pull.Merged() || h.pull != nil && pull.Number > h.pull.Number {
-			continue // reopening an older proposal overrules the closing of a newer one
+	for _, branch := range h.branches {
+		past, err := h.pastProposals(ctx, branch)
+		if err != nil {
+			return declined, err
 		}
-		m := readMarker(pull.Body)
-		if m.Base == "" && !m.Withdrawn {
-			if m, err = h.recoverMarker(ctx, pull); err != nil {
+		for _, pull := range past {
+			if !pull.Merged() && h.pull != nil && pull.Number > h.pull.Number && pull.HeadRef == h.pull.HeadRef {
+				continue // reopening an older proposal overrules the closing of a newer one
+			}
+			e, err := h.entryIn(ctx, pull)
+			if err != nil {
 				return declined, err
 			}
+			// What a merged proposal took up is new again only if someone has reverted it.
+			for key, version := range e.Taken {
+				declined.Others[key] = append(declined.Others[key], bump.Refusal{UpTo: version, At: pull.Closed})
+			}
+			if pull.Merged() {
+				continue
+			}
+			if !e.App.IsZero() {
+				declined.Releases = append(declined.Releases, bump.Refusal{UpTo: e.App, At: pull.Closed})
+			}
+			declined.Changes = declined.Changes || e.Base != "" && strings.HasPrefix(base, e.Base) && h.pull == nil
 		}
-		if !m.App.IsZero() {
-			declined.Releases = append(declined.Releases, bump.Refusal{UpTo: m.App, At: pull.Closed})
-		}
-		declined.Changes = declined.Changes || m.Base == base && h.pull == nil
 	}
 	return declined, nil
 }
 
-// recoverMarker reads what a proposal proposed from its commits, for one whose description was replaced.
-func (d *draft) recoverMarker(ctx context.Context, pull github.Pull) (m marker, err error) {
-	if err := d.Repo.Git.FetchCommit(ctx, pull.Head); err != nil {
-		return m, err
+// entryIn returns what a proposal proposed for the chart: from its commits, if it was declined and its description replaced.
+func (m *member) entryIn(ctx context.Context, pull github.Pull) (e entry, err error) {
+	own := pull.HeadRef == m.chartBranch(m.chart.Name)
+	if marked := readMarker(pull.Body); !marked.isLost() || pull.Merged() {
+		return marked.of(m.chart.Name, own), nil
 	}
-	identity, err := d.chart.IdentityAt(ctx, pull.Head)
-	if err != nil && !fault.IsFixable(err) {
-		return m, err
+	if err := m.Repo.Git.FetchCommit(ctx, pull.Head); err != nil {
+		return e, err
 	}
-	m.App, _ = bump.ParseVersion(identity.AppVersion)
-	fork, err := d.Repo.Git.MergeBase(ctx, d.Repo.Tip.Commit, pull.Head)
+	fork, err := m.Repo.Git.MergeBase(ctx, m.Repo.Tip.Commit, pull.Head)
 	if fork == "" || err != nil {
-		return m, err
+		return e, err
 	}
-	m.Base, err = d.chart.Fingerprint(ctx, fork)
-	return m, err
+	if same, err := m.chart.Same(ctx, fork, pull.Head); same && !own || err != nil {
+		return e, err
+	}
+	identity, err := m.chart.IdentityAt(ctx, pull.Head)
+	if err != nil && !fault.IsFixable(err) {
+		return e, err
+	}
+	e.App, _ = bump.ParseVersion(identity.AppVersion)
+	e.Base, err = m.chart.Fingerprint(ctx, fork)
+	return e, err
 }
 
-func (d *draft) pastProposals(ctx context.Context) ([]github.Pull, error) {
-	if d.past != nil {
-		return d.past, nil
+// pastProposals returns a branch's closed proposals, newest first.
+func (p *Proposer) pastProposals(ctx context.Context, branch string) ([]github.Pull, error) {
+	if past, known := p.closed[branch]; known {
+		return past, nil
 	}
-	pulls, err := d.Repo.GitHub.PullsFrom(ctx, d.branch)
+	pulls, err := p.Repo.GitHub.PullsFrom(ctx, branch)
 	if err != nil {
 		return nil, err
 	}
-	d.past = []github.Pull{}
-	for _, pull := range pulls {
-		if !pull.Ours || d.pull != nil && pull.Number == d.pull.Number {
-			continue
-		}
-		if err := d.mustBeSettled(ctx, pull); err != nil {
+	past := slices.DeleteFunc(pulls, func(pull github.Pull) bool { return !pull.Ours || p.proposed[pull.Number] })
+	for _, pull := range past {
+		if err := p.mustBeSettled(ctx, pull); err != nil {
 			return nil, err
 		}
-		d.past = append(d.past, pull)
 	}
-	return d.past, nil
+	if p.closed == nil {
+		p.closed = map[string][]github.Pull{}
+	}
+	p.closed[branch] = past
+	return past, nil
 }
 
 // mustBeSettled guards against proposing again what was opened or merged since this look began.
-func (d *draft) mustBeSettled(ctx context.Context, pull github.Pull) error {
-	if pull.Open && d.pull == nil {
+func (p *Proposer) mustBeSettled(ctx context.Context, pull github.Pull) error {
+	if pull.Open {
 		return errChanged
 	}
 	if !pull.Merged() {
 		return nil
 	}
-	if known, err := d.Repo.Git.Has(ctx, pull.MergeCommit); known || err != nil {
+	if landed, err := p.Repo.Git.Has(ctx, pull.MergeCommit); landed || err != nil {
 		return err
 	}
-	return d.mustBeCurrent(ctx)
+	return p.mustBeCurrent(ctx)
 }

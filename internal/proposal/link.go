@@ -17,11 +17,11 @@ func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Rel
 	if c.App == nil || !c.App.Link {
 		return nil
 	}
-	app, err := p.openApp(ctx, c.App.Repo)
+	app, err := p.Upstreams.Open(ctx, c.App.Repo)
 	if err != nil {
 		return err
 	}
-	if !app.editable {
+	if !app.Editable {
 		return fault.Fixable("the releases of %s cannot be given a link to chart %s. Install the App on it, and put this in its %s:\nshare:\n  - {repo: %s, edit-releases: true}",
 			c.App.Repo, c.Name, config.Path, p.Repo.GitHub.Name)
 	}
@@ -30,12 +30,16 @@ func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Rel
 		return err
 	}
 	version, _ := bump.ParseVersion(identity.AppVersion)
-	tag := c.App.Track().Select(version, app.releases, nil).CurrentTag
+	releases, err := app.Versions(ctx, config.FromReleases, c.App.Track(), version)
+	if err != nil {
+		return err
+	}
+	tag := c.App.Track().Select(version, releases, nil).CurrentTag
 	if tag == "" {
 		return nil
 	}
 	var pullURL string
-	if release.Pull != nil && (app.home || !p.Repo.GitHub.Private) {
+	if release.Pull != nil && (app.Home || !p.Repo.GitHub.Private) {
 		pullURL = release.Pull.URL
 	}
 	return app.AppendToRelease(ctx, tag, github.Topic("chart "+c.Name), notes.ReleaseLink(install.Chart, install.Version.Version, install.URL, pullURL))

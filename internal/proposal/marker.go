@@ -11,23 +11,34 @@ import (
 // its description. Anyone with write access can edit it, so no approval rests
 // on it, and a lost one is written again. Its fields are a stored format.
 type marker struct {
-	// App is the app release that is proposed, if there is one.
-	App bump.Version `json:"app,omitzero"`
-	// Base is the fingerprint of the chart on the base branch.
-	Base string `json:"base,omitempty"`
-	// Evidence is the level that the evidence gives.
-	Evidence bump.Level `json:"evidence,omitzero"`
-	// Overrides holds the evidence's level at the time of each override.
-	Overrides map[string]bump.Level `json:"overrides,omitempty"`
+	// entry is that of the chart that the branch is named after, and Charts holds those of the others.
+	entry
+	Charts map[string]entry `json:"charts,omitempty"`
 	// Introduced is set once the labels are on and the reviewers asked.
 	Introduced bool `json:"introduced,omitempty"`
 	// Withdrawn is set if the App closed the proposal.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
+// entry is what is proposed for one chart.
+type entry struct {
+	// App is the app release that is proposed, if there is one.
+	App bump.Version `json:"app,omitzero"`
+	// Base is the fingerprint of the chart on the base branch, or its start.
+	Base string `json:"base,omitempty"`
+	// Evidence is the level that the evidence gives.
+	Evidence bump.Level `json:"evidence,omitzero"`
+	// Overrides holds the evidence's level at the time of each override.
+	Overrides map[string]bump.Level `json:"overrides,omitempty"`
+	// Taken holds the versions of other upstreams and of dependencies that are proposed.
+	Taken map[string]bump.Version `json:"taken,omitempty"`
+}
+
 const (
 	markerStart = "<!-- chartwright:proposal "
 	markerEnd   = " -->"
+	// shortBase is how much of a fingerprint is kept for each of many charts.
+	shortBase = 12
 )
 
 func readMarker(body string) marker {
@@ -38,6 +49,28 @@ func readMarker(body string) marker {
 		return marker{}
 	}
 	return m
+}
+
+func (m marker) isLost() bool { return m.Base == "" && len(m.Charts) == 0 && !m.Withdrawn }
+
+// of returns a chart's entry. lead is set for the chart that the branch is named after.
+func (m marker) of(chart string, lead bool) entry {
+	if lead {
+		return m.entry
+	}
+	return m.Charts[chart]
+}
+
+func (m *marker) set(chart string, lead bool, e entry) {
+	if lead {
+		m.entry = e
+		return
+	}
+	if m.Charts == nil {
+		m.Charts = map[string]entry{}
+	}
+	e.Base = e.Base[:min(len(e.Base), shortBase)]
+	m.Charts[chart] = e
 }
 
 // above returns text with the marker before it. JSON escapes ">", so the comment cannot end early.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"github.com/chartwright/chartwright/internal/approval"
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
@@ -19,7 +21,7 @@ import (
 // decide answers the commands, and merges the proposal if it is approved and nothing stands in the way.
 func (d *draft) decide(ctx context.Context, obstacle string) error {
 	h, head := d.hearing, string(d.pull.Head)
-	if len(h.orders)+len(h.input.Reviews) == 0 {
+	if len(h.orders)+len(h.input.Reviews) == 0 && !d.wantsAutomatic() {
 		return h.Unsay(ctx, topicStatus)
 	}
 	pushes, err := d.Repo.GitHub.Pushes(ctx, d.branch)
@@ -33,19 +35,32 @@ func (d *draft) decide(ctx context.Context, obstacle string) error {
 	if h.input.BaseReplaced, err = d.baseReplaced(ctx); err != nil {
 		return err
 	}
-	decision := approval.Decide(h.input)
-	if _, err := h.answer(ctx, situation{decision: decision, head: head, floor: d.plan.Floor}); err != nil {
+	var notAutomatic string
+	if d.wantsAutomatic() && !approval.Decide(h.input).Approved() {
+		h.input.Automatic, notAutomatic = d.automatic(pushes)
+	}
+	decision, leaders := approval.Decide(h.input), d.leaders()
+	if _, err := h.answer(ctx, situation{decision: decision, head: head, floor: leaders[0].plan.Floor, several: len(leaders) > 1}); err != nil {
 		return err
 	}
 	var status string
 	switch {
 	case !decision.Approved():
 		status = d.Repo.Commands().Unapproved(decision, h.voided(decision), head)
+		if h.input.Automatic {
+			notAutomatic = "someone has objected, or cancelled"
+		}
+		if status == "" && notAutomatic != "" {
+			status = d.Repo.Commands().NotAutomatic(notAutomatic)
+		}
 		if decision.Has(approval.Unproven) {
-			d.Repo.Fail(fault.Passing(errors.New("waiting for GitHub's activity log"), 5*time.Second))
+			d.Repo.Fail(fault.Passing(errActivity, 5*time.Second))
 		}
 	case obstacle != "":
 		status = notes.Held(obstacle)
+		if slices.ContainsFunc(d.members, func(m *member) bool { return len(m.images.missing) > 0 }) {
+			d.Repo.Fail(fault.Passing(errors.New("waiting for an image"), imagePoll))
+		}
 	case d.pull.Draft:
 		status = notes.Held("it is a draft")
 	default:
@@ -81,7 +96,7 @@ func (d *draft) harmless(ctx context.Context, push approval.Push) (bool, error) 
 	if onBase, err := repo.Contains(ctx, d.Repo.Tip.Commit, commit.Parents[1]); !onBase || err != nil {
 		return false, err
 	}
-	return d.chart.Same(ctx, before, after)
+	return d.sameCharts(ctx, before, after)
 }
 
 // merge tries the merge, and returns why it has to wait, if it does.
@@ -91,7 +106,9 @@ func (d *draft) merge(ctx context.Context, decision approval.Decision) (status s
 			return "", err
 		}
 	}
-	checks, err := d.Repo.GitHub.Checks(ctx, d.pull.Head)
+	// Until the checks pass, no review can lead to a merge.
+	d.Repo.GitHub.Unwatch(ctx, reviewsOf(*d.pull))
+	checks, err := d.Repo.GitHub.Checks(d.Repo.GitHub.Watch(ctx, "checks"), d.pull.Head)
 	if err != nil {
 		return "", err
 	}
@@ -110,7 +127,7 @@ func (d *draft) merge(ctx context.Context, decision approval.Decision) (status s
 		var refused *github.Refusal
 		switch err := d.mergeBy(ctx, method, decision); {
 		case err == nil:
-			d.Repo.Log.WithField("chart", d.chart.Name).WithField("pull", d.pull.Number).WithField("approvers", decision.Approvers).Info("merged ", d.plan.Version.To)
+			d.log("merged", logrus.Fields{"approvers": decision.Approvers})
 			d.Repo.Outcome.Again = true
 			d.deleteBranch(ctx)
 			return "", nil
@@ -126,6 +143,7 @@ func (d *draft) merge(ctx context.Context, decision approval.Decision) (status s
 			break
 		}
 	}
+	d.Repo.Outcome.WakeBy(d.Repo.Now()) // a rule can be met or lifted in ways that no pulse shows
 	if strings.Contains(refusal.Message, "not mergeable") || strings.Contains(refusal.Message, "expected") {
 		// GitHub may not have worked out yet that the branch is behind or in conflict.
 		d.Repo.Fail(fault.Passing(refusal, 30*time.Second))
@@ -160,6 +178,7 @@ func (d *draft) mustBeUnchanged(ctx context.Context) error {
 		return err
 	}
 	now.input.Heads, now.input.BaseReplaced = d.hearing.input.Heads, d.hearing.input.BaseReplaced
+	now.input.Automatic = d.hearing.input.Automatic
 	if !pull.Open || pull.BaseRef != d.Repo.Branch || !approval.Decide(now.input).Approved() {
 		return d.lookAgain()
 	}
@@ -172,6 +191,9 @@ func (d *draft) mergeBy(ctx context.Context, method config.MergeMethod, decision
 		return err
 	}
 	message := "Approved by " + strings.Join(decision.Approvers, ", ") + "."
+	if decision.Automatic {
+		message = "Approved by auto-approve in " + config.Path + "."
+	}
 	if d.Repo.Config.Proposal.SignOff {
 		message += "\n\n" + d.Repo.GitHub.Bot.SignOff()
 	}

@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -33,10 +34,18 @@ func (p *Proposer) Clear(ctx context.Context, c *source.Chart, release source.Re
 	if retry, err = h.answer(ctx, situation{decision: decision, head: commit, merged: true}); err != nil {
 		return false, false, err
 	}
-	if asApproved || decision.Approved() {
-		return true, retry, h.Unsay(ctx, topicStatus)
+	// Each chart of a proposal has its own say, since only some may differ.
+	topic := topicStatus
+	if release.Pull.Ours && release.Pull.HeadRef != p.chartBranch(c.Name) {
+		topic += github.Topic(" " + c.Name)
+		if readMarker(release.Pull.Body).Base == "" {
+			err = h.Unsay(ctx, topicStatus)
+		}
 	}
-	return false, retry, h.Say(ctx, topicStatus, p.Repo.Commands().MergedDiffers(commit))
+	if asApproved || decision.Approved() {
+		return true, retry, cmp.Or(err, h.Unsay(ctx, topic))
+	}
+	return false, retry, h.Say(ctx, topic, p.Repo.Commands().MergedDiffers(commit))
 }
 
 // mergedAsApproved is also true of whatever a person merged: that was their own act.

@@ -20,39 +20,59 @@ type choice struct {
 	at time.Time
 }
 
-// applyOverride lets the latest override stand, unless higher evidence has arrived since it was made.
-func (d *draft) applyOverride(ctx context.Context) error {
-	evidence, shown := d.plan.Level, d.marker.Evidence
-	d.marker.Evidence = evidence
+// choices returns the overrides that labels and comments make.
+func (d *draft) choices(ctx context.Context) ([]choice, error) {
+	if d.pull == nil {
+		return nil, nil
+	}
 	labels, err := d.labelChoices(ctx, *d.pull)
+	choices := slices.Concat(labels, d.hearing.commandChoices())
+	if len(d.leaders()) > 1 {
+		choices = slices.DeleteFunc(choices, func(c choice) bool { return !c.Version.IsZero() })
+	}
+	return choices, err
+}
+
+// leaders returns the members that labels and comments speak of.
+func (d *draft) leaders() []*member {
+	return slices.DeleteFunc(slices.Clone(d.members), func(m *member) bool { return !m.moves() || !m.leads() })
+}
+
+// applyOverride lets the latest override stand, unless higher evidence has arrived since it was made.
+func (m *member) applyOverride(ctx context.Context, general []choice) error {
+	d, lead := m.draft, m.chart.Name == m.draft.lead
+	e := d.marker.of(m.chart.Name, lead)
+	defer func() { d.marker.set(m.chart.Name, lead, e) }()
+	shown := e.Evidence
+	e.Evidence = m.evidence
+	choices, err := m.commitChoices(ctx)
 	if err != nil {
 		return err
 	}
-	commits, err := d.commitChoices(ctx)
-	if err != nil {
-		return err
+	if m.leads() {
+		choices = append(choices, general...)
 	}
-	latest, chosen := latestChoice(slices.DeleteFunc(slices.Concat(commits, labels, d.hearing.commandChoices()), func(c choice) bool {
-		return !c.Version.IsZero() && !c.Version.Above(d.plan.Floor)
+	latest, chosen := latestChoice(slices.DeleteFunc(choices, func(c choice) bool {
+		return !c.Version.IsZero() && !c.Version.Above(m.plan.Floor)
 	}))
 	if !chosen {
 		return nil
 	}
-	seen, known := d.marker.Overrides[latest.id]
+	seen, known := e.Overrides[latest.id]
 	if !known {
 		// What its author saw is what the description showed before this look.
 		if seen = shown; seen == bump.None {
-			seen = evidence
+			seen = m.evidence
 		}
-		if d.marker.Overrides == nil {
-			d.marker.Overrides = map[string]bump.Level{}
+		if e.Overrides == nil {
+			e.Overrides = map[string]bump.Level{}
 		}
-		d.marker.Overrides[latest.id] = seen
+		e.Overrides[latest.id] = seen
 	}
-	if latest.Lapsed(d.plan.Floor, seen, evidence) {
-		d.lapsed = &latest.Override
+	if latest.Lapsed(m.plan.Floor, seen, m.evidence) {
+		m.lapsed = &latest.Override
 	} else {
-		d.plan.Override(latest.Override)
+		m.plan.Override(latest.Override)
 	}
 	return nil
 }
@@ -112,21 +132,17 @@ func (p *Proposer) labelChoices(ctx context.Context, pull github.Pull) ([]choice
 
 // commitChoices returns the last version that a person wrote into the proposal's
 // Chart.yaml, which would otherwise be overwritten.
-func (d *draft) commitChoices(ctx context.Context) ([]choice, error) {
-	log, err := d.Repo.Git.Log(ctx, d.Repo.Tip.Commit, d.pull.Head, d.chart.File())
-	if err != nil {
-		return nil, err
-	}
-	for _, revision := range log {
-		if d.Repo.GitHub.Bot.Wrote(revision.AuthorEmail) {
+func (m *member) commitChoices(ctx context.Context) ([]choice, error) {
+	for _, revision := range m.draft.commits {
+		if m.Repo.GitHub.Bot.Wrote(revision.AuthorEmail) || !slices.ContainsFunc(revision.Changes, func(c git.Change) bool { return c.Path == m.chart.File() }) {
 			continue
 		}
-		version, err := d.versionSetBy(ctx, revision.Commit)
+		version, err := m.versionSetBy(ctx, revision.Commit)
 		if err != nil && !fault.IsFixable(err) {
 			return nil, err
 		}
 		if !version.IsZero() {
-			override := bump.Override{Version: version, Origin: "commit " + revision.Commit.Short(), URL: d.Repo.GitHub.CommitURL(revision.Commit)}
+			override := bump.Override{Version: version, Origin: "commit " + revision.Commit.Short(), URL: m.Repo.GitHub.CommitURL(revision.Commit)}
 			return []choice{{override, "commit " + revision.Commit.Short(), revision.Time}}, nil
 		}
 	}
@@ -134,17 +150,17 @@ func (d *draft) commitChoices(ctx context.Context) ([]choice, error) {
 }
 
 // versionSetBy returns the chart's version at a commit if none of its parents has it.
-func (d *draft) versionSetBy(ctx context.Context, id git.OID) (bump.Version, error) {
-	commit, err := d.Repo.Git.ReadCommit(ctx, id)
+func (m *member) versionSetBy(ctx context.Context, id git.OID) (bump.Version, error) {
+	commit, err := m.Repo.Git.ReadCommit(ctx, id)
 	if err != nil {
 		return bump.Version{}, err
 	}
-	after, err := d.chart.IdentityAt(ctx, id)
+	after, err := m.chart.IdentityAt(ctx, id)
 	if err != nil {
 		return bump.Version{}, err
 	}
 	for _, parent := range commit.Parents {
-		if before, err := d.chart.IdentityAt(ctx, parent); err != nil || before.Version.String() == after.Version.String() {
+		if before, err := m.chart.IdentityAt(ctx, parent); err != nil || before.Version.String() == after.Version.String() {
 			return bump.Version{}, err
 		}
 	}

@@ -5,18 +5,18 @@ package proposal
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/check"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/notes"
-	"github.com/chartwright/chartwright/internal/plan"
 	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/upstream"
 )
 
 // Destinations says beforehand whether a chart's destinations will take a version.
@@ -26,17 +26,22 @@ type Destinations interface {
 	Holder(ctx context.Context, chart, version string) (string, error)
 }
 
-// Proposer does the proposing for one look at one repository.
+// Proposer does the proposing for one look at one release branch.
 type Proposer struct {
 	Repo         *source.Repository
-	GitHub       *github.App
+	Upstreams    *upstream.Set
 	Inspector    *inspect.Inspector
 	Destinations Destinations
 	Checked      *Checked
+	// Registries reaches the registries of charts' images, with what Credentials lends.
+	Registries  *http.Client
+	Credentials credentials.Set
 
-	apps    map[string]*app
 	allowed map[int64]bool
 	pulls   []github.Pull
+	// members holds each chart by name, and closed the closed proposals of each branch that was asked about.
+	members map[string]*member
+	closed  map[string][]github.Pull
 	// proposed holds the pull requests that Look has dealt with, checks included.
 	proposed map[int]bool
 }
@@ -47,40 +52,75 @@ const (
 	topicProblem github.Topic = "problem"
 )
 
-const branchPrefix = "chartwright/"
+// A proposal's branch is chartwright/CHART or chartwright/group.GROUP, and then @BRANCH for a maintenance branch. It is stored.
+const (
+	branchPrefix = "chartwright/"
+	groupPrefix  = "group."
+	lineMark     = "@"
+)
 
 var notInBranch = regexp.MustCompile(`[^\w-]`)
 
-// branchFor returns the branch of a chart's proposal. No two names share one.
-func branchFor(chart string) string {
-	return branchPrefix + notInBranch.ReplaceAllStringFunc(chart, func(s string) string { return fmt.Sprintf("=%x", s) })
+// escaped makes a name part of a branch. No two names give the same.
+func escaped(name string) string {
+	return notInBranch.ReplaceAllStringFunc(name, func(s string) string { return fmt.Sprintf("=%x", s) })
 }
 
-// Look brings every chart's proposal up to date. A chart's failure is recorded, and does not hold up the others.
+func lineSuffix(branch config.Branch) string {
+	return lineMark + strings.ReplaceAll(string(branch), "/", escaped("/"))
+}
+
+func (p *Proposer) branchNamed(name string) string {
+	if p.Repo.Main != nil {
+		name += lineSuffix(config.Branch(p.Repo.Branch))
+	}
+	return branchPrefix + name
+}
+
+func (p *Proposer) chartBranch(chart string) string { return p.branchNamed(escaped(chart)) }
+
+func (p *Proposer) groupBranch(group config.Word) string {
+	return p.branchNamed(groupPrefix + string(group))
+}
+
+func isProposal(pull github.Pull) bool {
+	return pull.Ours && strings.HasPrefix(pull.HeadRef, branchPrefix) && !strings.HasPrefix(pull.HeadRef, branchPrefix+".")
+}
+
+// owns reports whether a pull request is a proposal for this release branch. The
+// default branch also has those of lines that are no longer configured, to close them.
+func (p *Proposer) owns(pull github.Pull) bool {
+	onLine := func(branch config.Branch) bool { return strings.HasSuffix(pull.HeadRef, lineSuffix(branch)) }
+	if p.Repo.Main != nil {
+		return isProposal(pull) && onLine(config.Branch(p.Repo.Branch))
+	}
+	return isProposal(pull) && !slices.ContainsFunc(p.Repo.Config.Branches(), onLine)
+}
+
+// Look brings every proposal up to date. A chart's failure is recorded, and does not hold up the others.
 func (p *Proposer) Look(ctx context.Context) {
-	open, err := p.openPulls(ctx)
+	pulls, err := p.openPulls(ctx)
 	if err != nil {
 		p.Repo.Fail(err)
 		return
 	}
-	open = slices.DeleteFunc(slices.Clone(open), func(pull github.Pull) bool { return !pull.Ours || !strings.HasPrefix(pull.HeadRef, branchPrefix) })
+	open := map[string]github.Pull{}
 	p.proposed = map[int]bool{}
-	for _, pull := range open {
-		p.proposed[pull.Number] = true
-	}
-	for _, c := range p.Repo.Charts {
-		d := &draft{Proposer: p, chart: c, branch: branchFor(c.Name)}
-		if i := slices.IndexFunc(open, func(pull github.Pull) bool { return pull.HeadRef == d.branch }); i >= 0 {
-			pull := open[i]
-			d.pull, open = &pull, slices.Delete(open, i, i+1)
-		}
-		if c.Broken == nil {
-			p.Repo.Fail(d.tell(ctx, d.reconcile(ctx)))
+	for _, pull := range slices.Backward(pulls) {
+		if p.owns(pull) {
+			open[pull.HeadRef], p.proposed[pull.Number] = pull, true
 		}
 	}
-	if p.Repo.Complete {
-		for _, orphan := range open {
-			p.Repo.Fail(p.withdraw(ctx, orphan))
+	kept := map[int]bool{}
+	for _, d := range p.drafts(ctx, open) {
+		if pull, isOpen := open[d.branch]; isOpen {
+			d.pull, kept[pull.Number] = &pull, true
+		}
+		p.Repo.Fail(d.tell(ctx, d.reconcile(ctx)))
+	}
+	for _, pull := range pulls {
+		if p.proposed[pull.Number] && !kept[pull.Number] {
+			p.Repo.Fail(p.retire(ctx, pull))
 		}
 	}
 }
@@ -96,136 +136,33 @@ func (p *Proposer) openPulls(ctx context.Context) ([]github.Pull, error) {
 	return p.pulls, nil
 }
 
-// draft is one chart's proposal during one look.
-type draft struct {
-	*Proposer
-	chart  *source.Chart
-	branch string
-	plan   *plan.Plan
-	// pull and hearing are nil while no proposal is open.
-	pull    *github.Pull
-	hearing *hearing
-	marker  marker
-	lapsed  *bump.Override
-	// changes is the release notes, and notChecked what the upgrade analysis left out.
-	changes    notes.Changes
-	notChecked []string
-	// past holds the closed proposals, newest first, once they are read.
-	past []github.Pull
-}
-
-func (d *draft) reconcile(ctx context.Context) (err error) {
-	if d.pull != nil {
-		if err := d.readOpen(ctx); err != nil {
-			return err
+// retire closes a proposal that no chart needs, unless it may be that of a chart which cannot be read.
+func (p *Proposer) retire(ctx context.Context, pull github.Pull) error {
+	text, understood := notes.Withdrawn, p.Repo.Complete
+	for _, m := range p.members {
+		if m.pull == nil || m.pull.Number != pull.Number {
+			continue
+		}
+		if understood = true; m.draft != nil {
+			if m.draft.pull == nil {
+				return nil // it stays until its successor is open
+			}
+			text = notes.Superseded(m.draft.pull.Number)
 		}
 	}
-	if d.plan, err = plan.Make(ctx, d.Repo.Tip, d.request(), history{d}); err != nil {
-		return err
-	}
-	d.noteSkipped()
-	switch {
-	case d.plan.Level == bump.None && d.pull == nil:
-		return nil
-	case d.plan.Level == bump.None:
-		return d.withdraw(ctx, *d.pull)
-	}
-	if err := d.analyse(ctx); err != nil {
-		return err
-	}
-	if d.pull == nil {
-		return d.open(ctx)
-	}
-	if err := d.applyOverride(ctx); err != nil {
-		return err
-	}
-	moved, err := d.updateBranch(ctx, false)
-	if err != nil {
-		return err
-	}
-	obstacle, err := d.describe(ctx)
-	if err != nil {
-		return err
-	}
-	if moved {
-		// Commands are answered, and approvals judged, against the head as GitHub then reports it.
+	if !understood {
 		return nil
 	}
-	if _, err := d.checkPull(ctx, *d.pull, check.Change{Proposed: d.chart.Dir}); err != nil {
+	// The list may lag behind a merge.
+	now, err := p.Repo.GitHub.Pull(ctx, pull.Number)
+	if err != nil || !now.Open {
 		return err
 	}
-	return d.decide(ctx, obstacle)
-}
-
-// readOpen reads the open proposal afresh, since a list lacks its mergeability and may lag behind its branch.
-func (d *draft) readOpen(ctx context.Context) error {
-	pull, err := d.Repo.GitHub.Pull(ctx, d.pull.Number)
-	if err != nil {
-		return err
-	}
-	tip, err := d.Repo.GitHub.BranchTip(ctx, d.branch)
-	if err != nil {
-		return err
-	}
-	if !pull.Open || tip != pull.Head {
-		return fault.Passing(fmt.Errorf("pull request %d is changing", pull.Number), 0)
-	}
-	d.pull, d.marker = &pull, readMarker(pull.Body)
-	if d.hearing, err = d.hear(ctx, pull); err != nil {
-		return err
-	}
-	if pull.BaseRef != d.Repo.Branch {
-		return fault.Fixable("the base of pull request %d was changed to %s, where nothing is released; change it back to %s, or close it", pull.Number, pull.BaseRef, d.Repo.Branch)
-	}
-	return d.Repo.Git.FetchCommit(ctx, pull.Head)
-}
-
-func (d *draft) request() plan.Request {
-	c := d.chart
-	request := plan.Request{Dir: c.Dir, Pins: c.Pins, Labels: d.Repo.Config.Labels, WaitForApp: c.WaitsForApp(d.Repo.GitHub.Name)}
-	if c.App != nil {
-		request.Track, request.Steps = c.App.Track(), c.App.Steps.Levels()
-	}
-	return request
-}
-
-func (d *draft) noteSkipped() {
-	outcome := &d.Repo.Outcome
-	for _, skip := range d.skipped() {
-		d.Repo.Log.WithField("chart", d.chart.Name).WithField("tag", skip.Tag).Debug("release not followed: ", skip.Reason)
-		if skip.Surprising && !slices.Contains(outcome.Skipped, skip) {
-			outcome.Skipped = append(outcome.Skipped, skip)
-		}
-	}
-}
-
-// skipped returns the releases that were passed over, if they may be named here.
-func (d *draft) skipped() []bump.Skip {
-	if d.chart.App == nil || !d.apps[d.chart.App.Repo.Key()].quotable {
-		return nil
-	}
-	return d.plan.Selection.Skipped
-}
-
-// tell puts a fixable error on the open proposal, and takes it off once it is gone.
-func (d *draft) tell(ctx context.Context, err error) error {
-	var told error
-	switch {
-	case d.hearing == nil:
-	case err == nil:
-		told = d.hearing.Unsay(ctx, topicProblem)
-	case fault.IsFixable(err):
-		told = d.hearing.Say(ctx, topicProblem, notes.Problem("This proposal is on hold:", err))
-	}
-	d.Repo.Fail(told)
-	if err != nil {
-		return fmt.Errorf("chart %s: %w", d.chart.Name, err)
-	}
-	return nil
+	return p.withdraw(ctx, now, text)
 }
 
 // withdraw closes a proposal, and marks it so that it does not count as declined.
-func (p *Proposer) withdraw(ctx context.Context, pull github.Pull) error {
+func (p *Proposer) withdraw(ctx context.Context, pull github.Pull, text string) error {
 	p.Repo.Log.WithField("pull", pull.Number).Info("closing a proposal that has nothing left to release")
-	return p.Repo.GitHub.ClosePull(ctx, pull.Number, marker{Withdrawn: true}.above(notes.Withdrawn))
+	return p.Repo.GitHub.ClosePull(ctx, pull.Number, marker{Withdrawn: true}.above(text))
 }

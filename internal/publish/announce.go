@@ -21,10 +21,22 @@ func (p *Publisher) announce(ctx context.Context, o *outlet, s *shipment) error 
 	} else if err != nil {
 		return err
 	}
+	if err := p.tag(ctx, s); fault.IsFixable(err) {
+		p.Repo.Fail(s.audience.Warn(ctx, "tag "+s.chart.Name, notes.Problem("This version got no tag:", err)))
+	} else if err != nil {
+		return err
+	}
 	if err := s.audience.Announce(ctx, s.subject(o), install.Body()); err != nil {
 		return err
 	}
 	return p.remember(ctx, s, store.Announced)
+}
+
+func (p *Publisher) tag(ctx context.Context, s *shipment) error {
+	if !s.chart.Tag {
+		return nil
+	}
+	return p.Repo.GitHub.CreateTag(ctx, s.chart.Name+"-"+s.record.Version, s.release.Commit)
 }
 
 // caution passes on what did not stop a version. It stands apart from the

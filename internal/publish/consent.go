@@ -47,7 +47,7 @@ func (o *outlet) openHost(ctx context.Context, name config.RepoName) (h host, er
 	} else if err != nil {
 		return h, err
 	}
-	h.consent, err = h.repo.Config(ctx)
+	h.consent, err = h.repo.Config(h.repo.Watch(ctx, "consent"))
 	granted := func(chart string) bool { return o.grants(h, chart) }
 	switch {
 	case fault.IsFixable(err) && !h.repo.Private:

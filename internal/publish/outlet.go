@@ -35,6 +35,8 @@ type outlet struct {
 	known map[destination.Version]destination.Holding
 	// commits holds what each version on its way was packaged from.
 	commits map[destination.Version]git.OID
+	// due holds the versions that may need work.
+	due []*shipment
 }
 
 func newOutlet(m Means, from *source.Repository, settings config.Destination) *outlet {

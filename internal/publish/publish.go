@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/destination"
@@ -46,6 +47,8 @@ type Publisher struct {
 	Gate Gate
 
 	outlets []*outlet
+	// awaited holds the versions that others wait for.
+	awaited []*shipment
 }
 
 // Look publishes what each destination lacks. A failure is recorded, and holds
@@ -56,12 +59,20 @@ func (p *Publisher) Look(ctx context.Context) {
 			p.Repo.Fail(c.Broken)
 			p.Repo.Fail(p.tellBroken(ctx, c))
 		}
+		p.Repo.Fail(c.Trespass())
 	}
 	for _, o := range p.allOutlets() {
-		if err := p.publishTo(ctx, o); err != nil {
+		var err error
+		if o.due, err = p.shipments(ctx, o); err != nil {
+			o.due = nil
 			p.Repo.Fail(fmt.Errorf("publish to %s: %w", o.name(), err))
 		}
 	}
+	for _, o := range p.allOutlets() {
+		p.publishTo(ctx, o)
+	}
+	// What waited for a dependency that is now served goes out in the next look's push.
+	p.Repo.Outcome.Again = p.Repo.Outcome.Again || slices.ContainsFunc(p.awaited, (*shipment).isOut)
 }
 
 func (p *Publisher) tellBroken(ctx context.Context, c *source.Chart) error {

@@ -44,13 +44,9 @@ func (s *shipment) cause() source.Moment {
 	return s.due.Moment
 }
 
-func (p *Publisher) publishTo(ctx context.Context, o *outlet) error {
-	due, err := p.shipments(ctx, o)
-	if err != nil {
-		return err
-	}
+func (p *Publisher) publishTo(ctx context.Context, o *outlet) {
 	var held, lacking []*shipment
-	for _, s := range due {
+	for _, s := range o.due {
 		switch wanted, err := p.prepare(ctx, o, s); {
 		case err != nil:
 			p.report(ctx, o, s, err)
@@ -61,13 +57,12 @@ func (p *Publisher) publishTo(ctx context.Context, o *outlet) error {
 		}
 	}
 	held = append(held, p.push(ctx, o, lacking)...)
-	if o.site != nil {
+	if o.site != nil && o.opened {
 		p.Repo.Fail(o.site.syncSources(ctx))
 	}
 	for _, s := range held {
 		p.report(ctx, o, s, p.announce(ctx, o, s))
 	}
-	return nil
 }
 
 // shipments returns the versions that may need work, having learnt what the destination has of them.
@@ -193,6 +188,9 @@ func (p *Publisher) push(ctx context.Context, o *outlet, shipments []*shipment) 
 }
 
 func (p *Publisher) pack(ctx context.Context, s *shipment) (*chart.Archive, error) {
+	if err := p.awaitDependencies(ctx, s); err != nil {
+		return nil, err
+	}
 	archive, err := p.Inspector.Release(ctx, s.chart, s.release.Commit)
 	if err != nil {
 		return nil, err

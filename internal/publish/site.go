@@ -43,7 +43,7 @@ func (o *outlet) branch(ctx context.Context, name config.RepoName, place config.
 
 func (s *site) list(ctx context.Context) (err error) {
 	settings, names := s.settings.Pages, s.acceptedNames()
-	if s.tip, err = s.repo.BranchTip(ctx, string(settings.Branch)); s.tip == "" || err != nil {
+	if s.tip, err = s.repo.BranchTip(s.watch(ctx, settings.Branch), string(settings.Branch)); s.tip == "" || err != nil {
 		s.listing = nil
 		return err
 	}
@@ -63,6 +63,14 @@ func (s *site) list(ctx context.Context) (err error) {
 		s.Memory.listings.Add(key(), s.listing)
 	}
 	return err
+}
+
+// watch puts a branch into the look's pulse. The charts' own repository has all of its branches there already.
+func (s *site) watch(ctx context.Context, branch config.Branch) context.Context {
+	if s.repo == s.from.GitHub {
+		return ctx
+	}
+	return s.repo.Watch(ctx, "branch "+string(branch))
 }
 
 func (s *site) holding(v destination.Version) (h destination.Holding) {
@@ -118,7 +126,7 @@ func (s *site) syncSources(ctx context.Context) error {
 	if len(published) == 0 {
 		return nil
 	}
-	tip, err := s.repo.BranchTip(ctx, string(sources.Branch))
+	tip, err := s.repo.BranchTip(s.watch(ctx, sources.Branch), string(sources.Branch))
 	key := fmt.Sprintf("%d %d %s %s %x", s.from.GitHub.ID, s.repo.ID, tip, sources.Place(), sha256.Sum256(fmt.Append(nil, published)))
 	if err == nil && !s.Memory.unpacked.Contains(key) {
 		err = s.pages.SyncSources(ctx, published)

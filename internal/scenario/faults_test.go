@@ -52,7 +52,7 @@ func TestDeliveryDuringALookCausesAnother(t *testing.T) {
 		w.must(w.app.PublishRelease(maintainer, githubsim.NewRelease{Tag: "v0.18.0"}))
 		w.must(w.sim.Flush(w.Context()))
 	})
-	w.resync()
+	w.look()
 	pr.wantChart("0.11.0", "0.18.0")
 }
 
@@ -188,7 +188,7 @@ func TestOwnErrorIsShownWithoutItsText(t *testing.T) {
 	w := newWorld(t, setting{})
 	mirrors := filepath.Join(w.data, "git")
 	w.must(errors.Join(os.RemoveAll(mirrors), os.WriteFile(mirrors, nil, 0o600)))
-	w.resync()
+	w.look()
 	w.wantStatus("failure", "an error of its own")
 	w.wantNotIn(w.status().Summary, w.data)
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
 
@@ -88,10 +89,17 @@ func (w *world) wantNoFetch() {
 	w.Helper()
 	w.wantStable()
 	before := len(w.sim.Requests())
-	w.resync()
+	w.look()
 	for _, r := range w.sim.Requests()[before:] {
 		if strings.Contains(r.Path, ".git/") {
-			w.Fatalf("an idle resync cost %v", r)
+			w.Fatalf("an idle look cost %v", r)
 		}
 	}
+}
+
+// look has the chart's repository read in full, which a resync does only if something has changed.
+func (w *world) look() {
+	w.Helper()
+	w.must(w.running.Notify(w.Context(), "test", []config.RepoName{config.RepoName(w.repo.FullName())}, false))
+	w.quiet()
 }

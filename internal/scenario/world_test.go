@@ -401,7 +401,7 @@ func (w *world) wantStable() {
 	w.Helper()
 	w.quiet()
 	before := len(w.sim.Requests())
-	w.resync()
+	w.look()
 	if writes := w.writes(before); len(writes) > 0 {
 		w.Fatalf("a look at an unchanged repository wrote: %v", writes)
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/plan"
 )
 
 // Chart is a configured chart with its history on the release branch.
@@ -34,6 +33,9 @@ type Chart struct {
 	// appVersions holds each app version that the chart has left, with the time that it did.
 	appVersions []bump.Refusal
 	sources     map[git.OID]*chart.Source
+	// tree is the chart's directory at the tip.
+	tree    git.OID
+	outline outline
 }
 
 // Moment is a commit of the release branch.
@@ -57,10 +59,10 @@ func newChart(r *Repository, match config.Match, l lineage) *Chart {
 	}
 	var later *revision
 	for i, rev := range l.revisions {
-		identity, err := plan.ReadIdentity(c.File(), rev.data)
-		if err != nil {
+		identity := rev.identity
+		if rev.broken != nil {
 			if i == 0 {
-				c.Broken, c.BrokenBy = err, Moment{rev.commit, rev.time}
+				c.Broken, c.BrokenBy = rev.broken, Moment{rev.commit, rev.time}
 			}
 			continue
 		}
@@ -90,7 +92,7 @@ func (c *Chart) File() string { return path.Join(c.Dir, "Chart.yaml") }
 
 // At returns a commit that was fetched, with the directory that the chart was in then.
 func (c *Chart) At(ctx context.Context, commit git.OID) (*git.Snapshot, string, error) {
-	snapshot, err := c.Repo.Git.Snapshot(ctx, commit)
+	snapshot, err := c.Repo.snapshot(ctx, commit)
 	for i := 0; i < len(c.dirs) && err == nil; i++ {
 		var object git.Object
 		if object, err = snapshot.Object(path.Join(c.dirs[i], "Chart.yaml")); object.ID != "" {
@@ -154,6 +156,10 @@ func (c *Chart) Reverted() []bump.Refusal { return c.appVersions }
 // Changes returns the pull requests and lone commits that changed the packaged
 // files since the chart's last version, oldest first.
 func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
+	return c.changes(ctx, func(string) bool { return false })
+}
+
+func (c *Chart) changes(ctx context.Context, ignores func(file string) bool) ([]bump.Change, error) {
 	r := c.Repo
 	if same, err := c.Same(ctx, c.Settings[0].Commit, r.Tip.Commit); same || err != nil {
 		return nil, err
@@ -165,7 +171,7 @@ func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
 	if same, err := c.Same(ctx, last.Commit, r.Tip.Commit); same || err != nil {
 		return nil, err
 	}
-	log, err := c.log(ctx, last.Commit)
+	log, err := c.log(ctx, last.Commit, ignores)
 	if err != nil {
 		return nil, err
 	}
@@ -190,7 +196,7 @@ func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
 }
 
 // log returns the commits after since that touch a file which is packaged then or now, and is not exempt.
-func (c *Chart) log(ctx context.Context, since git.OID) ([]git.Revision, error) {
+func (c *Chart) log(ctx context.Context, since git.OID, ignores func(string) bool) ([]git.Revision, error) {
 	rootsThen, then, err := c.Inputs(ctx, since)
 	if err != nil {
 		return nil, err
@@ -202,7 +208,7 @@ func (c *Chart) log(ctx context.Context, since git.OID) ([]git.Revision, error) 
 	log, err := c.Repo.Git.Log(ctx, since, c.Repo.Tip.Commit, append(rootsThen, rootsNow...)...)
 	return slices.DeleteFunc(log, func(entry git.Revision) bool {
 		return !slices.ContainsFunc(entry.Changes, func(change git.Change) bool {
-			return (then(change.Path) || now(change.Path)) && !c.Exempts(change.Path)
+			return (then(change.Path) || now(change.Path)) && !c.Exempts(change.Path) && !ignores(change.Path)
 		})
 	}), err
 }

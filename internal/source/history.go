@@ -2,11 +2,15 @@ package source
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/plan"
 )
@@ -17,9 +21,16 @@ type revision struct {
 	time   time.Time
 	// age ranks the commits of one look: a larger one is further from the tip.
 	age int
-	// data is nil if the commit removed the file.
-	data []byte
+	// blob is empty if the commit removed the file.
+	blob git.OID
+	// data is the content of anything but a Chart.yaml. identity is that of a Chart.yaml, unless broken says why not.
+	data     []byte
+	identity plan.Identity
+	broken   error
 }
+
+// identities holds each readable Chart.yaml by its hash, so that a look reads only new ones.
+var identities, _ = lru.New[git.OID, plan.Identity](32768)
 
 // histories returns each file's revisions, newest first, from one walk and one fetch.
 func (r *Repository) histories(ctx context.Context, files []string) (map[string][]revision, error) {
@@ -30,7 +41,7 @@ func (r *Repository) histories(ctx context.Context, files []string) (map[string]
 	var blobs []git.OID
 	for _, entry := range log {
 		for _, change := range entry.Changes {
-			if change.New.IsFile() {
+			if change.New.IsFile() && !identities.Contains(change.New.ID) {
 				blobs = append(blobs, change.New.ID)
 			}
 		}
@@ -41,14 +52,34 @@ func (r *Repository) histories(ctx context.Context, files []string) (map[string]
 	histories := map[string][]revision{}
 	for age, entry := range log {
 		for _, change := range entry.Changes {
-			data, err := r.smallFile(ctx, change.New)
+			rev := revision{commit: entry.Commit, time: entry.Time, age: age, blob: change.New.ID}
+			if change.Path == config.Path {
+				rev.data, err = r.smallFile(ctx, change.New)
+			} else if rev.identity, err = r.identity(ctx, change.Path, change.New); fault.IsFixable(err) {
+				rev.broken, err = err, nil
+			}
 			if err != nil {
 				return nil, err
 			}
-			histories[change.Path] = append(histories[change.Path], revision{entry.Commit, entry.Time, age, data})
+			histories[change.Path] = append(histories[change.Path], rev)
 		}
 	}
 	return histories, nil
+}
+
+func (r *Repository) identity(ctx context.Context, file string, object git.Object) (plan.Identity, error) {
+	if identity, known := identities.Get(object.ID); known && object.IsFile() {
+		return identity, nil
+	}
+	data, err := r.smallFile(ctx, object)
+	if err != nil {
+		return plan.Identity{}, err
+	}
+	identity, err := plan.ReadIdentity(file, data)
+	if err == nil {
+		identities.Add(object.ID, identity)
+	}
+	return identity, err
 }
 
 // smallFile returns nil for an absent path, and no bytes for anything but a file of a sane size.
@@ -105,7 +136,7 @@ func (l *lineage) collect(histories map[string][]revision) {
 			// From just before the move, in which the file was removed from here.
 			history = history[1+slices.IndexFunc(history, func(rev revision) bool { return rev.commit == l.moves[i-1] }):]
 		}
-		if end := slices.IndexFunc(history, func(rev revision) bool { return rev.data == nil }); end >= 0 {
+		if end := slices.IndexFunc(history, func(rev revision) bool { return rev.blob == "" }); end >= 0 {
 			history = history[:end]
 		}
 		l.revisions = append(l.revisions, history...)
@@ -115,27 +146,25 @@ func (l *lineage) collect(histories map[string][]revision) {
 // findMoves extends each lineage whose first commit also removed a chart of the same name.
 func (r *Repository) findMoves(ctx context.Context, lineages []lineage) (found bool, err error) {
 	firsts := map[git.OID][]*lineage{}
-	var commits []git.OID
 	for i := range lineages {
 		if l := &lineages[i]; len(l.revisions) > 0 {
 			if commit := l.revisions[len(l.revisions)-1].commit; !slices.Contains(l.moves, commit) {
-				firsts[commit], commits = append(firsts[commit], l), append(commits, commit)
+				firsts[commit] = append(firsts[commit], l)
 			}
 		}
 	}
-	removals, err := r.Git.Removals(ctx, commits)
+	removals, err := r.Git.Removals(ctx, slices.Sorted(maps.Keys(firsts)))
 	for _, removal := range removals {
 		for _, removed := range removal.Changes {
 			if path.Base(removed.Path) != "Chart.yaml" {
 				continue
 			}
-			data, err := r.smallFile(ctx, removed.Old)
-			if err != nil {
+			old, err := r.identity(ctx, removed.Path, removed.Old)
+			if err != nil && !fault.IsFixable(err) {
 				return false, err
 			}
-			old, _ := plan.ReadIdentity(removed.Path, data)
 			for _, l := range firsts[removal.Commit] {
-				added, _ := plan.ReadIdentity(removed.Path, l.revisions[len(l.revisions)-1].data)
+				added := l.revisions[len(l.revisions)-1].identity
 				if old.Name != "" && added.Name == old.Name && !slices.Contains(l.moves, removal.Commit) {
 					l.files, l.moves, found = append(l.files, removed.Path), append(l.moves, removal.Commit), true
 				}

@@ -50,19 +50,25 @@ func (c *Chart) IdentityAt(ctx context.Context, commit git.OID) (plan.Identity, 
 	if err != nil {
 		return plan.Identity{}, err
 	}
-	data, err := c.Repo.smallFile(ctx, object)
-	if err != nil {
-		return plan.Identity{}, err
-	}
-	return plan.ReadIdentity(c.File(), data)
+	return c.Repo.identity(ctx, c.File(), object)
 }
 
-// Highest returns the highest version that the release branch ever had, so that a revert never reuses a number.
+// Highest returns the highest version that the release branch ever had, so that a revert never reuses
+// a number. On a maintenance branch only its line counts, with what the default branch took of it.
 func (c *Chart) Highest(ctx context.Context) (bump.Version, error) {
 	highest := c.Settings[0].Version
+	line := c.Numbering().Line
+	for _, setting := range c.onMain() {
+		if setting.Version.Within(line) && setting.Version.Above(highest) {
+			highest = setting.Version
+		}
+	}
 	for _, setting := range slices.SortedFunc(slices.Values(c.Settings), func(a, b Setting) int { return b.Version.Compare(a.Version) }) {
 		if !setting.Version.Above(highest) {
 			break
+		}
+		if line != nil && !setting.Version.Within(line) {
+			continue
 		}
 		if _, ok, err := c.Release(ctx, setting); ok || err != nil {
 			return setting.Version, err
@@ -105,15 +111,18 @@ func (c *Chart) Due(destination config.Destination) []Due {
 	since := configRevision{Moment: Moment{Commit: c.Repo.Tip.Commit}, age: -1}
 	for _, past := range c.Repo.configs {
 		same := func(d config.Destination) bool { return d.Key() == destination.Key() }
-		if !slices.ContainsFunc(c.dirs, past.file.Covers) || !slices.ContainsFunc(past.file.Publish, same) {
+		onBranch := c.Repo.Main == nil || slices.Contains(past.file.Branches(), config.Branch(c.Repo.Branch))
+		if !onBranch || !slices.ContainsFunc(c.dirs, past.file.Covers) || !slices.ContainsFunc(past.file.Publish, same) {
 			break
 		}
 		since = past
 	}
+	if c.Repo.Main != nil {
+		return c.dueOnLine(since.Moment)
+	}
 	var due []Due
 	for i, setting := range c.Settings {
-		repeated := slices.ContainsFunc(c.Settings[i+1:], func(s Setting) bool { return s.Version.String() == setting.Version.String() })
-		due = append(due, Due{Setting: setting, Repeated: repeated})
+		due = append(due, Due{Setting: setting, Repeated: c.repeats(i)})
 		if setting.age >= since.age {
 			if setting.age > since.age {
 				due[i].Adopted = &since.Moment
@@ -123,4 +132,9 @@ func (c *Chart) Due(destination config.Destination) []Due {
 	}
 	slices.Reverse(due)
 	return due
+}
+
+// repeats reports whether the chart had a setting's version before.
+func (c *Chart) repeats(i int) bool {
+	return slices.ContainsFunc(c.Settings[i+1:], func(s Setting) bool { return s.Version.String() == c.Settings[i].Version.String() })
 }

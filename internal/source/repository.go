@@ -14,6 +14,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/depgraph"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
@@ -31,7 +32,13 @@ type Repository struct {
 	// Branch is the release branch, and Tip its last commit.
 	Branch string
 	Tip    *git.Snapshot
+	// Main is the default branch, if Branch is a maintenance branch.
+	Main *Repository
+	// Charts has each chart after those that it depends on.
 	Charts []*Chart
+	Graph  *depgraph.Graph
+	// Addresses asks where the charts are served, which the configuration may not tell. It may be nil.
+	Addresses func(context.Context) ([]string, error)
 	// Complete is unset if a configured chart could not be found or named.
 	Complete bool
 	Log      logrus.FieldLogger
@@ -41,6 +48,9 @@ type Repository struct {
 	configs    []configRevision
 	configured git.OID
 	pulls      map[git.OID]*github.Pull
+	named      map[string]*Chart
+	snapshots  map[git.OID]*git.Snapshot
+	addresses  []string
 }
 
 // Outcome is what a look leaves to be done or said.
@@ -51,6 +61,15 @@ type Outcome struct {
 	Skipped []bump.Skip
 	// Again is set if the look changed the repository, or saw it change.
 	Again bool
+	// Wake is when something falls due that no event will announce.
+	Wake time.Time
+}
+
+// WakeBy makes the first resync after a time look at the repository, even if nothing has changed.
+func (o *Outcome) WakeBy(t time.Time) {
+	if !t.IsZero() && (o.Wake.IsZero() || t.Before(o.Wake)) {
+		o.Wake = t
+	}
 }
 
 // Fail records an error, if there is one, so that the look can go on with other work.
@@ -80,7 +99,7 @@ func (r *Repository) Load(ctx context.Context, tip git.OID) error {
 	if r.Tip, err = r.Git.Snapshot(ctx, tip); err != nil {
 		return err
 	}
-	matches, unmatched, err := r.Config.Locate(r.Tip)
+	matches, unmatched, err := r.Locate(r.Tip)
 	if err != nil {
 		return err
 	}
@@ -93,25 +112,41 @@ func (r *Repository) Load(ctx context.Context, tip git.OID) error {
 	if err != nil {
 		return err
 	}
-	if len(configs) > 0 {
+	if len(configs) > 0 && r.Main == nil {
 		r.readConfigs(configs)
 		r.configured = configs[0].commit
 	}
+	r.named = map[string]*Chart{}
 	for i, match := range matches {
 		r.add(newChart(r, match, lineages[i]))
 	}
-	return nil
+	return r.relate(ctx)
+}
+
+func (r *Repository) snapshot(ctx context.Context, commit git.OID) (*git.Snapshot, error) {
+	if known := r.snapshots[commit]; known != nil {
+		return known, nil
+	}
+	snapshot, err := r.Git.Snapshot(ctx, commit)
+	if r.snapshots == nil {
+		r.snapshots = map[git.OID]*git.Snapshot{}
+	}
+	if err == nil {
+		r.snapshots[commit] = snapshot
+	}
+	return snapshot, err
 }
 
 func (r *Repository) add(c *Chart) {
-	twin := slices.IndexFunc(r.Charts, func(other *Chart) bool { return other.Name == c.Name })
-	if c.Name != "" && twin >= 0 {
+	if twin := r.named[c.Name]; twin != nil {
 		r.Fail(fault.Fixable("%s and %s both hold a chart named %q, so only the first is released; rename one, or leave it out of %s",
-			r.Charts[twin].Dir, c.Dir, c.Name, config.Path))
+			twin.Dir, c.Dir, c.Name, config.Path))
 		return
 	}
 	r.Complete = r.Complete && c.Broken == nil
-	r.Charts = append(r.Charts, c)
+	if r.Charts = append(r.Charts, c); c.Name != "" {
+		r.named[c.Name] = c
+	}
 }
 
 // settling is how long GitHub is given to tie a new commit to the pull request that brought it.

@@ -15,17 +15,29 @@ import (
 	"github.com/chartwright/chartwright/internal/proposal"
 	"github.com/chartwright/chartwright/internal/publish"
 	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/upstream"
 )
 
 // Looker reconciles one repository at a time.
 type Looker struct {
 	publish.Means
 	Checked *proposal.Checked
+	Resting *Resting
 	Now     func() time.Time
 }
 
 // Look reads a repository's present state, works out what should be, and does the difference.
 func (l Looker) Look(ctx context.Context, visit Visit) source.Outcome {
+	if l.Resting.still(ctx, visit, l.Now()) {
+		return source.Outcome{}
+	}
+	ctx, pulse := github.WithPulse(ctx)
+	outcome := l.look(ctx, visit)
+	l.Resting.note(visit.Repository, pulse, outcome, l.Now())
+	return outcome
+}
+
+func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 	name, log := visit.Repository, visit.Log
 	repo := &source.Repository{Log: log, Now: l.Now}
 	var err error
@@ -39,7 +51,7 @@ func (l Looker) Look(ctx context.Context, visit Visit) source.Outcome {
 		return source.Outcome{Errors: []error{err}}
 	}
 	repo.Branch = repo.GitHub.DefaultBranch
-	tip, err := repo.GitHub.BranchTip(ctx, repo.Branch)
+	tip, err := repo.GitHub.BranchTip(repo.GitHub.Watch(ctx, "tip"), repo.Branch)
 	if tip == "" || err != nil {
 		repo.Fail(err)
 		return repo.Outcome
@@ -67,12 +79,49 @@ func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.
 		return err
 	}
 	defer repo.Git.Close()
+	tips, err := otherTips(ctx, repo, tip)
+	if err != nil {
+		return err
+	}
+	upstreams := &upstream.Set{App: l.GitHub, Home: repo.GitHub}
+	if err := l.reconcileBranch(ctx, repo, tip, upstreams); err != nil {
+		return err
+	}
+	for _, branch := range repo.Config.Branches() {
+		line := repo.Line(branch)
+		if tip := tips[string(branch)]; tip == "" || line.Branch == repo.Branch {
+			line.Fail(fault.Fixable("%s names it under lines, but it is missing or is the default branch; create it, or remove the line", config.Path))
+		} else {
+			line.Fail(l.reconcileBranch(ctx, line, tip, upstreams))
+		}
+		repo.Absorb(line)
+	}
+	return nil
+}
+
+// otherTips reads every branch in one request, if more than the default one matters.
+func otherTips(ctx context.Context, repo *source.Repository, tip git.OID) (map[string]git.OID, error) {
+	publishesHere := slices.ContainsFunc(repo.Config.Publish, func(d config.Destination) bool { return d.Pages != nil && d.Pages.Repo.Is(repo.GitHub.Name) })
+	if !publishesHere && len(repo.Config.Branches()) == 0 {
+		return nil, nil
+	}
+	tips, err := repo.GitHub.Branches(repo.GitHub.Watch(ctx, "branches"))
+	if tips[repo.Branch] == tip {
+		repo.GitHub.Unwatch(ctx, "tip")
+	}
+	return tips, err
+}
+
+func (l Looker) reconcileBranch(ctx context.Context, repo *source.Repository, tip git.OID, upstreams *upstream.Set) error {
+	publisher := &publish.Publisher{Means: l.Means, Repo: repo}
+	proposer := &proposal.Proposer{
+		Repo: repo, Upstreams: upstreams, Inspector: l.Inspector, Destinations: publisher, Checked: l.Checked,
+		Registries: l.HTTP, Credentials: l.Credentials,
+	}
+	publisher.Gate, repo.Addresses = proposer, publisher.Addresses
 	if err := repo.Load(ctx, tip); err != nil {
 		return err
 	}
-	publisher := &publish.Publisher{Means: l.Means, Repo: repo}
-	proposer := &proposal.Proposer{Repo: repo, GitHub: l.GitHub, Inspector: l.Inspector, Destinations: publisher, Checked: l.Checked}
-	publisher.Gate = proposer
 	if !repo.Unconfigured {
 		publisher.Look(ctx)
 		proposer.Look(ctx)

@@ -120,6 +120,9 @@ func (w *Workspace) Write(files []File) error {
 		}
 	}()
 	for _, file := range files {
+		if err := w.root.MkdirAll(filepath.Dir(filepath.FromSlash(file.Path)), 0o755); err != nil {
+			return err
+		}
 		next, err := atomicfile.Stage(filepath.Join(w.Root, filepath.FromSlash(file.Path)), atomicfile.Bytes(file.Data))
 		if err != nil {
 			return err
