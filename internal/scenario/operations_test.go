@@ -80,3 +80,26 @@ func TestPacedWritesAreSpacedOut(t *testing.T) {
 		t.Errorf("%d writes took only %v", writes, took)
 	}
 }
+
+func TestDeliveryIsStoredWithoutAskingGitHub(t *testing.T) {
+	w := newWorld(t, setting{})
+	w.stop()
+	// The service starts without learning who it is, and its only worker then waits for GitHub.
+	w.sim.Inject(githubsim.Fault{Path: `/app$`})
+	asked, answer := make(chan struct{}), make(chan struct{})
+	w.sim.Before(http.MethodGet, `/app/installations$`, func() { close(asked); <-answer })
+	w.service = func(o *server.Options) { o.Workers = 1 }
+	w.start()
+	<-asked
+	before := len(w.sim.Requests())
+	pr := w.openPull(w.repo, "Change", nil, files{valuesFile: valuesYAML("v0.17.0") + "more: 1\n"})
+	w.must(w.sim.Flush(w.Context()))
+	if requests := w.sim.Requests()[before:]; len(requests) > 0 {
+		t.Errorf("deliveries caused %v", requests)
+	}
+	close(answer)
+	w.quiet()
+	if len(w.repo.CheckRuns(pr.Info().HeadSHA)) == 0 {
+		t.Error("the pull request was never looked at")
+	}
+}

@@ -62,7 +62,7 @@ func TestFullDiskLosesAndDoublesNothing(t *testing.T) {
 	// It fills again in the middle of looks, just as GitHub has taken a write.
 	var writes, fills atomic.Int64
 	var full atomic.Bool
-	onWrite := func() {
+	onWrite := func(*replica) {
 		if writes.Add(1)%int64(3*total) == 0 && fills.Load() < 2 && !full.Load() {
 			if err := setFull(pid, true); err != nil {
 				t.Error(err)

@@ -48,11 +48,11 @@ func (t trial) run(halfway func()) {
 	)
 	// A chart's release takes more writes than this, so that every kill comes before the end.
 	const writesEach = 8
-	onWrite := func() {
+	onWrite := func(sender *replica) {
 		mu.Lock()
 		defer mu.Unlock()
 		writes++
-		if kills < t.kills && writes*t.kills >= kills*total*writesEach+t.kills && random.IntN(2) == 0 && t.replicas[random.IntN(len(t.replicas))].kill() {
+		if kills < t.kills && writes*t.kills >= kills*total*writesEach+t.kills && random.IntN(2) == 0 && sender.kill() {
 			kills++
 		}
 	}
@@ -80,14 +80,19 @@ func (t trial) run(halfway func()) {
 	if killed() != t.kills {
 		t.Errorf("only %d of %d kills came before the end", killed(), t.kills)
 	}
-	takeovers := 0
 	for _, r := range t.replicas {
 		if r.address() == "" {
 			r.start()
 		}
-		takeovers += len(r.logged("took over"))
 	}
 	t.awaitQuiet(t.patience)
+	takeovers := 0
+	for _, r := range t.replicas {
+		takeovers += len(r.logged("took over"))
+	}
+	if len(t.replicas) > 1 && takeovers == 0 {
+		t.Error("no look was taken over")
+	}
 	t.wantReleasedOnce()
 	t.Logf("%d charts, %d kills and %d takeovers in %v", total, killed(), takeovers, time.Since(began).Round(time.Second))
 }
@@ -118,6 +123,7 @@ func probe(path string) func(string) int {
 
 func TestThreeReplicasOnPostgresLoseAndDoubleNothing(t *testing.T) {
 	trial, postgres := newTrial(t), testenv.StartPostgres(t)
+	trial.traced = true
 	trial.serve([]string{t.TempDir(), t.TempDir(), t.TempDir()}, append(trial.env, "CHARTWRIGHT_DATABASE_URL="+postgres.URL())...)
 	trial.run(func() {
 		postgres.Stop()

@@ -6,11 +6,15 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -39,7 +43,9 @@ type site struct {
 	replicas            []*replica
 	approved            map[string]bool
 	// onWrite runs when a write has taken effect, before its sender hears of it.
-	onWrite atomic.Pointer[func()]
+	onWrite atomic.Pointer[func(sender *replica)]
+	// traced gives each replica its own way to GitHub, so that onWrite is told the sender.
+	traced bool
 }
 
 // newSite has each app at v1.0.0, with charts at 1.0.0 that are not yet published.
@@ -53,7 +59,8 @@ func newSite(tb testing.TB, program string, apps, chartsEach int) *site {
 	var err error
 	s.sim, err = githubsim.Start(githubsim.Options{Dir: tb.TempDir(), Observe: func(e githubsim.Exchange) {
 		if hook := s.onWrite.Load(); hook != nil && e.Request.Method != http.MethodGet && !strings.HasSuffix(e.Request.URL.Path, "/access_tokens") {
-			(*hook)()
+			index, _ := strconv.Atoi(e.Request.Header.Get("Via"))
+			(*hook)(s.replicas[index])
 		}
 	}})
 	must(tb, err)
@@ -92,21 +99,38 @@ func (s *site) newRepo(name string, files map[string]string) *githubsim.Repo {
 	return repo
 }
 
+func (s *site) wayToGitHub(replica int) string {
+	if !s.traced {
+		return s.sim.URL()
+	}
+	sim, err := url.Parse(s.sim.URL())
+	must(s, err)
+	forward := httputil.NewSingleHostReverseProxy(sim)
+	forward.ErrorLog = log.New(io.Discard, "", 0) // killed clients are expected
+	way := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Via", strconv.Itoa(replica))
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		forward.ServeHTTP(w, r)
+	}))
+	s.Cleanup(way.Close)
+	return way.URL
+}
+
 // serve starts a replica for each data directory, behind a load balancer. env goes on top of the usual variables.
 func (s *site) serve(dataDirs []string, env ...string) {
 	s.Helper()
-	for _, dir := range dataDirs {
+	for i, dir := range dataDirs {
 		r := &replica{tb: s, program: s.program, args: []string{
 			"serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0", "--write-pacing=false", "--data", dir,
 		}, env: append([]string{
-			fmt.Sprint("CHARTWRIGHT_APP_ID=", s.sim.App().ID), "CHARTWRIGHT_GITHUB_URL=" + s.sim.URL(), "CHARTWRIGHT_DATABASE_URL=",
+			fmt.Sprint("CHARTWRIGHT_APP_ID=", s.sim.App().ID), "CHARTWRIGHT_GITHUB_URL=" + s.wayToGitHub(i), "CHARTWRIGHT_DATABASE_URL=",
 			"CHARTWRIGHT_PRIVATE_KEY_FILE=" + s.keyFile, "CHARTWRIGHT_WEBHOOK_SECRET_FILE=" + s.secretFile,
 		}, env...)}
 		s.replicas = append(s.replicas, r)
 		s.Cleanup(func() {
 			if r.stop(); s.Failed() {
-				log := r.logged("")
-				s.Log("a replica's log ends:\n" + strings.Join(log[max(0, len(log)-40):], "\n"))
+				lines := r.logged("")
+				s.Log("a replica's log ends:\n" + strings.Join(lines[max(0, len(lines)-40):], "\n"))
 			}
 		})
 		r.start()

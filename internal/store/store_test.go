@@ -219,3 +219,18 @@ func TestWritesArePaced(t *testing.T) {
 		})
 	})
 }
+
+func TestFrozenReplicaDoesNotKeepTheLock(t *testing.T) {
+	t.Parallel()
+	url := testenv.Database(t)
+	frozen, other := open(t, Options{URL: url}), open(t, Options{URL: url})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err := frozen.Update(t.Context(), func(Tx) error {
+		must(t, other.SetRelease(ctx, sample))
+		return nil
+	})
+	if err == nil {
+		t.Error("two transactions were open at once")
+	}
+}
