@@ -181,3 +181,13 @@ func (v Version) Step(to Version) Level {
 var calendar = regexp.MustCompile(`^20\d\d([01]\d([0-3]\d)?)?$`)
 
 func (v Version) isCalendar() bool { return calendar.MatchString(fmt.Sprint(v.parsed.Major())) }
+
+// HighestOf returns the highest of the texts that are versions, or zero.
+func HighestOf(texts []string) (highest Version) {
+	for _, text := range texts {
+		if v, _ := ParseVersion(text); v.Above(highest) {
+			highest = v
+		}
+	}
+	return highest
+}

@@ -26,9 +26,7 @@ func openConfiguredBump(dir string, line config.Branch) (*configuredBump, error)
 		return nil, err
 	}
 	b := &configuredBump{project: p, branch: line}
-	if line != "" && !slices.Contains(p.config.Branches(), line) {
-		err = usage("--line: %s names no line on branch %s", config.Path, line)
-	} else {
+	if err = p.mustHaveLine(line); err == nil {
 		b.matches, _, err = p.config.LocateOn(p.FS, line)
 	}
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,6 @@ import (
 	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/notes"
 	"github.com/chartwright/chartwright/internal/render"
-	"github.com/chartwright/chartwright/internal/source"
 	"github.com/chartwright/chartwright/internal/workspace"
 )
 
@@ -95,8 +93,12 @@ func (c *console) check(ctx context.Context, o checkOptions) error {
 		return err
 	}
 	change.Head, change.Pull = p.FS, o.pull
-	base := &source.Repository{Git: clone.Repo, Config: p.config, Now: time.Now}
-	if err := base.Load(ctx, tip); err != nil {
+	line := config.Branch(strings.TrimPrefix(o.base, "origin/"))
+	if !slices.Contains(p.config.Branches(), line) {
+		line = ""
+	}
+	base, err := p.release(ctx, clone, tip, line)
+	if err != nil {
 		return err
 	}
 	checker := check.Checker{Base: base, Inspector: inspect.New(builder, render.Sandbox{}), RequireBump: p.config.RequireBump, Published: c.holder(p, builder, o)}

@@ -63,7 +63,7 @@ func (c *console) root() *cobra.Command {
 	complete(root, "output", string(textFormat), string(jsonFormat))
 	root.AddCommand(
 		c.serveCommand(), c.demoCommand(), c.bumpCommand(), c.diffCommand(), c.checkCommand(), c.packageCommand(), c.indexCommand(),
-		c.publishCommand(), c.verifyCommand(), c.yankCommand(), c.initCommand(), c.validateCommand(), c.versionCommand(),
+		c.publishCommand(), c.verifyCommand(), c.yankCommand(), c.statusCommand(), c.initCommand(), c.validateCommand(), c.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -1,14 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/source"
 	"github.com/chartwright/chartwright/internal/workspace"
 )
 
@@ -51,4 +56,24 @@ func (p *project) chartFile(dir string) (string, []byte, error) {
 	name := path.Join(dir, "Chart.yaml")
 	data, err := fs.ReadFile(p.FS, name)
 	return name, data, err
+}
+
+// mustHaveLine checks the value of --line.
+func (p *project) mustHaveLine(line config.Branch) error {
+	if line != "" && !slices.Contains(p.config.Branches(), line) {
+		return usage("--line: %s names no line on branch %s", config.Path, line)
+	}
+	return nil
+}
+
+// release loads a commit of the clone as the default branch, or as a line.
+func (p *project) release(ctx context.Context, clone *git.Checkout, tip git.OID, line config.Branch) (*source.Repository, error) {
+	repo := &source.Repository{Git: clone.Repo, Config: p.config, Now: time.Now}
+	if line != "" {
+		if err := p.mustHaveLine(line); err != nil {
+			return nil, err
+		}
+		repo = repo.Line(line)
+	}
+	return repo, repo.Load(ctx, tip)
 }

@@ -88,6 +88,19 @@ func (h *hub) open(ctx context.Context, name config.RepoName) (*github.Repo, err
 	return user.Open(ctx, name)
 }
 
+// read opens a repository for reading: with the token if that is for this server, and else as the public.
+func (h *hub) read(ctx context.Context, name config.RepoName) (*github.Repo, error) {
+	token := h.token()
+	if !h.hosts(name) && h.named == "" {
+		token = ""
+	}
+	user, err := github.NewUser(h.url(), token, time.Now)
+	if err != nil {
+		return nil, err
+	}
+	return user.Open(ctx, name)
+}
+
 func (h *hub) remote(name config.RepoName) git.Remote {
 	remote := git.UserRemote(h.remoteFor(name))
 	if token := h.token(); token != "" && remote.Login == nil && strings.HasPrefix(remote.URL, h.url()+"/") {

@@ -104,3 +104,24 @@ func (r Repository) yankOnce(ctx context.Context, v Version, reason string) (Out
 	}, outcomes)
 	return outcomes[0], err
 }
+
+// Versions returns the versions that the index lists of each chart.
+func (r Repository) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
+	view, err := r.Store.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	file, listing, err := scan(ctx, r.Store, view, func(src io.ReadSeeker) (*index.Listing, error) { return index.Scan(src, charts...) })
+	if file == nil || err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	versions := map[string][]string{}
+	for _, name := range charts {
+		for _, listed := range listing.Versions(name) {
+			versions[name] = append(versions[name], listed.Version)
+		}
+	}
+	return versions, nil
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -110,8 +111,14 @@ func (r *Repo) path(format string, args ...any) string {
 }
 
 // Config reads the configuration on the default branch. It returns nil if there is none.
-func (r *Repo) Config(ctx context.Context) (*config.File, error) {
-	file, _, _, err := r.read.Repositories.GetContents(ctx, r.owner, r.name, config.Path, nil)
+func (r *Repo) Config(ctx context.Context) (*config.File, error) { return r.ConfigAt(ctx, "") }
+
+// ConfigAt is Config for one commit.
+func (r *Repo) ConfigAt(ctx context.Context, commit git.OID) (*config.File, error) {
+	file, _, _, err := r.read.Repositories.GetContents(ctx, r.owner, r.name, config.Path, &gh.RepositoryContentGetOptions{Ref: string(commit)})
+	if reply, ok := errors.AsType[*gh.ErrorResponse](err); ok && commit != "" && strings.HasPrefix(reply.Message, "No commit found") {
+		return nil, fault.Passing(fmt.Errorf("read %s: GitHub does not show commit %s yet", config.Path, commit.Short()), 0)
+	}
 	if err = classify("read "+config.Path, err); errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}

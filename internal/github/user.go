@@ -16,7 +16,7 @@ type User struct {
 	secret string
 }
 
-// NewUser makes no request. address is as Options.URL.
+// NewUser makes no request. address is as Options.URL. With no secret, the user is the public.
 func NewUser(address, secret string, now func() time.Time) (*User, error) {
 	web, api, err := endpoints(address)
 	if err != nil {
@@ -32,6 +32,8 @@ func (u *User) Open(ctx context.Context, name config.RepoName) (*Repo, error) {
 	client := u.app.client(0, bearerTransport{u.secret, u.app.network})
 	info, _, err := client.Repositories.Get(ctx, name.Owner(), name.Name())
 	switch err = classify("read "+string(name), err); {
+	case errors.Is(err, ErrNotFound) && u.secret == "":
+		return nil, fault.Fixable("%s has no public repository %s; check its present name or, if it is private, set GITHUB_TOKEN", u.app.web.Host, name)
 	case errors.Is(err, ErrNotFound):
 		return nil, fault.Fixable("%s has no repository %s that the token can see; check its present name and the token's access", u.app.web.Host, name)
 	case errors.Is(err, ErrBadCredentials):
@@ -52,6 +54,9 @@ type bearerTransport struct {
 }
 
 func (t bearerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if t.secret == "" {
+		return t.next.RoundTrip(req)
+	}
 	signed := req.Clone(req.Context())
 	signed.Header.Set("Authorization", "Bearer "+t.secret)
 	return t.next.RoundTrip(signed)

@@ -103,8 +103,10 @@ func (c Commands) NotAutomatic(reason string) string {
 	return fmt.Sprintf("This needs an %s, because %s.", c.code("approve"), Text(reason))
 }
 
-// Queued is the status of a proposal in a merge queue.
-const Queued = "Approved, and in the merge queue. It is published once it lands."
+// Queued says that a proposal has joined the merge queue.
+func (c Commands) Queued() string {
+	return fmt.Sprintf("Approved, and put in the merge queue. It is published once it lands; to stop that, remove it from the queue. If it drops out, comment %s.", c.code("retry"))
+}
 
 // OneVersion answers a /version on a proposal in which several charts move by themselves.
 const OneVersion = "Several charts move here, so one version cannot stand for them. Commit it to that chart's `Chart.yaml` on this branch."

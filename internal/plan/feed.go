@@ -61,12 +61,12 @@ func (f *Feed) key() string {
 	return strings.TrimSpace(key)
 }
 
-func (f *Feed) read(ctx context.Context, history History) (err error) {
+func (f *Feed) read(ctx context.Context, releaser Releaser) (err error) {
 	if f.Upstream == nil {
 		f.Preview = f.Current.IsPrerelease()
 		return nil
 	}
-	f.releases, err = history.Releases(ctx, *f)
+	f.releases, err = releaser.Releases(ctx, *f)
 	f.choose(nil)
 	return err
 }

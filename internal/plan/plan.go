@@ -7,71 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"time"
 
 	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
 )
-
-// History is what a plan needs to know beyond the chart's files.
-type History interface {
-	// Releases returns the releases of the app, or of what a pin follows, in any order.
-	Releases(ctx context.Context, of Feed) ([]bump.Release, error)
-	// AppEvidence weighs what went into the selected releases, other than their version.
-	AppEvidence(ctx context.Context, from bump.Version, selected bump.Selection) ([]bump.Evidence, error)
-	// AppFiles returns the app's files at a tag.
-	AppFiles(ctx context.Context, tag string) (Files, error)
-	// Digest returns an image's digest.
-	Digest(ctx context.Context, image string) (string, error)
-	// ChartChanges returns what changed the packaged files since the chart's last version.
-	ChartChanges(ctx context.Context) ([]bump.Change, error)
-	// Declined returns what people have turned down.
-	Declined(ctx context.Context) (Declined, error)
-	// Highest returns the highest version that the chart ever had, or zero if that is the present one.
-	Highest(ctx context.Context) (bump.Version, error)
-}
-
-// Declined is what must not be proposed again until something newer arrives.
-type Declined struct {
-	Releases []bump.Refusal
-	// Others holds the refusals of other upstreams and of dependencies, by their keys in Plan.Taken.
-	Others map[string][]bump.Refusal
-	// Changes is set if the chart's present changes were turned down.
-	Changes bool
-}
-
-// Request names a chart and its settings.
-type Request struct {
-	Dir string
-	// App is nil if the chart follows none.
-	App       *config.Upstream
-	Pins      []config.Pin
-	Copy      []config.Copy
-	Numbering bump.Numbering
-	Labels    bump.Labels
-	// Leaps follows the app from semantic to calendar versions.
-	Leaps bool
-	// WaitForApp keeps changes to the chart from making a release by themselves.
-	WaitForApp bool
-	// RestIfDeprecated keeps a deprecated chart from following anything.
-	RestIfDeprecated bool
-	// Dependencies holds the repository's other charts that have moved on since the chart's last version, or are about to.
-	Dependencies []Dependency
-	// Now decides a release's age, and LockedAt is written into a lock, where it must not differ from one look to the next.
-	Now, LockedAt time.Time
-}
-
-// NewRequest returns the request for a configured chart on a branch of the repository home.
-func NewRequest(file *config.File, match config.Match, home config.RepoName, branch config.Branch, now time.Time) Request {
-	req := Request{
-		Dir: match.Dir, Pins: match.Pins, Copy: match.Copy, Numbering: match.Numbering(branch),
-		Labels: file.Labels, WaitForApp: match.WaitsForApp(home), RestIfDeprecated: true, Now: now, LockedAt: now,
-	}
-	if match.App != nil {
-		req.App = &match.App.Upstream
-	}
-	return req
-}
 
 // Move is a value before and after.
 type Move struct {
@@ -107,8 +45,22 @@ type Plan struct {
 	written     written
 }
 
-// Make decides the next release of a chart in a repository.
-func Make(ctx context.Context, repo fs.FS, req Request, history History) (*Plan, error) {
+// Survey returns a plan that changes nothing, but whose feeds say what is new. If only those cannot be read, it comes beside the error.
+func Survey(ctx context.Context, repo fs.FS, req Request, releaser Releaser) (*Plan, error) {
+	p, err := newPlan(repo, req)
+	if err != nil {
+		return nil, err
+	}
+	p.Upstreams = p.pinFeeds()
+	for _, feed := range p.Feeds() {
+		if err := feed.read(ctx, releaser); err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+func newPlan(repo fs.FS, req Request) (*Plan, error) {
 	state, err := readState(repo, req)
 	if err != nil {
 		return nil, err
@@ -121,6 +73,16 @@ func Make(ctx context.Context, repo fs.FS, req Request, history History) (*Plan,
 		Chart: state.name, Evidence: []bump.Evidence{}, Floor: state.version, req: req, state: state,
 		Version:    Move{state.version.String(), state.version.String()},
 		AppVersion: Move{state.appText, state.appText},
+	}
+	p.App = p.appFeed()
+	return p, nil
+}
+
+// Make decides the next release of a chart in a repository.
+func Make(ctx context.Context, repo fs.FS, req Request, history History) (*Plan, error) {
+	p, err := newPlan(repo, req)
+	if err != nil {
+		return nil, err
 	}
 	if due, err := p.gather(ctx, history); !due || err != nil {
 		return p, err
@@ -143,7 +105,7 @@ func Make(ctx context.Context, repo fs.FS, req Request, history History) (*Plan,
 		return nil, err
 	}
 	if highest.Above(p.Floor) {
-		p.Floor = highest.StyledLike(state.version)
+		p.Floor = highest.StyledLike(p.Floor)
 	}
 	p.Add()
 	return p, nil
@@ -151,7 +113,6 @@ func Make(ctx context.Context, repo fs.FS, req Request, history History) (*Plan,
 
 // gather finds what is new, and reports whether it calls for a release.
 func (p *Plan) gather(ctx context.Context, history History) (due bool, err error) {
-	p.App = p.appFeed()
 	if err := p.App.read(ctx, history); err != nil || p.req.WaitForApp && !p.isDue(Declined{}) {
 		return false, err
 	}
@@ -207,57 +168,6 @@ func (p *Plan) takeApp(ctx context.Context, repo fs.FS, history History) error {
 		return err
 	}
 	return p.takeCopies(ctx, repo, history, target.Tag)
-}
-
-// Add takes further evidence into account.
-func (p *Plan) Add(evidence ...bump.Evidence) {
-	p.Evidence = append(p.Evidence, evidence...)
-	slices.SortStableFunc(p.Evidence, func(a, b bump.Evidence) int { return int(b.Level - a.Level) })
-	p.setLevel(bump.Highest(p.Evidence))
-}
-
-// Override lets a person's choice stand over the evidence. A chosen version must be above Floor.
-func (p *Plan) Override(o bump.Override) {
-	p.Evidence, p.chosen = slices.Insert(p.Evidence, 0, o.Evidence(p.Floor, p.Level)), true
-	p.setLevel(o.LevelFrom(p.Floor))
-	if !o.Version.IsZero() {
-		p.Version.To, p.Caution = o.Version.StyledLike(p.Floor).String(), ""
-	}
-}
-
-func (p *Plan) setLevel(level bump.Level) {
-	p.Level, p.Version.To, p.AppVersion.To, p.Caution = level, p.Version.From, p.AppVersion.From, ""
-	if level == bump.None {
-		return
-	}
-	step := bump.Step{Level: level, App: p.state.app, Preview: p.App.Preview, Chosen: p.chosen}
-	if target, moves := p.App.Target(); moves {
-		if step.App = target.Version; !p.state.app.IsZero() {
-			step.App = step.App.StyledLike(p.state.app)
-		}
-		p.AppVersion.To = step.App.String()
-	}
-	for _, e := range p.Evidence {
-		// That the analysis sees some change is no news when the app moves.
-		if !slices.Contains(p.appEvidence, e) && (e.Source != bump.SourceAnalysis || e.Level > bump.Patch) {
-			step.Own = max(step.Own, e.Level)
-		}
-	}
-	next := p.req.Numbering.Next(p.Floor, step)
-	p.Version.To, p.Caution = next.String(), p.req.Numbering.Caution(p.Floor, next, step)
-}
-
-// Objection says why the planned version must not be released as it stands, if it must not.
-func (p *Plan) Objection() error {
-	next, _ := bump.ParseVersion(p.Version.To)
-	numbering := p.req.Numbering
-	if err := numbering.Owns(next); err != nil || p.Level == bump.None {
-		return err
-	}
-	if numbering.Line != nil && !p.chosen && p.Level >= bump.Breaking && bump.Understates(p.Floor, next, p.Level) {
-		return fmt.Errorf("a %s change has no room in the line %s; take it back, or choose a lower level", p.Level, numbering.Line)
-	}
-	return nil
 }
 
 // Taken returns the versions of other upstreams and of dependencies that the plan takes up, each under a key that is stored.

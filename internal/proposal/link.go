@@ -21,7 +21,9 @@ func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Rel
 	if err != nil {
 		return err
 	}
-	if !app.Editable {
+	if editable, err := p.Upstreams.MayEdit(ctx, app); err != nil {
+		return err
+	} else if !editable {
 		return fault.Fixable("the releases of %s cannot be given a link to chart %s. Install the App on it, and put this in its %s:\nshare:\n  - {repo: %s, edit-releases: true}",
 			c.App.Repo, c.Name, config.Path, p.Repo.GitHub.Name)
 	}

@@ -146,11 +146,14 @@ func TestMergeGroupsAreAnswered(t *testing.T) {
 	w.must(err)
 	w.wantCheck(group, "failure", "too small a bump")
 
-	pr := w.release("v0.18.0").proposal().approve().wantSaid("Add this pull request to the merge queue")
+	pr := w.release("v0.18.0").proposal().approve().wantSaid("put in the merge queue")
+	w.wantStable()
 	pr.wantCheck("success", "is proposed")
 	group, err = w.repo.RequestMergeGroup(pr.Pull)
 	w.must(err)
 	w.wantCheck(group, "success", "is proposed")
+	pr.merge(githubsim.Squash)
+	w.wantPublished("controller", "0.10.2", "0.11.0")
 }
 
 func TestChangedConfigurationIsValidated(t *testing.T) {

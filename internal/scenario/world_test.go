@@ -77,6 +77,8 @@ type setting struct {
 	home, chartsName string
 	private          bool
 	pagesOff         bool
+	// realPages gives lists the pages of github.com, for tests that count requests.
+	realPages bool
 	// files go on top of the usual ones; bare leaves the usual chart out.
 	files files
 	bare  bool
@@ -105,7 +107,7 @@ func newWorld(t *testing.T, s setting) *world {
 	t.Parallel()
 	database := testenv.ChosenDatabase(t)
 	// Small pages make every list of some length exercise paging.
-	sim, err := githubsim.Start(githubsim.Options{Dir: t.TempDir(), PageSize: 3, Observe: contract.Observer(t)})
+	sim, err := githubsim.Start(githubsim.Options{Dir: t.TempDir(), PageSize: map[bool]int{false: 3}[s.realPages], Observe: contract.Observer(t)})
 	w := &world{T: t, setting: s, sim: sim, data: t.TempDir(), database: database}
 	w.must(err)
 	t.Cleanup(w.close)

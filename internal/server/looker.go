@@ -16,7 +16,7 @@ func (s *Service) looker(o Options) worker.Looker {
 	sites := o.Network
 	sites.AllowHosts = append(slices.Clone(sites.AllowHosts), s.app.Host(), "pages."+s.app.Host())
 	var sandbox render.Sandbox
-	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Means: publish.Means{
+	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Resting: worker.NewResting(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: s.mirrors,
 		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
 		HTTP: sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),

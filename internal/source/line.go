@@ -12,10 +12,14 @@ import (
 
 // Line returns a maintenance branch of the repository, which is still to be loaded.
 func (r *Repository) Line(branch config.Branch) *Repository {
-	return &Repository{
+	line := &Repository{
 		GitHub: r.GitHub, Git: r.Git, Config: r.Config.ForLines(), Branch: string(branch), Main: r,
-		Log: r.Log.WithField("branch", branch), Now: r.Now, configs: r.configs, configured: r.configured,
+		Now: r.Now, configs: r.configs, configured: r.configured,
 	}
+	if r.Log != nil {
+		line.Log = r.Log.WithField("branch", branch)
+	}
+	return line
 }
 
 // Absorb takes over what the look at a maintenance branch left.

@@ -17,6 +17,8 @@ import (
 type Set struct {
 	App  *github.App
 	Home *github.Repo
+	// As takes the place of both for a person, who reads with their own rights and needs no consent.
+	As func(context.Context, config.RepoName) (*github.Repo, error)
 
 	projects map[string]*Project
 	failures map[string]error
@@ -39,8 +41,6 @@ type Project struct {
 type Grants struct {
 	// Quotable lets its titles, labels and notes appear on the proposal, and Publishable in the published chart.
 	Quotable, Publishable bool
-	// Editable lets its releases be given a link.
-	Editable bool
 }
 
 // Open returns a project, a private one only with its consent.
@@ -51,12 +51,15 @@ func (s *Set) Open(ctx context.Context, name config.RepoName) (*Project, error) 
 	if known, err := s.projects[name.Key()], s.failures[name.Key()]; known != nil || err != nil {
 		return known, err
 	}
-	p := &Project{
-		Repo: s.Home, Home: name.Is(s.Home.Name), Grants: Grants{true, true, true},
-		reader: s.Home.Name, spans: map[[2]string]span{}, files: map[[2]string][]byte{},
-	}
+	p := &Project{Grants: Grants{true, true}, spans: map[[2]string]span{}, files: map[[2]string][]byte{}}
 	var err error
-	if !p.Home {
+	switch {
+	case s.As != nil:
+		p.Repo, err = s.As(ctx, name)
+	case name.Is(s.Home.Name):
+		p.Repo, p.Home = s.Home, true
+	default:
+		p.reader = s.Home.Name
 		p.Repo, p.Grants, err = s.openOther(ctx, name)
 	}
 	if err != nil {
@@ -81,19 +84,32 @@ func (s *Set) openOther(ctx context.Context, name config.RepoName) (*github.Repo
 	switch {
 	case errors.Is(err, github.ErrNotInstalled), fault.IsFixable(err):
 		return nil, Grants{}, refusal
-	case err != nil || !repo.Installed():
+	case err != nil || !repo.Private:
 		return repo, Grants{Quotable: true, Publishable: true}, err
 	}
+	share, shared, err := s.shared(ctx, repo)
+	if err == nil && !shared {
+		err = refusal
+	}
+	return repo, Grants{Quotable: share.Quote || s.Home.Private, Publishable: share.Quote}, err
+}
+
+func (s *Set) shared(ctx context.Context, repo *github.Repo) (config.Share, bool, error) {
 	file, err := repo.Config(repo.Watch(ctx, "consent"))
 	if err != nil && !fault.IsFixable(err) {
-		return nil, Grants{}, err
+		return config.Share{}, false, err
 	}
 	share, shared := cmp.Or(file, &config.File{}).SharedWith(s.Home.Party())
-	if repo.Private && !shared {
-		return nil, Grants{}, refusal
+	return share, shared, nil
+}
+
+// MayEdit reports whether a project lets its releases be given a link.
+func (s *Set) MayEdit(ctx context.Context, p *Project) (bool, error) {
+	if p.Home || !p.Installed() {
+		return p.Home, nil
 	}
-	public := !repo.Private || share.Quote
-	return repo, Grants{Quotable: public || s.Home.Private, Publishable: public, Editable: share.EditReleases}, nil
+	share, _, err := s.shared(ctx, p.Repo)
+	return share.EditReleases, err
 }
 
 // Files lists the files at a tag. A copy is published with the chart, so a private project must allow that.

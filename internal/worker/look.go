@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
@@ -56,7 +58,7 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 		repo.Fail(err)
 		return repo.Outcome
 	}
-	repo.Config, err = repo.GitHub.Config(ctx)
+	repo.Config, err = configAt(ctx, repo.GitHub, tip)
 	switch {
 	case fault.IsFixable(err):
 		// Nothing is released, but the pull request that fixes the file must still get its check.
@@ -70,8 +72,31 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 		return repo.Outcome
 	}
 	repo.Fail(l.reconcile(ctx, repo, tip))
+	if len(repo.Config.Charts) == 0 {
+		repo.GitHub.Unwatch(ctx, "pulls") // no release waits for them, and every publisher watches this repository already
+	}
 	repo.Fail(showStatus(ctx, repo, tip))
 	return repo.Outcome
+}
+
+type configKey struct {
+	repository int64
+	tip        git.OID
+}
+
+// configs holds valid configurations, and nil where there is none. Nothing changes one once it is parsed.
+var configs, _ = lru.New[configKey, *config.File](2048)
+
+func configAt(ctx context.Context, repo *github.Repo, tip git.OID) (*config.File, error) {
+	key := configKey{repo.ID, tip}
+	if file, known := configs.Get(key); known {
+		return file, nil
+	}
+	file, err := repo.ConfigAt(ctx, tip)
+	if err == nil {
+		configs.Add(key, file)
+	}
+	return file, err
 }
 
 func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.OID) (err error) {

@@ -73,6 +73,10 @@ func (f files) Holds(ctx context.Context, versions []destination.Version) ([]des
 	return f.repository.Holds(ctx, versions)
 }
 
+func (f files) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
+	return f.repository.Versions(ctx, charts)
+}
+
 func (f files) Publish(ctx context.Context, archives []*chart.Archive) (_ []destination.Outcome, err error) {
 	if f.repository.Signer, err = f.means.signer(ctx, f.settings); err != nil {
 		return nil, err

@@ -97,6 +97,15 @@ func (p *Pages) Holds(ctx context.Context, versions []destination.Version) (hold
 	return holdings, err
 }
 
+// Versions implements Target.
+func (p *Pages) Versions(ctx context.Context, charts []string) (versions map[string][]string, err error) {
+	err = p.read(ctx, func(r destination.Repository) error {
+		versions, err = r.Versions(ctx, charts)
+		return err
+	})
+	return versions, err
+}
+
 // Releases returns where the archives are kept, or nil if only the branch has them.
 func (p *Pages) Releases(ctx context.Context) (*releases.Store, error) {
 	name := p.settings.ReleasesRepo()

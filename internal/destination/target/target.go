@@ -25,6 +25,8 @@ import (
 type Target interface {
 	// Holds says what the destination has of each version, without needing any archive.
 	Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error)
+	// Versions returns the versions that the destination lists of each chart.
+	Versions(ctx context.Context, charts []string) (map[string][]string, error)
 	// Publish returns an outcome for each archive. After an error it is safe to call again.
 	Publish(ctx context.Context, archives []*chart.Archive) ([]destination.Outcome, error)
 	// Served gets the version as a user would. Until that works, the error is

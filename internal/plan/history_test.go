@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/testenv"
+)
+
+// tags is a history in which nothing happens but releases.
+type tags struct {
+	History
+	releases []bump.Release
+}
+
+func (t tags) Releases(context.Context, Feed) ([]bump.Release, error) { return t.releases, nil }
+func (tags) ChartChanges(context.Context) ([]bump.Change, error)      { return nil, nil }
+func (tags) Declined(context.Context) (Declined, error)               { return Declined{}, nil }
+func (tags) Highest(context.Context) (bump.Version, error)            { return bump.Version{}, nil }
+
+func (tags) AppEvidence(context.Context, bump.Version, bump.Selection) ([]bump.Evidence, error) {
+	return nil, nil
+}
+
+// release makes the plan of a configuration's one chart, and writes its edits.
+func release(t *testing.T, repo fstest.MapFS, file *config.File, history History) *Plan {
+	t.Helper()
+	p, err := Make(t.Context(), repo, NewRequest(file, config.Match{Dir: ".", Chart: file.Charts[0]}, "", "", testNow), history)
+	if err != nil {
+		t.Fatal(err)
+	}
+	edits, err := Batch{p}.Edits()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, edit := range edits {
+		repo[edit.Path] = &fstest.MapFile{Data: edit.Data}
+	}
+	return p
+}
+
+func configured(t *testing.T, chart string) *config.File {
+	t.Helper()
+	file, err := config.Parse("test", []byte("charts: [{path: ., "+chart+"}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestPublicHistoriesEndOnTheirHighestRelease(t *testing.T) {
+	for _, h := range testenv.Histories {
+		for i, numbering := range []string{"scheme: independent", "scheme: lockstep", "scheme: {kind: suffix, label: app}", "scheme: metadata", "channel: rc"} {
+			for _, seed := range []uint64{0, uint64(i + 1)} {
+				t.Run(fmt.Sprint(h, " ", numbering, " ", seed), func(t *testing.T) {
+					limit := ""
+					if h.Range != "" {
+						limit = ", range: " + h.Range
+					}
+					file := configured(t, fmt.Sprintf("app: {repo: o/app, prefix: %q%s}, %s", h.Prefix, limit, numbering))
+					repo := fstest.MapFS{"Chart.yaml": {Data: []byte("name: c\nversion: 0.0.1\nappVersion: 0.0.1\n")}}
+					var (
+						history tags
+						last    *Plan
+					)
+					for _, tag := range h.Tags(t, seed) {
+						history.releases = append(history.releases, bump.Release{Tag: tag})
+						if last = release(t, repo, file, history); last.Level == bump.None {
+							continue
+						}
+						// Rising strictly in Helm's order, no version can come twice.
+						if from, to := semver.MustParse(last.Version.From), semver.MustParse(last.Version.To); !to.GreaterThan(from) {
+							t.Fatalf("after %s the chart went from %s to %s", tag, from, to)
+						}
+					}
+					if last.AppVersion.To != h.Highest || numbering == "scheme: lockstep" && last.Version.To != h.Highest || strings.Contains(last.Version.To, "-rc.") {
+						t.Errorf("it ends as %s with app %s, want app %s", last.Version.To, last.AppVersion.To, h.Highest)
+					}
+				})
+			}
+		}
+	}
+}

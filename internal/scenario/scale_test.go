@@ -1,0 +1,190 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/chartwright/chartwright/internal/githubsim"
+	"github.com/chartwright/chartwright/internal/testenv"
+)
+
+// full asks for the sizes that take minutes.
+var full = os.Getenv("CHARTWRIGHT_TEST_FULL") != ""
+
+// calls returns the requests to the API since a count of requests, without those for tokens.
+func (w *world) calls(since int) []githubsim.Request {
+	return slices.DeleteFunc(w.sim.Requests()[since:], func(r githubsim.Request) bool {
+		return strings.Contains(r.Path, ".git/") || strings.HasSuffix(r.Path, "/access_tokens")
+	})
+}
+
+func TestCostFollowsTheChartsChanged(t *testing.T) {
+	const dependants = 5
+	var calls [2]int
+	t.Run("sizes", func(t *testing.T) {
+		for i, size := range []int{20, map[bool]int{false: 40, true: 200}[full]} {
+			t.Run(fmt.Sprint(size), func(t *testing.T) { calls[i] = libraryRelease(t, size, dependants) })
+		}
+	})
+	// How deliveries fall into looks varies a little from run to run.
+	if calls[0] > 0 && calls[1] > calls[0]*5/4 {
+		t.Errorf("more charts cost %d calls, and fewer %d", calls[1], calls[0])
+	}
+}
+
+// libraryRelease returns the API calls from a library's change to the last announcement.
+func libraryRelease(t *testing.T, size, dependants int) int {
+	sets, want := []files{library("1.0.0")}, []string{"common 1.0.1"}
+	for i := range size - 1 {
+		name := fmt.Sprintf("c%03d", i)
+		if sets = append(sets, plain(name)); i < dependants {
+			sets[i+1], want = plain(name, needsLibrary("1.0.0")), append(want, name+" 1.0.1")
+		}
+	}
+	s := monorepo(everyChart, sets...)
+	s.realPages = true
+	w := newWorld(t, s)
+	w.resync()
+	start, before := time.Now(), len(w.sim.Requests())
+	w.push(files{libraryFile: helper("two")})
+	pr := w.proposal().wantBody(fmt.Sprintf("Releases %d charts", dependants+1))
+	proposed := time.Since(start)
+	w.pause()
+	w.sim.Advance(time.Minute)
+	_, err := pr.Comment(maintainer, "/approve")
+	w.must(err)
+	w.settle()
+	calls := len(w.calls(before))
+	t.Logf("%d charts, %d changed: proposed in %v, published in %v more, %d calls", size, dependants+1, proposed, time.Since(start)-proposed, calls)
+	pr.wantAnnounced(want...)
+	w.wantNoProposal()
+	entries := 0
+	for _, versions := range w.index().Entries {
+		entries += len(versions)
+	}
+	if entries != size+len(want) {
+		t.Errorf("the index has %d entries, want %d", entries, size+len(want))
+	}
+	return calls
+}
+
+func TestLargeReleaseTakesFewCalls(t *testing.T) {
+	pulls := map[bool]int{false: 200, true: 500}[full]
+	w := newWorld(t, setting{realPages: true, home: "acme/chart", consent: "accept: [{repo: acme/chart, charts: ['*']}]\n", before: func(w *world) {
+		w.app = w.newRepo("acme/controller", false)
+		w.commit(w.app, maintainer, "main", files{"main.go": "package main\n"})
+		w.must(w.app.PublishRelease(maintainer, githubsim.NewRelease{Tag: "v0.17.0"}))
+		for i := range pulls {
+			_, err := w.openPull(w.app, fmt.Sprint("Change ", i), []string{map[bool]string{true: "breaking", false: "bug"}[i == 0]}, files{"main.go": fmt.Sprint("package main // ", i)}).Merge(maintainer, githubsim.Squash)
+			w.must(err)
+		}
+	}})
+	before := len(w.sim.Requests())
+	w.release("v0.17.1").proposal().wantChart("0.11.0", "0.17.1").wantBody("Change 0")
+	// The app's repository is looked at too, once or twice as its deliveries fall, for two calls each time.
+	// They are counted as for one look, with the one that the chart's look makes for the same URL.
+	calls := slices.DeleteFunc(w.calls(before), func(r githubsim.Request) bool {
+		return strings.HasSuffix(r.Path, "/acme/controller") || strings.HasSuffix(r.Path, "/acme/controller/git/ref/heads/main")
+	})
+	calls = slices.Insert(calls, 0, make([]githubsim.Request, 3)...)
+	opened := 1 + slices.IndexFunc(calls, func(r githubsim.Request) bool {
+		return r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/pulls")
+	})
+	charged := len(slices.DeleteFunc(slices.Clone(calls), func(r githubsim.Request) bool { return r.Status == http.StatusNotModified }))
+	t.Logf("%d pull requests: %d calls until the proposal is open; %d until it is checked and at rest, of which %d count against the rate limit", pulls, opened, len(calls), charged)
+	// Each further hundred costs a page of commits and one of pull requests.
+	if limit := 30 - 2*((500-pulls)/100); opened > limit {
+		t.Errorf("%d calls, want at most %d: %v", opened, limit, calls[:opened])
+	}
+}
+
+func TestIdleResyncCostsThreeCallsEach(t *testing.T) {
+	w := newWorld(t, setting{realPages: true, config: strings.Replace(baseConfig, "publish:", "  - {path: charts/other, app: other/app}\npublish:", 1),
+		consent: anyChart, files: plain("other"), before: func(w *world) {
+			w.must(w.stranger("other/app", files{"main.go": "package app\n"}).PublishRelease(maintainer, githubsim.NewRelease{Tag: "v1.0.0"}))
+		}})
+	w.release("v0.18.0")
+	open := w.proposals(true)
+	w.repo.SetStatus(open[1].Info().HeadSHA, "build", "pending")
+	open[1].approve().wantOpen()
+	wantIdle := func(status int) {
+		t.Helper()
+		before := len(w.sim.Requests())
+		w.resync()
+		counts := map[string]int{}
+		for _, r := range w.sim.Requests()[before:] {
+			_, rest, ok := strings.Cut(r.Path, "/repos/")
+			if !ok {
+				continue // the lists of installations and their repositories
+			}
+			parts := append(strings.Split(rest, "/"), "")
+			if counts[parts[0]+"/"+parts[1]]++; r.Status != status {
+				t.Errorf("%v, want %d", r, status)
+			}
+		}
+		t.Log(counts)
+		// The charts repository is watched by the chart's, and is installed itself.
+		if counts["acme/controller"] > 3+3*len(open) || counts["acme/helm-charts"] > 3 || counts["other/app"] > 3 || len(counts) != 3 {
+			t.Errorf("the calls were %v", w.sim.Requests()[before:])
+		}
+	}
+	w.resync() // it finds the App's own last comment
+	wantIdle(http.StatusNotModified)
+	w.sim.Advance(time.Hour)
+	wantIdle(http.StatusOK) // new tokens
+	wantIdle(http.StatusNotModified)
+
+	w.sim.SetDeliveries(githubsim.Drop)
+	w.repo.SetStatus(open[1].Info().HeadSHA, "build", "success")
+	w.resync()
+	open[1].wantMerged()
+	w.resync()
+	w.resync()
+	open[0].review(maintainer, "APPROVED")
+	w.resync()
+	open[0].wantMerged()
+}
+
+func TestPublicHistoryIsFollowed(t *testing.T) {
+	const stops = 3
+	for _, h := range testenv.Histories[:map[bool]int{false: 1, true: len(testenv.Histories)}[full]] {
+		for seed := range uint64(2) {
+			t.Run(fmt.Sprint(h, " ", seed), func(t *testing.T) {
+				tags := h.Tags(t, seed)
+				w := newWorld(t, setting{realPages: true, files: files{chartFile: chartYAML("0.1.0", "0.0.1"), valuesFile: valuesYAML("v0.0.1")},
+					config: following(fmt.Sprintf("{repo: other/app, prefix: %q, range: %q}", h.Prefix, cmp.Or(h.Range, "*"))),
+					before: func(w *world) { w.app = w.stranger("other/app", files{"main.go": "package app\n"}) }})
+				seen, want := map[string]bool{}, []string{"0.1.0"}
+				for batch := range slices.Chunk(tags, len(tags)/stops+1) {
+					for _, tag := range batch {
+						if seen[tag] { // a repeat is the same release, made again
+							w.must(w.app.DeleteRelease(maintainer, tag))
+						}
+						w.must(w.app.PublishRelease(maintainer, githubsim.NewRelease{Tag: tag}))
+						seen[tag] = true
+					}
+					w.later(time.Minute)
+					for _, pr := range w.proposals(true) {
+						version := strings.Fields(pr.approve().announced()[0])[1]
+						if !semver.MustParse(version).GreaterThan(semver.MustParse(want[len(want)-1])) {
+							t.Fatalf("%s follows %v", version, want)
+						}
+						want = append(want, version)
+					}
+				}
+				w.wantPublished("controller", want...)
+				if app := w.pulled("controller", want[len(want)-1]).AppVersion(); app != h.Highest {
+					t.Errorf("it ends at %s, want %s", app, h.Highest)
+				}
+			})
+		}
+	}
+}
