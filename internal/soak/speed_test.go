@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	helm "helm.sh/helm/v3/pkg/repo"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
 
@@ -105,21 +112,39 @@ func BenchmarkRelease(b *testing.B) {
 	})
 }
 
-// BenchmarkResyncMemory has one process publish a chart from each of 1,000 repositories, and
-// then look at them all twice more. Its children, git and the renderer, are not counted.
+// prepublish puts every chart's first version in the charts repository, with Helm's own code.
+func (s *site) prepublish() {
+	dir, index, files := s.TempDir(), helm.NewIndexFile(), githubsim.Files{}
+	for i := range s.apps {
+		metadata := &chart.Metadata{APIVersion: "v2", Name: fmt.Sprintf("app%d-0", i), Version: "1.0.0", AppVersion: "1.0.0"}
+		file, err := chartutil.Save(&chart.Chart{Metadata: metadata}, dir)
+		must(s, err)
+		archive, err := os.ReadFile(file)
+		must(s, err)
+		files[filepath.Base(file)] = githubsim.File{Data: archive}
+		must(s, index.MustAdd(metadata, filepath.Base(file), "", fmt.Sprintf("%x", sha256.Sum256(archive))))
+	}
+	text, err := yaml.Marshal(index)
+	must(s, err)
+	files["index.yaml"] = githubsim.File{Data: text}
+	_, err = s.charts.CommitOrphan(maintainer, "gh-pages", "Publish", files)
+	must(s, err)
+}
+
+// BenchmarkResyncMemory has a new process look twice at 1,000 repositories, each
+// with a published chart. Its children, git and the renderer, are not counted.
 func BenchmarkResyncMemory(b *testing.B) {
 	program := build(b)
 	atBothSizes(b, 1000, func(b *testing.B, count int) {
 		s := newSite(b, program, count, 1)
+		s.prepublish()
 		s.serve([]string{b.TempDir()}, "CHARTWRIGHT_RESYNC=1s")
-		// Each push to the charts repository would have every app looked at again.
-		s.sim.SetWebhookURL("")
 		r := s.replicas[0]
-		await(b, "every chart", time.Hour, func() bool { return r.metric("chartwright_release_duration_seconds_count") >= float64(count) })
-		const done = `chartwright_looks_total{result="done"}`
-		goal, began := r.metric(done)+2*float64(count), time.Now()
-		await(b, "two more resyncs", time.Hour, func() bool { return r.metric(done) >= goal })
-		b.ReportMetric(time.Since(began).Seconds()/2, "s/resync")
+		for i, name := range []string{"first", "second"} {
+			began := time.Now()
+			await(b, "a resync", time.Hour, func() bool { return r.metric(`chartwright_looks_total{result="done"}`) >= float64((i+1)*(count+1)) })
+			b.ReportMetric(time.Since(began).Seconds(), name+"-resync-s")
+		}
 
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.process.Process.Pid))
 		if err != nil {
