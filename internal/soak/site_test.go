@@ -29,7 +29,10 @@ import (
 	"github.com/chartwright/chartwright/internal/server"
 )
 
-const maintainer = "maintainer"
+const (
+	maintainer = "maintainer"
+	template   = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n"
+)
 
 // site is a local GitHub with apps whose charts all go to one repository, and the replicas that serve it.
 type site struct {
@@ -75,7 +78,7 @@ func newSite(tb testing.TB, program string, apps, chartsEach int) *site {
 		files := map[string]string{config.Path: "charts: [{path: charts/*, app: acme/" + name + "}]\npublish: [{pages: acme/charts}]\n"}
 		for n := range chartsEach {
 			files[fmt.Sprintf("charts/%s-%d/Chart.yaml", name, n)] = fmt.Sprintf("apiVersion: v2\nname: %s-%d\nversion: 1.0.0\nappVersion: 1.0.0\n", name, n)
-			files[fmt.Sprintf("charts/%s-%d/templates/map.yaml", name, n)] = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n"
+			files[fmt.Sprintf("charts/%s-%d/templates/map.yaml", name, n)] = template
 		}
 		s.apps = append(s.apps, s.newRepo(name, files))
 		must(tb, s.apps[i].PublishRelease(maintainer, githubsim.NewRelease{Tag: "v1.0.0"}))

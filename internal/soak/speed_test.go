@@ -117,7 +117,7 @@ func (s *site) prepublish() {
 	dir, index, files := s.TempDir(), helm.NewIndexFile(), githubsim.Files{}
 	for i := range s.apps {
 		metadata := &chart.Metadata{APIVersion: "v2", Name: fmt.Sprintf("app%d-0", i), Version: "1.0.0", AppVersion: "1.0.0"}
-		file, err := chartutil.Save(&chart.Chart{Metadata: metadata}, dir)
+		file, err := chartutil.Save(&chart.Chart{Metadata: metadata, Templates: []*chart.File{{Name: "templates/map.yaml", Data: []byte(template)}}}, dir)
 		must(s, err)
 		archive, err := os.ReadFile(file)
 		must(s, err)
@@ -142,7 +142,12 @@ func BenchmarkResyncMemory(b *testing.B) {
 		r := s.replicas[0]
 		for i, name := range []string{"first", "second"} {
 			began := time.Now()
-			await(b, "a resync", time.Hour, func() bool { return r.metric(`chartwright_looks_total{result="done"}`) >= float64((i+1)*(count+1)) })
+			await(b, "a resync", time.Hour, func() bool {
+				if problems := r.logged("a maintainer has to act"); len(problems) > 0 {
+					b.Fatal(problems[0])
+				}
+				return r.metric(`chartwright_looks_total{result="done"}`) >= float64((i+1)*(count+1))
+			})
 			b.ReportMetric(time.Since(began).Seconds(), name+"-resync-s")
 		}
 
