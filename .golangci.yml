@@ -55,13 +55,16 @@ linters:
             - {pkg: github.com/chartwright/chartwright/internal/check, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/cli, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/demo, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/doctor, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/githubsim, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/inspect, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/migrate, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/onboard, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/plan, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/proposal, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/publish, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/server, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/setup, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/source, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/upstream, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/worker, desc: a later layer}

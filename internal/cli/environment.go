@@ -18,6 +18,7 @@ func fromEnvironment(flag *pflag.Flag) error {
 		if err := flag.Value.Set(value); err != nil {
 			return usage("%s: %w", variable, err)
 		}
+		flag.Changed = true
 	}
 	return nil
 }

@@ -1,18 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"time"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
-	"github.com/chartwright/chartwright/internal/credentials"
-	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/netguard"
+	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/server"
 	"github.com/chartwright/chartwright/internal/worker"
 )
@@ -27,42 +25,41 @@ type serveOptions struct {
 	level                logrus.Level
 	logFormat            format
 	grace                time.Duration
+	publicURL            config.WebURL
+	poll                 bool
+	// given reports whether a flag or its variable is set.
+	given func(flag string) bool
+}
+
+func newServeOptions() *serveOptions {
+	return &serveOptions{level: logrus.InfoLevel, logFormat: textFormat}
 }
 
 func (c *console) serveCommand() *cobra.Command {
-	o := serveOptions{level: logrus.InfoLevel, logFormat: textFormat}
+	o := newServeOptions()
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the GitHub App",
-		Long: `Run the GitHub App. It takes deliveries at POST ` + server.WebhookPath + `.
+		Long: `Run the GitHub App. It takes deliveries at POST ` + server.WebhookPath + `. With no
+credentials it prints a link to a page that creates the App, and stores them.
 
 Every flag is also a variable: --app-id is CHARTWRIGHT_APP_ID. The two secrets come
 from files, or from CHARTWRIGHT_PRIVATE_KEY and CHARTWRIGHT_WEBHOOK_SECRET. A Postgres
 URL, in a file or in CHARTWRIGHT_DATABASE_URL, lets several replicas share the work.`,
 		Args: cobra.NoArgs,
-		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, fromEnvironment(flag)) })
-			return err
-		},
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.serve(ctx, o) }),
 	}
+	o.addAppFlags(cmd)
 	flags := cmd.Flags()
-	flags.Int64Var(&o.GitHub.AppID, "app-id", 0, "the App's `ID`")
-	flags.StringVar(&o.keyFile, "private-key-file", "", "the `FILE` with the App's private key")
-	flags.StringVar(&o.secretFile, "webhook-secret-file", "", "the `FILE` with the App's webhook secret")
-	flags.StringVar(&o.credentialsFile, "credentials-file", "", "the `FILE` of registry logins, S3 keys and signing keys that repositories may use")
-	flags.StringVar(&o.GitHub.URL, "github-url", github.PublicURL, "the `URL` of GitHub or of an Enterprise Server")
-	flags.StringSliceVar(&o.GitHub.Owners, "owners", nil, "the `ACCOUNTS` whose installations are served, or * for all (default: the App's owner)")
+	flags.Var(textFlag{value: &o.publicURL, kind: "URL"}, "public-url", "where GitHub and browsers reach this server, for the setup")
+	flags.BoolVar(&o.Onboard, "onboarding", true, "offer a configuration to each repository that has charts and none")
 	flags.StringVar(&o.Listen, "listen", ":8080", "the `ADDR` to listen on")
-	flags.StringVar(&o.DataDir, "data", "chartwright-data", "the `DIR` for the database and git mirrors")
 	flags.StringVar(&o.databaseFile, "database-url-file", "", "the `FILE` with the URL of a Postgres database (default: SQLite in the data directory)")
 	flags.Uint32Var(&o.mirrorMiB, "mirror-limit", 4096, "how many `MIB` of git mirrors are kept, or 0 for any amount")
 	flags.StringVar(&o.MetricsListen, "metrics-listen", "", "the `ADDR` to serve Prometheus metrics on, at /metrics (default: none)")
-	flags.StringVar(&o.caFile, "ca-file", "", "the `FILE` of certificate authorities to trust beside the system's")
 	flags.BoolVar(&o.PaceWrites, "write-pacing", true, "keep writes under GitHub's secondary rate limits")
 	flags.DurationVar(&o.Lease, "takeover", worker.DefaultLease, "how long a replica may be silent before others take over its work")
-	flags.StringSliceVar(&o.allow, "allow-network", nil, allowNetworkHelp)
-	flags.DurationVar(&o.Resync, "resync", 10*time.Minute, "how often every repository is looked at")
+	flags.DurationVar(&o.Resync, "resync", 10*time.Minute, "how often every repository is looked at; 1m with --poll")
 	flags.IntVar(&o.Workers, "workers", 4, "how many repositories are looked at together")
 	flags.DurationVar(&o.grace, "shutdown-timeout", 25*time.Second, "how long running work may take to finish after SIGTERM")
 	flags.Var(textFlag{&o.level, "LEVEL", o.level.String()}, "log-level", "debug, info, warn or error")
@@ -70,48 +67,48 @@ URL, in a file or in CHARTWRIGHT_DATABASE_URL, lets several replicas share the w
 	return cmd
 }
 
-func (o *serveOptions) resolve(log logrus.FieldLogger) (err error) {
+func (o *serveOptions) logger(out io.Writer) *logrus.Logger {
+	log := logrus.New()
+	log.SetOutput(out)
+	log.SetLevel(o.level)
+	if o.logFormat == jsonFormat {
+		log.SetFormatter(&logrus.JSONFormatter{})
+	}
+	return log
+}
+
+// resolve completes the options, by way of the setup if there is no App.
+func (c *console) resolve(ctx context.Context, o *serveOptions) error {
 	switch {
-	case o.GitHub.AppID <= 0:
-		return usage("set --app-id, or %sAPP_ID, to the number on the App's settings page", envPrefix)
 	case o.Resync < time.Second || o.Workers < 1:
 		return usage("--resync must be at least 1s, and --workers at least 1")
 	case o.Lease < time.Second:
 		return usage("--takeover must be at least 1s")
 	}
-	if err := o.readSecrets(log); err != nil {
+	o.MirrorBytes = int64(o.mirrorMiB) << 20
+	if err := cmp.Or(o.resolveReach(), o.readDatabaseURL()); err != nil {
 		return err
 	}
-	o.MirrorBytes = int64(o.mirrorMiB) << 20
-	if o.Network, err = netguard.ParsePolicy(o.allow); err != nil {
-		return usage("--allow-network: %w", err)
+	err := o.resolveApp()
+	if errors.Is(err, errNoApp) && o.DatabaseURL != "" {
+		return usage("replicas need the App's credentials, which setup would store for one of them only; run it without a database first, and give each --app-id and the files in its app directory")
+	} else if errors.Is(err, errNoApp) {
+		err = c.setUp(ctx, o)
 	}
-	if o.caFile != "" {
-		text, err := readFile(o.caFile, 8<<20)
-		if err == nil {
-			o.Network.Authorities, err = netguard.ParseAuthorities(text)
-		}
-		if err != nil {
-			return fmt.Errorf("--ca-file %s: %w", o.caFile, err)
-		}
-	}
-	if o.credentialsFile != "" {
-		o.Credentials, err = credentials.Load(o.credentialsFile, time.Now)
+	if o.poll && !o.given("resync") {
+		o.Resync = time.Minute
 	}
 	return err
 }
 
-func (c *console) serve(ctx context.Context, o serveOptions) error {
-	log := logrus.New()
-	log.SetOutput(c.stderr)
-	log.SetLevel(o.level)
-	if o.logFormat == jsonFormat {
-		log.SetFormatter(&logrus.JSONFormatter{})
-	}
-	if err := o.resolve(log); err != nil {
+func (c *console) serve(ctx context.Context, o *serveOptions) error {
+	log := o.logger(c.stderr)
+	o.Log = log
+	if err := c.resolve(ctx, o); errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	o.Log, o.GitHub.Now = log, time.Now
 	service, err := server.Start(ctx, o.Options)
 	if err != nil {
 		return err

@@ -14,6 +14,9 @@ func (o *serveOptions) readSecrets(log logrus.FieldLogger) (err error) {
 	key := &rotating{name: "PRIVATE_KEY", file: o.keyFile, check: github.CheckKeys, log: log}
 	webhook := &rotating{name: "WEBHOOK_SECRET", file: o.secretFile, check: func([]byte) error { return nil }, log: log}
 	for _, r := range []*rotating{key, webhook} {
+		if r == webhook && o.poll && !o.hasWebhookSecret() {
+			continue // with none, every delivery is refused
+		}
 		if r.value, err = secret(r.name, r.file); err != nil {
 			return err
 		}
@@ -24,6 +27,10 @@ func (o *serveOptions) readSecrets(log logrus.FieldLogger) (err error) {
 	}
 	o.GitHub.PrivateKeys = key.get
 	o.WebhookSecrets = func() [][]byte { return eachLine(webhook.get()) }
+	return nil
+}
+
+func (o *serveOptions) readDatabaseURL() error {
 	if o.databaseFile == "" && os.Getenv(envPrefix+"DATABASE_URL") == "" {
 		return nil
 	}

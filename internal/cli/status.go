@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -126,8 +125,8 @@ func (r *statusRun) survey(ctx context.Context, c *source.Chart, status *chartSt
 		return c.Broken
 	}
 	status.Version = c.Settings[0].Version.String()
-	request := plan.NewRequest(r.repo.Config, c.Match, repoOf(r.hub.origin), r.line, time.Now())
-	p, err := plan.Survey(ctx, r.repo.Tip, request, r)
+	home := repoOf(r.hub.origin)
+	p, err := c.Survey(ctx, home, r)
 	if p == nil {
 		return err
 	}
@@ -156,7 +155,7 @@ func (r *statusRun) survey(ctx context.Context, c *source.Chart, status *chartSt
 	}
 	changes, err := c.OwnChanges(ctx)
 	switch {
-	case len(changes) > 0 && request.WaitForApp && !p.App.Moves():
+	case len(changes) > 0 && c.WaitsForApp(home) && !p.App.Moves():
 		status.pend("unreleased commits: %d, waiting for the app", len(changes))
 	case len(changes) > 0:
 		status.pend("unreleased commits: %d", len(changes))
@@ -169,11 +168,7 @@ func (r *statusRun) Releases(ctx context.Context, of plan.Feed) ([]bump.Release,
 	if r.offline {
 		return nil, nil
 	}
-	project, err := r.upstreams.Open(ctx, of.Repo)
-	if err != nil {
-		return nil, err
-	}
-	return project.Versions(ctx, of.From, of.Track, of.Current)
+	return r.upstreams.Releases(ctx, of)
 }
 
 func notePublished(ctx context.Context, d config.Destination, means target.Means, charts []*chartStatus) error {

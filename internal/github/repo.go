@@ -22,6 +22,7 @@ type Repo struct {
 	DefaultBranch string
 	Private       bool
 	Archived      bool
+	Fork          bool
 	Bot           Bot
 
 	app         *App
@@ -74,7 +75,7 @@ func (a *App) describe(ctx context.Context, name config.RepoName, access *access
 	name = config.RepoName(info.GetFullName())
 	return &Repo{
 		ID: info.GetID(), Name: name, URL: info.GetHTMLURL(), DefaultBranch: info.GetDefaultBranch(),
-		Private: info.GetPrivate(), Archived: info.GetArchived(), Bot: bot,
+		Private: info.GetPrivate(), Archived: info.GetArchived(), Fork: info.GetFork(), Bot: bot,
 		app: a, access: access, read: client, owner: name.Owner(), name: name.Name(),
 	}, nil
 }

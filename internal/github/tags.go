@@ -1,18 +1,15 @@
 package github
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
 )
 
@@ -60,34 +57,4 @@ func (r *Repo) CreateTag(ctx context.Context, tag string, commit git.OID) error 
 		return nil
 	}
 	return err
-}
-
-// FileSizes lists the regular files at a tag.
-func (r *Repo) FileSizes(ctx context.Context, tag string) (map[string]int64, error) {
-	var tree gh.Tree
-	if err := send(ctx, r.read, "list the files of "+tag, http.MethodGet, r.path("git/trees/refs/tags/%s?recursive=1", escapeRef(tag)), nil, &tree); err != nil {
-		return nil, err
-	}
-	if tree.GetTruncated() {
-		return nil, fault.Fixable("%s has more files than GitHub lists (100,000), so none can be copied from it; remove copy", r.Name)
-	}
-	sizes := map[string]int64{}
-	for _, entry := range tree.Entries {
-		if (git.Object{Mode: git.Mode(entry.GetMode())}).IsFile() {
-			sizes[entry.GetPath()] = int64(entry.GetSize())
-		}
-	}
-	return sizes, nil
-}
-
-// ReadFile returns a file at a tag.
-func (r *Repo) ReadFile(ctx context.Context, tag, file string) ([]byte, error) {
-	req, err := r.read.NewRequest(http.MethodGet, r.path("contents/%s?%s", escapeRef(file), url.Values{"ref": {"refs/tags/" + tag}}.Encode()), nil)
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Accept", "application/vnd.github.raw+json") // any other type is empty over 1 MB
-	var data bytes.Buffer
-	_, err = r.read.Do(ctx, req, &data)
-	return data.Bytes(), classify("read "+file, err)
 }

@@ -101,7 +101,7 @@ func (s *Server) appJSON(id int64) *appJSON {
 	return &appJSON{
 		identityJSON: identity(id), Slug: slug, Name: slug, Owner: s.userJSON(s.findAccount(appOwner)),
 		ExternalURL: page, HTMLURL: page, CreatedAt: s.bot.created, UpdatedAt: s.bot.created,
-		Permissions: defaultPermissions(), Events: subscribedEvents(),
+		Permissions: s.appPermissions(), Events: s.appEvents(),
 	}
 }
 

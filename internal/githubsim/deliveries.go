@@ -47,6 +47,7 @@ type outbox struct {
 	// queue keeps its first delivery until that has been answered.
 	queue, held []delivery
 	attempted   int
+	attempts    []attemptJSON
 	// changed is closed and replaced whenever the queue changes.
 	changed chan struct{}
 }
@@ -161,8 +162,9 @@ func (o *outbox) run(ctx context.Context) {
 			}
 			continue
 		}
-		o.send(ctx, url, queue[0])
+		code := o.send(ctx, url, queue[0])
 		o.mu.Lock()
+		o.record(queue[0], code)
 		o.queue = o.queue[1:]
 		o.attempted++
 		o.notify()
@@ -170,11 +172,11 @@ func (o *outbox) run(ctx context.Context) {
 	}
 }
 
-// send ignores failure, as GitHub does.
-func (o *outbox) send(ctx context.Context, url string, d delivery) {
+// send returns the answer's status, or 0. Like GitHub, it never tries again.
+func (o *outbox) send(ctx context.Context, url string, d delivery) int {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(d.body))
 	if err != nil {
-		return
+		return 0
 	}
 	mac := hmac.New(sha256.New, []byte(webhookSecret))
 	mac.Write(d.body)
@@ -185,7 +187,10 @@ func (o *outbox) send(ctx context.Context, url string, d delivery) {
 	req.Header.Set("X-GitHub-Hook-Installation-Target-Type", "integration")
 	req.Header.Set("X-GitHub-Hook-Installation-Target-ID", strconv.Itoa(appID))
 	req.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
-	if resp, err := o.client.Do(req); err == nil {
-		resp.Body.Close()
+	resp, err := o.client.Do(req)
+	if err != nil {
+		return 0
 	}
+	resp.Body.Close()
+	return resp.StatusCode
 }

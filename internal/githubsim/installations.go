@@ -44,7 +44,7 @@ func (s *Server) Install(owner string, repos ...string) {
 	if isNew {
 		inst = &installation{
 			account: s.organization(owner), id: s.nextID(), selected: map[string]bool{},
-			permissions: defaultPermissions(), created: s.stamp(),
+			permissions: s.appPermissions(), created: s.stamp(),
 		}
 		s.installations = append(s.installations, inst)
 	}
@@ -160,7 +160,7 @@ func (s *Server) installationJSON(i *installation) installationJSON {
 	out := installationJSON{
 		ID: i.id, Account: s.userJSON(i.account), AppID: appID, AppSlug: appSlug,
 		TargetID: i.account.id, TargetType: i.account.kind, RepositorySelection: i.selection(),
-		Permissions: i.permissions, Events: subscribedEvents(),
+		Permissions: i.permissions, Events: s.appEvents(),
 		AccessTokensURL: fmt.Sprintf("%s/app/installations/%d/access_tokens", s.apiURL(), i.id),
 		RepositoriesURL: s.apiURL() + "/installation/repositories",
 		HTMLURL:         fmt.Sprintf("%s/settings/installations/%d", s.url, i.id),

@@ -49,6 +49,9 @@ func routes() []route {
 	)
 	return []route{
 		on("GET /app", (*call).getApp).only(theApp),
+		on("GET /app/hook/config", (*call).getHookConfig).only(theApp),
+		on("GET /app/hook/deliveries", (*call).listDeliveries).only(theApp),
+		on("POST /app-manifests/*/conversions", (*call).convertManifest),
 		on("GET /app/installations", (*call).listInstallations).only(theApp),
 		on("POST /app/installations/#/access_tokens", (*call).createToken).only(theApp),
 		on("GET R/installation", (*call).getRepoInstallation).only(theApp),

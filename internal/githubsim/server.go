@@ -95,6 +95,8 @@ type Server struct {
 	faults        []*armedFault
 	hooks         []hook
 	requests      []Request
+	registrations map[string]registration
+	manifest      *Manifest
 }
 
 // Start listens and serves until Close.
@@ -121,7 +123,7 @@ func Start(o Options) (*Server, error) {
 		lastID:   10_000,
 		accounts: map[string]*account{}, teams: map[teamName]*team{},
 		tokens: map[string]*token{}, budgets: map[string]*budget{},
-		redirects: map[string]*Repo{}, signed: map[string]bool{},
+		redirects: map[string]*Repo{}, signed: map[string]bool{}, registrations: map[string]registration{},
 	}
 	s.organization(appOwner)
 	s.bot = s.user(appSlug + "[bot]")
@@ -228,6 +230,8 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 		out = s.serveAPI(&call{req: req, body: body})
 	case isGit:
 		out = s.serveGit(req, body)
+	case isWebPage(path):
+		out = s.serveWebPage(req, body)
 	case strings.HasPrefix(path, pagesPrefix+"/"):
 		out = s.servePages(req)
 	case rawPath.MatchString(path):

@@ -48,7 +48,7 @@ func NewChecked() *Checked {
 
 // Check gives a check to every pull request that is not a proposal, and to every merge group.
 func (p *Proposer) Check(ctx context.Context) {
-	pulls, err := p.openPulls(ctx)
+	pulls, err := p.OpenPulls(ctx)
 	if err != nil {
 		p.Repo.Fail(err)
 		return

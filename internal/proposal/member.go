@@ -137,8 +137,7 @@ func (m *member) makePlan(ctx context.Context) error {
 	if err := m.Repo.Graph.Circle(m.chart.Name); err != nil {
 		return err
 	}
-	request := plan.NewRequest(m.Repo.Config, m.chart.Match, m.Repo.GitHub.Name, config.Branch(m.Repo.Branch), m.Repo.Now())
-	request.LockedAt = m.chart.Settings[0].Time
+	request := m.chart.Request(m.Repo.GitHub.Name)
 	for _, edge := range m.chart.Follows() {
 		dependency, moved, err := m.dependency(ctx, edge)
 		if moved {

@@ -84,7 +84,7 @@ func (p *Proposer) groupBranch(group config.Word) string {
 }
 
 func isProposal(pull github.Pull) bool {
-	return pull.Ours && strings.HasPrefix(pull.HeadRef, branchPrefix) && !strings.HasPrefix(pull.HeadRef, branchPrefix+".")
+	return pull.Ours && strings.HasPrefix(pull.HeadRef, branchPrefix)
 }
 
 // owns reports whether a pull request is a proposal for this release branch. The
@@ -99,7 +99,7 @@ func (p *Proposer) owns(pull github.Pull) bool {
 
 // Look brings every proposal up to date. A chart's failure is recorded, and does not hold up the others.
 func (p *Proposer) Look(ctx context.Context) {
-	pulls, err := p.openPulls(ctx)
+	pulls, err := p.OpenPulls(ctx)
 	if err != nil {
 		p.Repo.Fail(err)
 		return
@@ -125,7 +125,8 @@ func (p *Proposer) Look(ctx context.Context) {
 	}
 }
 
-func (p *Proposer) openPulls(ctx context.Context) ([]github.Pull, error) {
+// OpenPulls lists the open pull requests, once in a look.
+func (p *Proposer) OpenPulls(ctx context.Context) ([]github.Pull, error) {
 	if p.pulls == nil {
 		pulls, err := p.Repo.GitHub.OpenPulls(ctx)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/inspect"
+	"github.com/chartwright/chartwright/internal/onboard"
 	"github.com/chartwright/chartwright/internal/proposal"
 	"github.com/chartwright/chartwright/internal/publish"
 	"github.com/chartwright/chartwright/internal/render"
@@ -16,7 +17,11 @@ func (s *Service) looker(o Options) worker.Looker {
 	sites := o.Network
 	sites.AllowHosts = append(slices.Clone(sites.AllowHosts), s.app.Host(), "pages."+s.app.Host())
 	var sandbox render.Sandbox
-	return worker.Looker{Now: o.GitHub.Now, Checked: proposal.NewChecked(), Resting: worker.NewResting(), Means: publish.Means{
+	var onboarding *onboard.Host
+	if o.Onboard {
+		onboarding = onboard.New(s.app, s.mirrors)
+	}
+	return worker.Looker{Now: o.GitHub.Now, Onboarding: onboarding, Checked: proposal.NewChecked(), Resting: worker.NewResting(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: s.mirrors,
 		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
 		HTTP: sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),

@@ -35,7 +35,9 @@ type Options struct {
 	// MirrorBytes, if positive, bounds the git mirrors that are kept.
 	MirrorBytes int64
 	// PaceWrites keeps each installation under GitHub's secondary rate limits.
-	PaceWrites  bool
+	PaceWrites bool
+	// Onboard offers a configuration to each repository that has charts and none.
+	Onboard     bool
 	Credentials credentials.Set
 	// Network says which private addresses charts' dependencies and destinations
 	// may be at. Its authorities are trusted for GitHub too.

@@ -13,6 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/plan"
 )
 
 // Chart is a configured chart with its history on the release branch.
@@ -85,6 +86,18 @@ func newChart(r *Repository, match config.Match, l lineage) *Chart {
 		c.Broken = fault.Fixable("%s is reached through a link; configure the chart's real directory", c.File())
 	}
 	return c
+}
+
+// Request returns what the chart is planned from, in the repository home.
+func (c *Chart) Request(home config.RepoName) plan.Request {
+	request := plan.NewRequest(c.Repo.Config, c.Match, home, config.Branch(c.Repo.Branch), c.Repo.Now())
+	request.LockedAt = c.Settings[0].Time
+	return request
+}
+
+// Survey is plan.Survey at the tip.
+func (c *Chart) Survey(ctx context.Context, home config.RepoName, releaser plan.Releaser) (*plan.Plan, error) {
+	return plan.Survey(ctx, c.Repo.Tip, c.Request(home), releaser)
 }
 
 // File returns the path of Chart.yaml.

@@ -79,6 +79,9 @@ func (r *Repository) Fail(err error) {
 	}
 }
 
+// MirrorKey names a repository's mirror. Tidying reads the id from it.
+func MirrorKey(repo *github.Repo) string { return fmt.Sprint("source-", repo.ID) }
+
 // Commands returns the way that commands are written here.
 func (r *Repository) Commands() notes.Commands {
 	return notes.Commands{RequirePrefix: r.Config.Approval.RequirePrefix}

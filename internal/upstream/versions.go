@@ -6,7 +6,17 @@ import (
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/plan"
 )
+
+// Releases implements plan.Releaser.
+func (s *Set) Releases(ctx context.Context, of plan.Feed) ([]bump.Release, error) {
+	project, err := s.Open(ctx, of.Repo)
+	if err != nil {
+		return nil, err
+	}
+	return project.Versions(ctx, of.From, of.Track, of.Current)
+}
 
 // Versions returns the releases, or the tags if they are asked for or no release is a version.
 func (p *Project) Versions(ctx context.Context, from config.Feed, track bump.Track, current bump.Version) ([]bump.Release, error) {

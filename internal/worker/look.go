@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/onboard"
 	"github.com/chartwright/chartwright/internal/proposal"
 	"github.com/chartwright/chartwright/internal/publish"
 	"github.com/chartwright/chartwright/internal/source"
@@ -25,7 +25,9 @@ type Looker struct {
 	publish.Means
 	Checked *proposal.Checked
 	Resting *Resting
-	Now     func() time.Time
+	// Onboarding is nil if no configuration is offered.
+	Onboarding *onboard.Host
+	Now        func() time.Time
 }
 
 // Look reads a repository's present state, works out what should be, and does the difference.
@@ -67,6 +69,9 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 	case err == nil:
 		err = l.Store.Watch(ctx, name, repo.Config.Others())
 	}
+	if err == nil && repo.Config == nil && l.Onboarding != nil {
+		err = l.Onboarding.Offer(ctx, repo, tip)
+	}
 	if err != nil || repo.Config == nil {
 		repo.Fail(err)
 		return repo.Outcome
@@ -100,7 +105,7 @@ func configAt(ctx context.Context, repo *github.Repo, tip git.OID) (*config.File
 }
 
 func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.OID) (err error) {
-	if repo.Git, err = l.Mirrors.Open(ctx, fmt.Sprint("source-", repo.GitHub.ID), repo.GitHub.Remote()); err != nil {
+	if repo.Git, err = l.Mirrors.Open(ctx, source.MirrorKey(repo.GitHub), repo.GitHub.Remote()); err != nil {
 		return err
 	}
 	defer repo.Git.Close()
@@ -152,7 +157,11 @@ func (l Looker) reconcileBranch(ctx context.Context, repo *source.Repository, ti
 		proposer.Look(ctx)
 	}
 	proposer.Check(ctx)
-	return nil
+	open, err := proposer.OpenPulls(ctx)
+	if err != nil || repo.Main != nil {
+		return err
+	}
+	return onboard.Retire(ctx, repo.GitHub, open)
 }
 
 const statusCheck = "chartwright/status"
