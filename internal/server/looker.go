@@ -21,7 +21,7 @@ func (s *Service) looker(o Options) worker.Looker {
 	if o.Onboard {
 		onboarding = onboard.New(s.app, s.mirrors)
 	}
-	return worker.Looker{Now: o.GitHub.Now, Onboarding: onboarding, Checked: proposal.NewChecked(), Resting: worker.NewResting(), Means: publish.Means{
+	return worker.Looker{Now: o.GitHub.Now, Onboarding: onboarding, Checked: proposal.NewChecked(), Recall: worker.NewRecall(), Means: publish.Means{
 		GitHub: s.app, Store: s.store, Mirrors: s.mirrors,
 		Inspector: inspect.New(chart.Builder{HTTP: o.Network.Client()}, sandbox), Sandbox: sandbox,
 		HTTP: sites.Client(), Credentials: o.Credentials, Memory: publish.NewMemory(),

@@ -71,7 +71,7 @@ type loop struct {
 func (l *loop) start() {
 	l.ctx, l.cancel = context.WithCancel(l.w.ctx)
 	app := must(github.NewApp(l.w.gitHubOptions()))
-	l.looker = worker.Looker{Now: l.w.sim.Now, Checked: proposal.NewChecked(), Resting: worker.NewResting(), Means: publish.Means{
+	l.looker = worker.Looker{Now: l.w.sim.Now, Checked: proposal.NewChecked(), Recall: worker.NewRecall(), Means: publish.Means{
 		GitHub: app, Store: must(store.Open(l.ctx, store.Options{Dir: l.w.dataDir()})), Mirrors: git.NewCache(filepath.Join(l.w.dataDir(), "git")),
 		Inspector: inspector, HTTP: netguard.Policy{AllowHosts: []string{app.Host()}}.Client(), Memory: publish.NewMemory(),
 	}}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
@@ -29,9 +27,6 @@ type revision struct {
 	broken   error
 }
 
-// identities holds each readable Chart.yaml by its hash, so that a look reads only new ones.
-var identities, _ = lru.New[git.OID, plan.Identity](32768)
-
 // histories returns each file's revisions, newest first, from one walk and one fetch.
 func (r *Repository) histories(ctx context.Context, files []string) (map[string][]revision, error) {
 	log, err := r.Git.Log(ctx, "", r.Tip.Commit, files...)
@@ -41,7 +36,7 @@ func (r *Repository) histories(ctx context.Context, files []string) (map[string]
 	var blobs []git.OID
 	for _, entry := range log {
 		for _, change := range entry.Changes {
-			if change.New.IsFile() && !identities.Contains(change.New.ID) {
+			if change.New.IsFile() && !r.Memory.identities.Contains(change.New.ID) {
 				blobs = append(blobs, change.New.ID)
 			}
 		}
@@ -68,7 +63,7 @@ func (r *Repository) histories(ctx context.Context, files []string) (map[string]
 }
 
 func (r *Repository) identity(ctx context.Context, file string, object git.Object) (plan.Identity, error) {
-	if identity, known := identities.Get(object.ID); known && object.IsFile() {
+	if identity, known := r.Memory.identities.Get(object.ID); known && object.IsFile() {
 		return identity, nil
 	}
 	data, err := r.smallFile(ctx, object)
@@ -77,7 +72,7 @@ func (r *Repository) identity(ctx context.Context, file string, object git.Objec
 	}
 	identity, err := plan.ReadIdentity(file, data)
 	if err == nil {
-		identities.Add(object.ID, identity)
+		r.Memory.identities.Add(object.ID, identity)
 	}
 	return identity, err
 }

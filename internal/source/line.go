@@ -14,7 +14,7 @@ import (
 func (r *Repository) Line(branch config.Branch) *Repository {
 	line := &Repository{
 		GitHub: r.GitHub, Git: r.Git, Config: r.Config.ForLines(), Branch: string(branch), Main: r,
-		Now: r.Now, configs: r.configs, configured: r.configured,
+		Now: r.Now, Memory: r.Memory, configs: r.configs, configured: r.configured,
 	}
 	if r.Log != nil {
 		line.Log = r.Log.WithField("branch", branch)

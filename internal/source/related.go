@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/chart"
@@ -25,9 +24,6 @@ type outline struct {
 	// linked is set if the directory holds a link, which may lead anywhere.
 	linked bool
 }
-
-// outlines holds them by the hash of the chart's directory, so that a look reads only the charts that changed.
-var outlines, _ = lru.New[git.OID, outline](8192)
 
 // relate puts the charts in the order of their dependencies.
 func (r *Repository) relate(ctx context.Context) error {
@@ -69,7 +65,7 @@ func (r *Repository) readOutlines(ctx context.Context) error {
 		}
 		var known bool
 		c.tree = tree.ID
-		if c.outline, known = outlines.Get(c.tree); known {
+		if c.outline, known = r.Memory.outlines.Get(c.tree); known {
 			continue
 		}
 		names := slices.Clone(depgraph.Files)
@@ -102,7 +98,7 @@ func (r *Repository) readOutlines(ctx context.Context) error {
 			return err
 		}
 		if !c.outline.linked {
-			outlines.Add(c.tree, c.outline)
+			r.Memory.outlines.Add(c.tree, c.outline)
 		}
 	}
 	return nil

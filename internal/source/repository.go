@@ -44,6 +44,8 @@ type Repository struct {
 	Log      logrus.FieldLogger
 	Now      func() time.Time
 	Outcome  Outcome
+	// Memory may be nil.
+	Memory *Memory
 
 	configs    []configRevision
 	configured git.OID
@@ -92,6 +94,9 @@ func (r *Repository) ConfigRevision() git.OID { return r.configured }
 
 // Load reads the release branch at tip, with its charts and their histories.
 func (r *Repository) Load(ctx context.Context, tip git.OID) error {
+	if r.Memory == nil {
+		r.Memory = NewMemory()
+	}
 	has, err := r.Git.Has(ctx, tip)
 	if err == nil && !has {
 		tip, err = r.Git.Fetch(ctx, r.Branch)

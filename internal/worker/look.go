@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
@@ -24,7 +22,7 @@ import (
 type Looker struct {
 	publish.Means
 	Checked *proposal.Checked
-	Resting *Resting
+	Recall  *Recall
 	// Onboarding is nil if no configuration is offered.
 	Onboarding *onboard.Host
 	Now        func() time.Time
@@ -32,18 +30,18 @@ type Looker struct {
 
 // Look reads a repository's present state, works out what should be, and does the difference.
 func (l Looker) Look(ctx context.Context, visit Visit) source.Outcome {
-	if l.Resting.still(ctx, visit, l.Now()) {
+	if l.Recall.still(ctx, visit, l.Now()) {
 		return source.Outcome{}
 	}
 	ctx, pulse := github.WithPulse(ctx)
 	outcome := l.look(ctx, visit)
-	l.Resting.note(visit.Repository, pulse, outcome, l.Now())
+	l.Recall.note(visit.Repository, pulse, outcome, l.Now())
 	return outcome
 }
 
 func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 	name, log := visit.Repository, visit.Log
-	repo := &source.Repository{Log: log, Now: l.Now}
+	repo := &source.Repository{Log: log, Now: l.Now, Memory: l.Recall.charts}
 	var err error
 	repo.GitHub, err = l.GitHub.Open(ctx, name)
 	if errors.Is(err, github.ErrNotInstalled) || err == nil && repo.GitHub.Archived {
@@ -60,7 +58,7 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 		repo.Fail(err)
 		return repo.Outcome
 	}
-	repo.Config, err = configAt(ctx, repo.GitHub, tip)
+	repo.Config, err = l.Recall.configAt(ctx, repo.GitHub, tip)
 	switch {
 	case fault.IsFixable(err):
 		// Nothing is released, but the pull request that fixes the file must still get its check.
@@ -82,26 +80,6 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 	}
 	repo.Fail(showStatus(ctx, repo, tip))
 	return repo.Outcome
-}
-
-type configKey struct {
-	repository int64
-	tip        git.OID
-}
-
-// configs holds valid configurations, and nil where there is none. Nothing changes one once it is parsed.
-var configs, _ = lru.New[configKey, *config.File](2048)
-
-func configAt(ctx context.Context, repo *github.Repo, tip git.OID) (*config.File, error) {
-	key := configKey{repo.ID, tip}
-	if file, known := configs.Get(key); known {
-		return file, nil
-	}
-	file, err := repo.ConfigAt(ctx, tip)
-	if err == nil {
-		configs.Add(key, file)
-	}
-	return file, err
 }
 
 func (l Looker) reconcile(ctx context.Context, repo *source.Repository, tip git.OID) (err error) {

@@ -5,8 +5,6 @@ import (
 	"hash/fnv"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/source"
@@ -22,30 +20,18 @@ type rest struct {
 	until time.Time
 }
 
-// Resting remembers the repositories at rest. It is safe for concurrent use.
-type Resting struct{ repos *lru.Cache[string, rest] }
-
-// NewResting returns an empty memory.
-func NewResting() *Resting {
-	repos, _ := lru.New[string, rest](16384)
-	return &Resting{repos}
-}
-
 // still reports whether a resync can pass the repository over.
-func (r *Resting) still(ctx context.Context, visit Visit, now time.Time) bool {
-	if r == nil {
-		return false
-	}
-	last, known := r.repos.Get(visit.Repository.Key())
+func (r *Recall) still(ctx context.Context, visit Visit, now time.Time) bool {
+	last, known := r.rests.Get(visit.Repository.Key())
 	if known && visit.Routine && now.Before(last.until) && last.pulse.Unchanged(ctx) {
 		return true
 	}
-	r.repos.Remove(visit.Repository.Key())
+	r.rests.Remove(visit.Repository.Key())
 	return false
 }
 
-func (r *Resting) note(repo config.RepoName, pulse *github.Pulse, outcome source.Outcome, now time.Time) {
-	if r == nil || len(outcome.Errors) > 0 || outcome.Again {
+func (r *Recall) note(repo config.RepoName, pulse *github.Pulse, outcome source.Outcome, now time.Time) {
+	if len(outcome.Errors) > 0 || outcome.Again {
 		return
 	}
 	// Repositories that were looked at together are not all due together again.
@@ -55,5 +41,5 @@ func (r *Resting) note(repo config.RepoName, pulse *github.Pulse, outcome source
 	if !outcome.Wake.IsZero() && outcome.Wake.Before(until) {
 		until = outcome.Wake
 	}
-	r.repos.Add(repo.Key(), rest{pulse, until})
+	r.rests.Add(repo.Key(), rest{pulse, until})
 }
