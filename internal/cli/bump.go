@@ -141,7 +141,8 @@ func (o bumpOptions) plans(ctx context.Context, tree *workspace.Workspace) (_ pl
 		return plan.Batch{p}, nil
 	}
 	dependants, err := project.dependants(ctx, p)
-	return append(plan.Batch{p}, dependants...), cmp.Or(p.Objection(), err)
+	batch := append(plan.Batch{p}, dependants...)
+	return batch, cmp.Or(p.Objection(), err, project.writeNotes(batch))
 }
 
 // conclude adds what the flags say beyond a release: why a tag is not followed, notes on their own, and the override.

@@ -10,6 +10,7 @@ import (
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/check"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/notes"
 	"github.com/chartwright/chartwright/internal/plan"
 )
 
@@ -81,4 +82,18 @@ func (b *configuredBump) dependants(ctx context.Context, first *plan.Plan) (plan
 		}
 	}
 	return batch, nil
+}
+
+// writeNotes makes each plan write the release notes that its chart asks for, from what the command line told.
+func (b *configuredBump) writeNotes(batch plan.Batch) error {
+	for _, p := range batch {
+		_, match, err := b.request(p.Dir())
+		if err != nil || p.Level == bump.None {
+			return err
+		}
+		if err := p.WriteNotes(b.FS, match.Settings, notes.NewChanges(notes.Sources{Releases: p.App.Selection.Range, Quotable: true, Evidence: p.Evidence})); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -113,3 +113,36 @@ func TestSuggestedConsentIsValidAndSufficient(t *testing.T) {
 		}
 	}
 }
+
+func TestChartsTakeTheDefaultsThatTheyDoNotSet(t *testing.T) {
+	file, err := Parse("test", []byte(`charts:
+  - a
+  - {path: b, app: o/other, changelog: false, images: {also: [x]}}
+  - {path: c, app: null, pins: null}
+defaults: {app: {repo: o/app, prefix: p-}, pins: ["values.yaml:tag"], changelog: true, images: true}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, b, c := file.Charts[0], file.Charts[1], file.Charts[2]
+	if a.App.Prefix != "p-" || !a.Changelog || !a.Images.Wait || b.App.Prefix != "" || b.Changelog || b.Images.Wait || len(b.Pins) != 1 || c.App != nil || !c.Changelog {
+		t.Errorf("got %+v", file.Charts)
+	}
+}
+
+func TestMistakesBetweenAChartsKeysHaveAPlace(t *testing.T) {
+	for text, want := range map[string]string{
+		"defaults: {scheme: lockstep}\ncharts:\n  - a":                                  "test:3:5: charts[0].scheme uses the app's version",
+		"charts: [{path: a, app: o/a, scheme: lockstep, channel: rc}]":                  "channel numbers prereleases itself",
+		"charts: [{path: a, app: o/a, pins: [{file: f}]}]":                              "test:1:37: charts[0].pins[0] says no place",
+		"charts: [{path: a, app: o/a, pins: [{file: f, mach: x}]}]":                     `did you mean "match"`,
+		"charts: [{path: a, app: o/a, copy: [{from: x, to: ../..}]}]":                   "not a directory inside the chart",
+		"charts: [{path: a, app: {repo: o/a, min-age: 3 days}}]":                        "such as 30m, 12h or 3d",
+		"charts: [{path: a, lines: [{branch: b, versions: 1.x, app: 1.x}]}]":            "lines[0].app is a range",
+		"charts: [{path: a, app: o/a, pins: [{file: f, path: p, digest-of: 'x:1.0'}]}]": "{version}",
+	} {
+		if _, err := Parse("test", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}

@@ -19,6 +19,9 @@ type Edit struct {
 	Data []byte
 }
 
+// Dir returns the chart's directory.
+func (p *Plan) Dir() string { return p.req.Dir }
+
 // ChartFile returns the path of Chart.yaml.
 func (p *Plan) ChartFile() string { return p.state.chartFile }
 

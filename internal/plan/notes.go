@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/notes"
@@ -20,10 +21,21 @@ type written struct {
 // ChangelogFile returns the path of the changelog, if the plan writes one.
 func (p *Plan) ChangelogFile() string { return p.written.changelogFile }
 
-// WriteChangelog makes the plan add a section to the chart's CHANGELOG.md, which may be missing.
+// WriteNotes makes the plan put release notes where the chart's settings say.
+func (p *Plan) WriteNotes(repo fs.FS, settings config.Settings, changes notes.Changes) error {
+	if settings.ArtifactHub {
+		p.written.annotation = changes.ArtifactHub()
+	}
+	if !settings.Changelog {
+		return nil
+	}
+	return p.writeChangelog(repo, changes)
+}
+
+// writeChangelog makes the plan add a section to the chart's CHANGELOG.md, which may be missing.
 // A section that a person has already written for the version to come is renamed, and otherwise kept.
-func (p *Plan) WriteChangelog(repo fs.FS, dir string, changes notes.Changes) error {
-	file := path.Join(dir, "CHANGELOG.md")
+func (p *Plan) writeChangelog(repo fs.FS, changes notes.Changes) error {
+	file := path.Join(p.Dir(), "CHANGELOG.md")
 	if _, err := fs.Lstat(repo, file); errors.Is(err, fs.ErrNotExist) {
 		p.state.files[file] = nil
 	} else if file, err = p.state.load(repo, file); err != nil {
@@ -37,9 +49,6 @@ func (p *Plan) WriteChangelog(repo fs.FS, dir string, changes notes.Changes) err
 
 // KeepChangelogText keeps a person's wording of the section.
 func (p *Plan) KeepChangelogText() { p.written.section.KeepText = true }
-
-// WriteArtifactHub makes the plan set Artifact Hub's annotation.
-func (p *Plan) WriteArtifactHub(changes notes.Changes) { p.written.annotation = changes.ArtifactHub() }
 
 func (p *Plan) applyNotes(file string, data []byte) ([]byte, error) {
 	switch w := p.written; {

@@ -52,13 +52,7 @@ func (m *member) writeNotes(report compat.Report) error {
 		sources.Quotable, published.Quotable = grants.Quotable, grants.Publishable
 	}
 	m.changes = notes.NewChanges(sources)
-	if m.chart.ArtifactHub {
-		m.plan.WriteArtifactHub(notes.NewChanges(published))
-	}
-	if !m.chart.Changelog {
-		return nil
-	}
-	err := m.plan.WriteChangelog(m.Repo.Tip, m.chart.Dir, notes.NewChanges(published))
+	err := m.plan.WriteNotes(m.Repo.Tip, m.chart.Match.Settings, notes.NewChanges(published))
 	if m.draft.byHand[m.plan.ChangelogFile()] {
 		m.plan.KeepChangelogText()
 	}
