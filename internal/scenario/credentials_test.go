@@ -13,6 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/server"
 	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/testenv/s3server"
 )
 
 // operator runs the App, with a registry, a bucket and a signing key that acme/controller may use.
@@ -89,7 +90,7 @@ const chartsPages = "pages: acme/helm-charts"
 
 func TestOperatorsCredentials(t *testing.T) {
 	t.Parallel()
-	registry, bucket := startRegistry(t), startBucket(t)
+	registry, bucket := startRegistry(t), s3server.Start(t, "robot", bucketSecret).EndpointURL().Host
 	for path, test := range map[string]func(*testing.T, operator){
 		"signed-everywhere": signedEverywhere,
 		"one-is-down":       oneIsDown,

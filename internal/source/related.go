@@ -143,36 +143,6 @@ func (c *Chart) Roots(ctx context.Context) ([]string, error) {
 	return roots, nil
 }
 
-// Untouched reports whether the chart's own files are certainly those of its last version, without reading them.
-func (c *Chart) Untouched(ctx context.Context) (bool, error) {
-	if !c.contained() || c.Dependencies == config.KeepDependencies && slices.ContainsFunc(c.Repo.Graph.Edges(c.Name), isLocal) {
-		return false, nil
-	}
-	then, err := c.Repo.snapshot(ctx, c.Settings[0].Commit)
-	if err != nil {
-		return false, err
-	}
-	tree, err := then.Object(c.Dir)
-	return tree.ID == c.tree, err
-}
-
-// OwnChanges is Changes without those to the charts that it follows, which count once they get a version.
-func (c *Chart) OwnChanges(ctx context.Context) ([]bump.Change, error) {
-	if untouched, err := c.Untouched(ctx); untouched || err != nil {
-		return nil, err
-	}
-	var others []string
-	if c.Dependencies != config.KeepDependencies {
-		others = c.Repo.Graph.Below(c.Name, isLocal)
-	}
-	return c.changes(ctx, func(file string) bool {
-		return slices.ContainsFunc(others, func(name string) bool {
-			other := c.Repo.Chart(name)
-			return other.Holds(file) && (!other.Holds(c.Dir) || !c.Holds(file))
-		})
-	})
-}
-
 // Overtaken returns a dependency that got its present version after the chart's last one.
 func (c *Chart) Overtaken(ctx context.Context, edge depgraph.Edge) (d plan.Dependency, ok bool, err error) {
 	other := c.Repo.Chart(edge.Name)

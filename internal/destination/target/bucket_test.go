@@ -2,19 +2,16 @@ package target_test
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/testenv/s3server"
 )
 
 const accessKey, secretKey = "publisher", "not-a-real-secret"
@@ -26,48 +23,8 @@ type store struct {
 }
 
 func startStore(t *testing.T) store {
-	c := newCheckout(t)
-	c.write("s3.json", fmt.Sprintf(`{"identities": [{"name": "anonymous", "actions": ["Read"]},
-		{"name": "ci", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin", "Read", "List", "Write"]}]}`, accessKey, secretKey))
-	args := []string{
-		"server", "-dir=" + c.home, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64",
-		"-volume.max=32", "-volume.minFreeSpace=0", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0",
-		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
-	}
-	var address string
-	var held []net.Listener
-	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		held, address = append(held, listener), listener.Addr().String()
-		args = append(args, fmt.Sprintf("-%s=%d", flag, listener.Addr().(*net.TCPAddr).Port))
-	}
-	cmd := c.command(testenv.Program(t, "weed"), args...)
-	var log strings.Builder
-	cmd.Stderr = &log
-	for _, listener := range held {
-		must(t, listener.Close())
-	}
-	must(t, cmd.Start())
-	ended := make(chan struct{})
-	go func() { _ = cmd.Wait(); close(ended) }()
-	t.Cleanup(func() { <-ended }) // the test's context has killed it
-
-	client, err := minio.New(address, &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: "us-east-1", MaxRetries: 1, Transport: &http.Transport{}})
-	must(t, err)
-	s := store{&url.URL{Scheme: "http", Host: address}, client}
-	// The server has no signal for being ready but to take a write.
-	for {
-		_ = client.MakeBucket(t.Context(), "charts", minio.MakeBucketOptions{})
-		if s.put(t, "ready", "yes", minio.PutObjectOptions{}) == nil {
-			return s
-		}
-		select {
-		case <-ended:
-			t.Fatalf("the S3 server ended:\n%s", &log)
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
+	client := s3server.Start(t, accessKey, secretKey)
+	return store{client.EndpointURL(), client}
 }
 
 func (s store) put(t *testing.T, key, text string, options minio.PutObjectOptions) error {
