@@ -27,7 +27,7 @@ linters:
       rules:
         decide:
           files:
-            - "**/internal/{approval,bump,compat,config,depgraph,edit,fault,index,notes}/**"
+            - "**/internal/{approval,bump,compat,config,depgraph,edit,fault,index,notes,progress}/**"
             - "!$test"
           deny:
             - {pkg: "os$", desc: deciding packages do no I/O}
@@ -47,7 +47,7 @@ linters:
             - {pkg: github.com/chartwright/chartwright/internal/workspace, desc: a later layer}
         below-the-job:
           files:
-            - "**/internal/{approval,bump,compat,config,depgraph,edit,fault,index,notes}/**"
+            - "**/internal/{approval,bump,compat,config,depgraph,edit,fault,index,notes,progress}/**"
             - "**/internal/{atomicfile,catalogue,chart,credentials,destination,git,github,image,netguard,render,store,verify,workspace}/**"
             - "**/webhooks/**"
             - "!$test"
@@ -66,6 +66,7 @@ linters:
             - {pkg: github.com/chartwright/chartwright/internal/server, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/setup, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/source, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/status, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/upstream, desc: a later layer}
             - {pkg: github.com/chartwright/chartwright/internal/worker, desc: a later layer}
         github-client:

@@ -20,10 +20,12 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
+      # Ubuntu otherwise denies Chromium the namespaces of its sandbox.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
         env:
           # Everything but the reference data, which is not in the repository.
-          CHARTWRIGHT_TEST_REQUIRE: helm,helm4,weed,docker-registry,postgres
+          CHARTWRIGHT_TEST_REQUIRE: helm,helm4,weed,docker-registry,postgres,chromium
 
   postgres:
     runs-on: ubuntu-latest # its image has Postgres's programs

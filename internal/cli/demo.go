@@ -33,7 +33,8 @@ func (c *console) demoCommand() *cobra.Command {
 		Short: "Run one whole release against a local GitHub",
 		Long: `Run the real service against a local GitHub through one whole release: an app
 release, the proposal, its approval and the publication. Then serve the result
-for helm repo add. It needs only git, and changes no file of the chart.`,
+for helm repo add, and the status pages. It needs only git, and changes no file
+of the chart.`,
 		Args: cobra.NoArgs,
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.demo(ctx, o) }),
 	}
@@ -49,8 +50,9 @@ for helm repo add. It needs only git, and changes no file of the chart.`,
 
 type demoResult struct {
 	demo.Result
-	Site string `json:"site"`
-	URL  string `json:"url,omitempty"`
+	Site   string      `json:"site"`
+	URL    string      `json:"url,omitempty"`
+	Status demo.Status `json:"status,omitzero"`
 }
 
 func (c *console) demo(ctx context.Context, o demoOptions) (err error) {
@@ -85,18 +87,24 @@ func (c *console) demo(ctx context.Context, o demoOptions) (err error) {
 		}()
 	}
 	result := demoResult{Site: filepath.Join(o.data, "site")}
-	if result.Result, err = story.Run(ctx, result.Site); err != nil {
+	if !o.once {
+		story.Linger = func(released demo.Result, status demo.Status) error {
+			return c.serveDemo(ctx, listener, demoResult{released, result.Site, story.URL, status})
+		}
+	}
+	if result.Result, err = story.Run(ctx, result.Site); err != nil || !o.once {
 		return err
 	}
-	if o.once {
-		return c.print(result, func(w io.Writer) { fmt.Fprintf(w, "\nThe published files are in %s\n", result.Site) })
-	}
-	result.URL = story.URL
+	return c.print(result, func(w io.Writer) { fmt.Fprintf(w, "\nThe published files are in %s\n", result.Site) })
+}
+
+func (c *console) serveDemo(ctx context.Context, listener net.Listener, result demoResult) error {
 	usage := destination.Install{
 		Address: destination.Address{Alias: "demo", URL: result.URL},
 		Version: destination.Version{Chart: result.Chart, Version: result.Version},
 	}
 	if err := c.print(result, func(w io.Writer) {
+		fmt.Fprintf(w, "\nThe status pages are at %s, for any user name with the password %s\n", result.Status.URL, result.Status.Password)
 		fmt.Fprintf(w, "\nThe repository is served until you press Ctrl-C. In another terminal:\n\n%s\n", usage.Trial())
 	}); err != nil {
 		return err

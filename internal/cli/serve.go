@@ -12,6 +12,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/server"
+	"github.com/chartwright/chartwright/internal/status"
 	"github.com/chartwright/chartwright/internal/worker"
 )
 
@@ -20,6 +21,7 @@ type serveOptions struct {
 	keyFile, secretFile  string
 	databaseFile, caFile string
 	credentialsFile      string
+	passwordFile         string
 	mirrorMiB            uint32
 	allow                []string
 	level                logrus.Level
@@ -45,7 +47,8 @@ credentials it prints a link to a page that creates the App, and stores them.
 
 Every flag is also a variable: --app-id is CHARTWRIGHT_APP_ID. The two secrets come
 from files, or from CHARTWRIGHT_PRIVATE_KEY and CHARTWRIGHT_WEBHOOK_SECRET. A Postgres
-URL, in a file or in CHARTWRIGHT_DATABASE_URL, lets several replicas share the work.`,
+URL, in a file or in CHARTWRIGHT_DATABASE_URL, lets several replicas share the work.
+A password, in a file or in CHARTWRIGHT_STATUS_PASSWORD, opens the pages at ` + status.Path + `.`,
 		Args: cobra.NoArgs,
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.serve(ctx, o) }),
 	}
@@ -55,6 +58,7 @@ URL, in a file or in CHARTWRIGHT_DATABASE_URL, lets several replicas share the w
 	flags.BoolVar(&o.Onboard, "onboarding", true, "offer a configuration to each repository that has charts and none")
 	flags.StringVar(&o.Listen, "listen", ":8080", "the `ADDR` to listen on")
 	flags.StringVar(&o.databaseFile, "database-url-file", "", "the `FILE` with the URL of a Postgres database (default: SQLite in the data directory)")
+	flags.StringVar(&o.passwordFile, "status-password-file", "", "the `FILE` with the password of the status pages (default: they are closed)")
 	flags.Uint32Var(&o.mirrorMiB, "mirror-limit", 4096, "how many `MIB` of git mirrors are kept, or 0 for any amount")
 	flags.StringVar(&o.MetricsListen, "metrics-listen", "", "the `ADDR` to serve Prometheus metrics on, at /metrics (default: none)")
 	flags.BoolVar(&o.PaceWrites, "write-pacing", true, "keep writes under GitHub's secondary rate limits")
@@ -86,7 +90,7 @@ func (c *console) resolve(ctx context.Context, o *serveOptions) error {
 		return usage("--takeover must be at least 1s")
 	}
 	o.MirrorBytes = int64(o.mirrorMiB) << 20
-	if err := cmp.Or(o.resolveReach(), o.readDatabaseURL()); err != nil {
+	if err := cmp.Or(o.resolveReach(), o.readDatabaseURL(), o.readStatusPassword()); err != nil {
 		return err
 	}
 	err := o.resolveApp()

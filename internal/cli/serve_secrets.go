@@ -8,25 +8,37 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/status"
 )
 
-func (o *serveOptions) readSecrets(log logrus.FieldLogger) (err error) {
+func (o *serveOptions) readSecrets(log logrus.FieldLogger) error {
 	key := &rotating{name: "PRIVATE_KEY", file: o.keyFile, check: github.CheckKeys, log: log}
 	webhook := &rotating{name: "WEBHOOK_SECRET", file: o.secretFile, check: func([]byte) error { return nil }, log: log}
 	for _, r := range []*rotating{key, webhook} {
 		if r == webhook && o.poll && !o.hasWebhookSecret() {
 			continue // with none, every delivery is refused
 		}
-		if r.value, err = secret(r.name, r.file); err != nil {
+		if err := r.start(); err != nil {
 			return err
-		}
-		// A pipe can be read only once.
-		if info, err := os.Stat(r.file); err != nil || !info.Mode().IsRegular() {
-			r.file = ""
 		}
 	}
 	o.GitHub.PrivateKeys = key.get
 	o.WebhookSecrets = func() [][]byte { return eachLine(webhook.get()) }
+	return nil
+}
+
+func (o *serveOptions) readStatusPassword() error {
+	password := &rotating{name: "STATUS_PASSWORD", file: o.passwordFile, check: status.CheckPassword, log: o.Log}
+	if password.file == "" && os.Getenv(envPrefix+password.name) == "" {
+		return nil
+	}
+	if err := password.start(); err != nil {
+		return err
+	}
+	if err := password.check(password.value); err != nil {
+		return usage("%w", err)
+	}
+	o.StatusPassword = password.get
 	return nil
 }
 
@@ -60,6 +72,15 @@ type rotating struct {
 	mu     sync.Mutex
 	value  []byte
 	broken bool
+}
+
+func (r *rotating) start() (err error) {
+	r.value, err = secret(r.name, r.file)
+	// A pipe can be read only once.
+	if info, err := os.Stat(r.file); err != nil || !info.Mode().IsRegular() {
+		r.file = ""
+	}
+	return err
 }
 
 func (r *rotating) get() []byte {

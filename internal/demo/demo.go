@@ -38,6 +38,14 @@ type Story struct {
 	URL string
 	// Narration gets the story, and Log the service's errors.
 	Narration, Log io.Writer
+	// Linger, if set, is called once the files are written. The service runs until it returns.
+	Linger func(Result, Status) error
+}
+
+// Status is how to reach the service's status pages.
+type Status struct {
+	URL      string `json:"url"`
+	Password string `json:"password"`
 }
 
 // Result is what was published.
@@ -83,7 +91,10 @@ func (s Story) Run(ctx context.Context, site string) (result Result, err error) 
 	if result, err = stage.play(ctx, source, app); err != nil {
 		return result, err
 	}
-	return result, stage.export(site)
+	if err := stage.export(site); err != nil || s.Linger == nil {
+		return result, err
+	}
+	return result, s.Linger(result, stage.status)
 }
 
 func nextTag(app bump.Version, tag string) (string, error) {

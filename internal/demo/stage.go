@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ import (
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/server"
+	"github.com/chartwright/chartwright/internal/status"
 )
 
 const (
@@ -34,6 +36,7 @@ type stage struct {
 	Story
 	github      *githubsim.Server
 	service     *server.Service
+	status      Status
 	app, charts *githubsim.Repo
 	// top is what is put before each of the chart's paths.
 	top string
@@ -47,17 +50,17 @@ func newStage(ctx context.Context, story Story, dir string) (*stage, error) {
 	log := logrus.New()
 	log.SetOutput(story.Log)
 	log.SetLevel(logrus.ErrorLevel)
-	app := sim.App()
+	app, password := sim.App(), rand.Text()
 	service, err := server.Start(ctx, server.Options{
 		GitHub:        github.Options{URL: sim.URL(), AppID: app.ID, PrivateKey: app.PrivateKey, Now: sim.Now},
 		WebhookSecret: []byte(app.WebhookSecret), Listen: "127.0.0.1:0", DataDir: filepath.Join(dir, "service"),
-		Resync: time.Hour, Workers: 2, Log: log,
+		Resync: time.Hour, Workers: 2, Log: log, StatusPassword: func() []byte { return []byte(password) },
 	})
 	if err != nil {
 		return nil, errors.Join(err, sim.Close())
 	}
 	sim.SetWebhookURL(service.URL() + server.WebhookPath)
-	s := &stage{Story: story, github: sim, service: service}
+	s := &stage{Story: story, github: sim, service: service, status: Status{service.URL() + status.Path, password}}
 	if !strings.Contains(story.Dir, "/") {
 		s.top = "charts"
 	}

@@ -35,6 +35,7 @@ func (d *draft) decide(ctx context.Context, obstacle string) error {
 		h.input.Automatic, notAutomatic = d.automatic(pushes)
 	}
 	decision, leaders := approval.Decide(h.input), d.leaders()
+	d.trail.decision, d.trail.starting = &decision, d.wantsAutomatic() && !h.input.Automatic && notAutomatic == ""
 	retry, err := h.answer(ctx, situation{decision: decision, head: head, floor: leaders[0].plan.Floor, several: len(leaders) > 1})
 	if err == nil && retry {
 		err = h.Unsay(ctx, d.topicQueued())

@@ -97,6 +97,7 @@ func (d *draft) text(ctx context.Context, head git.OID) (text description, err e
 		marked.set(m.chart.Name, lead, e)
 	}
 	d.marker, text.body = marked, batch.Body(len(marked.above("")))
+	d.trail.obstacle = text.obstacle
 	text.title, err = d.title()
 	return text, err
 }

@@ -31,6 +31,7 @@ type draft struct {
 	// commits holds the branch's own, newest first, and byHand the paths that people changed in them.
 	commits []git.Revision
 	byHand  map[string]bool
+	trail   trail
 }
 
 func (d *draft) reconcile(ctx context.Context) (err error) {
@@ -182,6 +183,7 @@ func (d *draft) sameCharts(ctx context.Context, a, b git.OID) (bool, error) {
 
 // tell puts a fixable error on the open proposal, and takes it off once it is gone.
 func (d *draft) tell(ctx context.Context, err error) error {
+	d.trail.err = err
 	var told error
 	switch {
 	case d.hearing == nil:

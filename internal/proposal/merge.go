@@ -31,6 +31,7 @@ func (d *draft) merge(ctx context.Context, decision approval.Decision) (status s
 		return "", err
 	}
 	if len(checks.Running)+len(checks.Failing) > 0 {
+		d.trail.checks = slices.Concat(checks.Failing, checks.Running)
 		return notes.WaitingForChecks(checks.Running, checks.Failing), nil
 	}
 	methods, err := d.methods(ctx)

@@ -45,6 +45,7 @@ func (p *Proposer) Clear(ctx context.Context, c *source.Chart, release source.Re
 	if asApproved || decision.Approved() {
 		return true, retry, cmp.Or(err, h.Unsay(ctx, topic))
 	}
+	sightUncleared(c, release)
 	return false, retry, h.Say(ctx, topic, p.Repo.Commands().MergedDiffers(commit))
 }
 
@@ -54,6 +55,7 @@ func (p *Proposer) mergedAsApproved(ctx context.Context, c *source.Chart, releas
 		return true, nil
 	}
 	pull, err := p.Repo.GitHub.Pull(ctx, release.Pull.Number)
+	sightMerge(c, release, pull)
 	if err != nil || !pull.MergedByApp {
 		return true, err
 	}

@@ -59,6 +59,7 @@ func (p *Publisher) report(ctx context.Context, o *outlet, s *shipment, err erro
 	if err == nil {
 		return
 	}
+	s.trail.err = err
 	_, passing := fault.RetryAfter(err)
 	if fault.IsFixable(err) && s.audience != nil {
 		text := p.Repo.Commands().NotPublished(s.chart.Name, s.record.Version, o.name(), err)

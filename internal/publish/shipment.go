@@ -26,6 +26,7 @@ type shipment struct {
 	retry bool
 	// latest is unset for a version that a later one has followed.
 	latest bool
+	trail  trail
 }
 
 func versionOf(c *source.Chart, due source.Due) destination.Version {
@@ -229,5 +230,6 @@ func (p *Publisher) remember(ctx context.Context, s *shipment, state store.Relea
 		return nil
 	}
 	s.record.State, s.record.Updated = state, p.Repo.Now()
+	s.trail.reached(s.record)
 	return p.Store.SetRelease(ctx, s.record)
 }

@@ -12,10 +12,12 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/credentials"
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/netguard"
+	"github.com/chartwright/chartwright/internal/status"
 	"github.com/chartwright/chartwright/internal/store"
 	"github.com/chartwright/chartwright/internal/worker"
 )
@@ -26,6 +28,8 @@ type Options struct {
 	WebhookSecret []byte
 	// WebhookSecrets, if set, returns more secrets, and is asked at each delivery.
 	WebhookSecrets func() [][]byte
+	// StatusPassword, if set, opens the status pages, and is asked at each request.
+	StatusPassword func() []byte
 	Listen         string
 	// MetricsListen, if set, is where Prometheus can scrape.
 	MetricsListen string
@@ -112,7 +116,12 @@ func (s *Service) routes() http.Handler {
 	mux.Handle(WebhookPath, s.metrics.count(s.deliveries()))
 	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", s.ready)
+	status.Pages{Store: s.store, Password: s.options.StatusPassword, Retry: s.retry, Log: s.options.Log}.Register(mux)
 	return mux
+}
+
+func (s *Service) retry(ctx context.Context, repo config.RepoName) error {
+	return s.Notify(ctx, "retry", []config.RepoName{repo}, false)
 }
 
 // connect makes the App. GitHub being down is no reason not to start: deliveries can be stored meanwhile.

@@ -29,6 +29,7 @@ func (r *Repository) Absorb(line *Repository) {
 	}
 	r.Outcome.Again = r.Outcome.Again || line.Outcome.Again
 	r.Outcome.WakeBy(line.Outcome.Wake)
+	r.absorbProgress(line)
 }
 
 // Locate finds the charts that this branch releases, in any revision of it.

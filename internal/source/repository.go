@@ -19,6 +19,7 @@ import (
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/progress"
 )
 
 // Repository is a repository at the start of a look. It is not safe for concurrent use.
@@ -65,6 +66,10 @@ type Outcome struct {
 	Again bool
 	// Wake is when something falls due that no event will announce.
 	Wake time.Time
+	// Progress is what the status pages are to show.
+	Progress progress.Report
+	// PassedOver is set if a resync found no reason to look, so that nothing is known anew.
+	PassedOver bool
 }
 
 // WakeBy makes the first resync after a time look at the repository, even if nothing has changed.

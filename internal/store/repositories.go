@@ -57,7 +57,12 @@ func (tx Tx) Census(ctx context.Context, present []config.Party) error {
 		}
 	}
 	const gone = `FROM repositories WHERE missing > 0 AND missing < $1`
-	if _, err := tx.ExecContext(ctx, `DELETE FROM releases WHERE repository IN (SELECT id `+gone+`)`, tx.after(-KeepMissing)); err != nil {
+	for _, table := range []string{"releases", "charts"} {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE repository IN (SELECT id `+gone+`)`, tx.after(-KeepMissing)); err != nil {
+			return err
+		}
+	}
+	if err := tx.tidyFailures(ctx, present); err != nil {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `DELETE `+gone, tx.after(-KeepMissing))

@@ -1,5 +1,5 @@
-// Package store keeps the queue's marks and the history of releases, in SQLite
-// or Postgres. Nothing here is needed to release correctly: deleting the
+// Package store keeps the queue's marks, the history of releases and what the status pages show,
+// in SQLite or Postgres. Nothing here is needed to release correctly: deleting the
 // database loses history, and costs one slower look at each repository.
 package store
 

@@ -90,6 +90,7 @@ func (q *Queue) look(ctx context.Context, mark *store.Mark) (next store.Next) {
 		return store.Next{Again: true}
 	}
 	result, wait := logOutcome(log, outcome)
+	q.recordFailure(ctx, log, mark.Repository, outcome)
 	if q.Observe != nil {
 		q.Observe(Ended{result, resync, mark.Background, mark.Waited, time.Since(began)})
 	}

@@ -31,10 +31,11 @@ type Looker struct {
 // Look reads a repository's present state, works out what should be, and does the difference.
 func (l Looker) Look(ctx context.Context, visit Visit) source.Outcome {
 	if l.Recall.still(ctx, visit, l.Now()) {
-		return source.Outcome{}
+		return source.Outcome{PassedOver: true}
 	}
 	ctx, pulse := github.WithPulse(ctx)
 	outcome := l.look(ctx, visit)
+	l.record(ctx, visit.Log, &outcome)
 	l.Recall.note(visit.Repository, pulse, outcome, l.Now())
 	return outcome
 }
@@ -46,6 +47,9 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 	repo.GitHub, err = l.GitHub.Open(ctx, name)
 	if errors.Is(err, github.ErrNotInstalled) || err == nil && repo.GitHub.Archived {
 		log.WithError(err).Debug("nothing to look at")
+		if err == nil {
+			repo.BeginReport() // of no charts
+		}
 		repo.Fail(l.Store.Watch(ctx, name, nil))
 		return repo.Outcome
 	}
@@ -63,9 +67,13 @@ func (l Looker) look(ctx context.Context, visit Visit) source.Outcome {
 	case fault.IsFixable(err):
 		// Nothing is released, but the pull request that fixes the file must still get its check.
 		repo.Fail(err)
+		repo.Outcome.Progress.Invalid = err
 		repo.Config, repo.Unconfigured, err = &config.File{}, true, nil
 	case err == nil:
 		err = l.Store.Watch(ctx, name, repo.Config.Others())
+	}
+	if err == nil {
+		repo.BeginReport()
 	}
 	if err == nil && repo.Config == nil && l.Onboarding != nil {
 		err = l.Onboarding.Offer(ctx, repo, tip)
@@ -133,6 +141,12 @@ func (l Looker) reconcileBranch(ctx context.Context, repo *source.Repository, ti
 	if !repo.Unconfigured {
 		publisher.Look(ctx)
 		proposer.Look(ctx)
+		proposer.Report(ctx)
+		if err := publisher.Report(ctx); err != nil {
+			repo.Log.WithError(err).Warn(notRecorded)
+			repo.Outcome.WakeBy(l.Now())
+		}
+		repo.EndReport()
 	}
 	proposer.Check(ctx)
 	open, err := proposer.OpenPulls(ctx)

@@ -14,8 +14,7 @@ import (
 const (
 	// resyncReason stands in a mark where a delivery's id would.
 	resyncReason = "resync"
-	// everything names the resync's own mark, so that replicas share one resync as they share one look.
-	everything config.RepoName = "*/*"
+	everything   = store.Everything
 	// resyncChunk is how many marks a delivery may have to wait behind.
 	resyncChunk = 100
 )
