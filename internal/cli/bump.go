@@ -138,7 +138,7 @@ func (o bumpOptions) plans(ctx context.Context, tree *workspace.Workspace) (_ pl
 		return nil, err
 	}
 	if o.conclude(p); project == nil {
-		return plan.Batch{p}, nil
+		return plan.Batch{p}, p.Objection()
 	}
 	dependants, err := project.dependants(ctx, p)
 	batch := append(plan.Batch{p}, dependants...)

@@ -144,6 +144,10 @@ func (d *drafter) guessPins(dir, appVersion string) []string {
 			_, err := edit.ParsePath(place)
 			if err == nil && imageKey.MatchString(place) && tag != "latest" && strings.TrimPrefix(tag, "v") == strings.TrimPrefix(appVersion, "v") {
 				pins = append(pins, "values.yaml:"+place)
+				beside, _ := edit.ParsePath(place[:strings.LastIndex(place, ".")+1] + "digest")
+				if digest, _ := edit.GetYAML(data, beside); digest.Value != "" {
+					d.note("%s: %s in values.yaml would keep the old image running; give it a pin with digest-of", dir, beside)
+				}
 			}
 		default:
 		}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/chart"
@@ -52,7 +55,7 @@ func ChartKey(name string) string { return "chart " + name }
 // isDue reports whether the dependency alone calls for a release. One that is
 // taken from its directory cannot wait for the app: its old version is gone.
 func (d Dependency) isDue(waitForApp bool, declined Declined) bool {
-	refused := slices.ContainsFunc(declined.Others[ChartKey(d.Name)], func(r bump.Refusal) bool { return r.UpTo.Compare(d.To) == 0 })
+	refused := slices.ContainsFunc(slices.Concat(declined.Others[ChartKey(d.Name)], declined.Merged[ChartKey(d.Name)]), func(r bump.Refusal) bool { return r.UpTo.Compare(d.To) == 0 })
 	return (d.Local || !waitForApp) && (d.Planned || !refused)
 }
 
@@ -72,12 +75,41 @@ type lock struct {
 	declared        []byte
 }
 
-func (p *Plan) takeDependencies(repo fs.FS) (err error) {
+func (p *Plan) takeDependencies(repo fs.FS) error {
+	if err := p.readLock(repo); err != nil {
+		return err
+	}
 	for _, d := range p.req.Dependencies {
+		// The chart may have passed over some of the dependency's releases.
+		if held := p.held(d); !held.IsZero() {
+			d.Level = max(d.Level, held.Step(d.To))
+		}
 		if e := d.evidence(); !slices.Contains(p.Evidence, e) {
 			p.Evidence = append(p.Evidence, e)
 		}
 	}
+	return nil
+}
+
+var firstNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
+
+// held returns the dependency's version in the lock, or else in a constraint that rules the new one out.
+func (p *Plan) held(d Dependency) (version bump.Version) {
+	if locked, err := edit.GetYAML(p.state.files[p.lock.file], d.key("version")); p.lock.file != "" && err == nil {
+		version, _ = bump.ParseVersion(locked.Value)
+	} else if constraint, err := semver.NewConstraint(d.Version); err == nil && !d.To.Within(constraint) {
+		version, _ = bump.ParseVersion(firstNumber.FindString(d.Version))
+	}
+	return version
+}
+
+// key returns the path of one of the dependency's keys, in its declaration and in the lock.
+func (d Dependency) key(name string) edit.Path {
+	keys, _ := edit.ParsePath(fmt.Sprintf("dependencies[%d].%s", d.Index, name))
+	return keys
+}
+
+func (p *Plan) readLock(repo fs.FS) (err error) {
 	if len(p.req.Dependencies) == 0 {
 		return nil
 	}
@@ -124,17 +156,13 @@ func (p *Plan) applyDependencies(file string, data []byte) ([]byte, error) {
 // reconstrain makes each constraint from the base's, so that it can also move back.
 func (p *Plan) reconstrain(data []byte) ([]byte, error) {
 	for _, d := range p.req.Dependencies {
-		key := func(name string) edit.Path {
-			keys, _ := edit.ParsePath(fmt.Sprintf("dependencies[%d].%s", d.Index, name))
-			return keys
-		}
-		if name, err := edit.GetYAML(data, key("name")); err != nil || name.Value != d.Name {
+		if name, err := edit.GetYAML(data, d.key("name")); err != nil || name.Value != d.Name {
 			return nil, fault.Fixable("%s: dependency %s has left its place in the list; put it back, and reorder the list on the release branch", p.lock.declaring, d.Name)
 		}
-		old, _ := edit.GetYAML(data, key("version"))
+		old, _ := edit.GetYAML(data, d.key("version"))
 		constraint, err := chart.Reconstrain(d.Version, d.To.String())
 		if err == nil && constraint != old.Value && d.Version != "" {
-			data, err = edit.SetYAML(data, key("version"), constraint)
+			data, err = edit.SetYAML(data, d.key("version"), constraint)
 		}
 		if err != nil {
 			return nil, fault.Fixable("%s: cannot move dependency %s to %s: %w", p.lock.declaring, d.Name, d.To, err)

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ type Feed struct {
 	// Current is the version that the chart stands at, which may be zero.
 	Current bump.Version
 	bump.Selection
+	Refusals []bump.Refusal
 
 	releases []bump.Release
 	pins     []*pin
@@ -43,7 +45,7 @@ func (p *Plan) pinFeeds() []*Feed {
 			continue
 		}
 		feed := &Feed{Upstream: pin.Follows, Track: pin.Follows.Track()}
-		if i := slices.IndexFunc(feeds, func(other *Feed) bool { return other.key() == feed.key() }); i >= 0 {
+		if i := slices.IndexFunc(feeds, func(other *Feed) bool { return other.isLike(feed) }); i >= 0 {
 			feed = feeds[i]
 		} else {
 			feeds = append(feeds, feed)
@@ -58,7 +60,31 @@ func (f *Feed) key() string {
 	if f.Track.Range != nil {
 		key += " " + f.Track.Range.String()
 	}
+	if f.Track.Pattern != nil {
+		key += " " + f.Track.Pattern.String()
+	}
 	return strings.TrimSpace(key)
+}
+
+func (f *Feed) isLike(other *Feed) bool {
+	return f.key() == other.key() && f.From == other.From && f.Prereleases == other.Prereleases && f.Calendar == other.Calendar &&
+		f.MinAge == other.MinAge && maps.Equal(f.Steps.Levels(), other.Steps.Levels())
+}
+
+// refuse selects again, without what people have turned down. Tags are read again, since only dates tell which came since.
+func (f *Feed) refuse(ctx context.Context, releaser Releaser, refusals []bump.Refusal) error {
+	f.Refusals = refusals
+	if f.choose(); slices.ContainsFunc(f.releases, func(r bump.Release) bool { return r.Published.IsZero() }) {
+		return f.read(ctx, releaser)
+	}
+	return nil
+}
+
+// reverted keeps the versions that were merged, and that no pin has any more.
+func (f *Feed) reverted(merged []bump.Refusal) []bump.Refusal {
+	return slices.DeleteFunc(slices.Clone(merged), func(r bump.Refusal) bool {
+		return slices.ContainsFunc(f.pins, func(p *pin) bool { return p.version().CompareTags(r.UpTo) >= 0 })
+	})
 }
 
 func (f *Feed) read(ctx context.Context, releaser Releaser) (err error) {
@@ -67,13 +93,13 @@ func (f *Feed) read(ctx context.Context, releaser Releaser) (err error) {
 		return nil
 	}
 	f.releases, err = releaser.Releases(ctx, *f)
-	f.choose(nil)
+	f.choose()
 	return err
 }
 
 // choose selects among the releases. One that would leave every pin as it is, is no news.
-func (f *Feed) choose(refusals []bump.Refusal) {
-	f.Selection = f.Track.Select(f.Current, f.releases, refusals)
+func (f *Feed) choose() {
+	f.Selection = f.Track.Select(f.Current, f.releases, f.Refusals)
 	target, moves := f.Target()
 	if moves && !f.IsApp && !slices.ContainsFunc(f.pins, func(p *pin) bool {
 		trial := *p

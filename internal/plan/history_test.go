@@ -11,6 +11,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/depgraph"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
 
@@ -86,5 +87,29 @@ func TestPublicHistoriesEndOnTheirHighestRelease(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestHeldPinStaysWhenALibraryMoves(t *testing.T) {
+	repo := fstest.MapFS{
+		"Chart.yaml":  {Data: []byte("name: c\nversion: 1.0.0\nappVersion: 2.0.0\ndependencies: [{name: lib, version: 1.0.0}]\n")},
+		"values.yaml": {Data: []byte("tool: 1.0.0\n")},
+	}
+	file := configured(t, "app: o/app, changes: with-app, pins: [{file: values.yaml, path: tool, follows: o/tool}]")
+	req := NewRequest(file, config.Match{Dir: ".", Chart: file.Charts[0]}, "", "", testNow)
+	req.Dependencies = []Dependency{{Edge: depgraph.Edge{Need: depgraph.Need{Name: "lib", Version: "1.0.0"}, Local: true}, File: "Chart.yaml", Library: true, To: bump.HighestOf([]string{"1.0.1"})}}
+	p, err := Make(t.Context(), repo, req, tags{releases: []bump.Release{{Tag: "v2.0.0"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if edits, err := (Batch{p}).Edits(); err != nil || len(edits) != 1 || p.Version.To != "1.0.1" {
+		t.Errorf("it goes to %s with %q: %v", p.Version.To, edits, err)
+	}
+}
+
+func TestChannelKeepsASuffixFromBeingLost(t *testing.T) {
+	repo := fstest.MapFS{"Chart.yaml": {Data: []byte("name: c\nversion: 1.0.3-custom\nappVersion: 1.0.0\n")}}
+	if err := release(t, repo, configured(t, "app: o/app, channel: rc"), tags{releases: []bump.Release{{Tag: "v1.1.0-rc.1"}}}).Objection(); err == nil {
+		t.Error("there is no objection")
 	}
 }

@@ -55,6 +55,9 @@ func (p *Plan) Objection() error {
 	if err := numbering.Owns(next); err != nil {
 		return err
 	}
+	if numbering.OnChannel(next) && p.Floor.IsPrerelease() && !p.Floor.IsCandidate() && !p.chosen {
+		return fmt.Errorf("%s has no room for the suffix of %s, which would be lost; remove the channel, or choose a level to drop the suffix", next, p.Floor)
+	}
 	if numbering.Line != nil && !p.chosen && p.Level >= bump.Breaking && bump.Understates(p.Floor, next, p.Level) {
 		return fmt.Errorf("a %s change has no room in the line %s; take it back, or choose a lower level", p.Level, numbering.Line)
 	}

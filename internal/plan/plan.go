@@ -129,9 +129,16 @@ func (p *Plan) gather(ctx context.Context, history History) (due bool, err error
 	if err != nil {
 		return false, err
 	}
-	p.App.choose(declined.Releases)
+	if err := p.App.refuse(ctx, history, declined.Releases); err != nil {
+		return false, err
+	}
+	if p.req.WaitForApp && !p.App.Moves() {
+		p.Upstreams = nil
+	}
 	for _, feed := range p.Upstreams {
-		feed.choose(declined.Others[feed.key()])
+		if err := feed.refuse(ctx, history, append(feed.reverted(declined.Merged[feed.key()]), declined.Others[feed.key()]...)); err != nil {
+			return false, err
+		}
 	}
 	return p.isDue(declined), nil
 }

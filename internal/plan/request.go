@@ -35,6 +35,8 @@ type Declined struct {
 	Releases []bump.Refusal
 	// Others holds the refusals of other upstreams and of dependencies, by their keys in Plan.Taken.
 	Others map[string][]bump.Refusal
+	// Merged holds what merged proposals took up, likewise. It is new again only if someone has reverted it.
+	Merged map[string][]bump.Refusal
 	// Changes is set if the chart's present changes were turned down.
 	Changes bool
 }

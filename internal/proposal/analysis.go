@@ -36,9 +36,38 @@ func (m *member) analyse(ctx context.Context, mustPack bool) error {
 	} else if err != nil {
 		return err
 	}
+	if err := m.weighEmbedded(ctx); err != nil {
+		return err
+	}
 	m.plan.Add(inspect.Evidence(report.Without(m.chart.Silences()))...)
 	m.evidence, m.notChecked, m.unanalysed = m.plan.Level, report.NotChecked, inspect.IsUnanalysed(report)
 	return m.writeNotes(report)
+}
+
+// weighEmbedded counts the changes to a followed chart that is not released here, but is packaged from its directory all the same.
+func (m *member) weighEmbedded(ctx context.Context) error {
+	if len(m.chart.Follows()) == 0 {
+		return nil
+	}
+	for _, name := range m.Repo.Graph.Below(m.chart.Name, func(edge depgraph.Edge) bool { return edge.Local }) {
+		other := m.members[name]
+		if other == nil || other.draft == m.draft && other.moves() {
+			continue
+		}
+		changes, err := history{other}.ChartChanges(ctx)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			if e := m.Repo.Config.Labels.ChartEvidence(change); !slices.Contains(m.plan.Evidence, e) {
+				m.plan.Add(e)
+			}
+		}
+		if len(changes) > 0 {
+			m.embeds = append(m.embeds, name)
+		}
+	}
+	return nil
 }
 
 func (m *member) writeNotes(report compat.Report) error {

@@ -22,9 +22,14 @@ func (d *draft) wantsAutomatic() bool {
 // automatic reports whether the configuration approves the head, or else gives a clause that says why not.
 func (d *draft) automatic(pushes []approval.Push) (approved bool, why string) {
 	for _, m := range d.members {
+		next, _ := bump.ParseVersion(m.plan.Version.To)
 		switch level := max(m.evidence, m.plan.Level); {
 		case level > m.chart.AutoApprove:
 			return false, fmt.Sprintf("the %s release of %s is above auto-approve", level, m.chart.Name)
+		case next.Core().Above(m.plan.Floor.Core().Next(m.chart.AutoApprove)):
+			return false, fmt.Sprintf("the step of %s to %s is above auto-approve", m.chart.Name, next)
+		case len(m.embeds) > 0:
+			return false, fmt.Sprintf("%s packages unreleased changes to %s", m.chart.Name, m.embeds[0])
 		case m.unanalysed:
 			return false, fmt.Sprintf("the upgrade of %s could not be analysed", m.chart.Name)
 		case len(m.images.old) > 0:

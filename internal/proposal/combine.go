@@ -139,3 +139,26 @@ func (d *draft) combineFile(ctx context.Context, change git.Change, theirs git.O
 	}
 	return edit, false, nil
 }
+
+// mustHoldNoStrayBump refuses the App's bump of a chart that has left the proposal. It stays only in a file that a person has edited too.
+func (d *draft) mustHoldNoStrayBump(ctx context.Context) error {
+	for _, c := range d.Repo.Charts {
+		touches := func(r git.Revision) bool {
+			return d.isOurs(r) && !r.Merge && slices.ContainsFunc(r.Changes, func(change git.Change) bool { return change.Path == c.File() })
+		}
+		if _, byHand := d.byHand[c.File()]; !byHand || !slices.ContainsFunc(d.commits, touches) || slices.ContainsFunc(d.members, func(m *member) bool { return m.chart == c }) {
+			continue
+		}
+		if err := d.Repo.Git.FetchCommit(ctx, d.pull.Head); err != nil {
+			return err
+		}
+		proposed, err := c.IdentityAt(ctx, d.pull.Head)
+		if err != nil {
+			return err
+		}
+		if c.Broken == nil && proposed.Version.Above(c.Settings[0].Version) {
+			return fault.Fixable("%s is no longer released here, but its edited %s still says %s; set that back to %s on %s, or close the pull request", c.Name, c.File(), proposed.Version, c.Settings[0].Version, d.branch)
+		}
+	}
+	return nil
+}

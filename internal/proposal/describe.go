@@ -37,7 +37,10 @@ func (m *member) notes() notes.Proposal {
 		proposal.Warnings = []string{m.plan.Caution}
 	}
 	for _, image := range m.images.old {
-		proposal.Warnings = append(proposal.Warnings, fmt.Sprintf("The chart still runs %s. If that should move too, add a pin for it in %s.", image, config.Path))
+		proposal.Warnings = append(proposal.Warnings, fmt.Sprintf("The chart still runs %s, by its old tag or digest. If that should move too, add a pin for it in %s.", image, config.Path))
+	}
+	for _, name := range m.embeds {
+		proposal.Warnings = append(proposal.Warnings, fmt.Sprintf("This packages changes to %s that are not released. Release or revert those first, if they should not ship.", name))
 	}
 	return proposal
 }

@@ -55,6 +55,9 @@ func (d *draft) reconcile(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := d.mustHoldNoStrayBump(ctx); err != nil {
+		return err
+	}
 	obstacle, err := d.describe(ctx)
 	if err != nil {
 		return err
@@ -70,7 +73,7 @@ func (d *draft) reconcile(ctx context.Context) (err error) {
 }
 
 // settle gives each member its final version, which decides those of its dependants.
-// One that fails for good is left out, so that it does not hold up the others.
+// One that a maintainer has to fix is left out, so that it does not hold up the others.
 func (d *draft) settle(ctx context.Context) error {
 	choices, err := d.choices(ctx)
 	if err != nil {
@@ -164,11 +167,11 @@ func (d *draft) readOpen(ctx context.Context) error {
 }
 
 // isOurs goes by a commit's addresses. An amended commit keeps the App as its author, but is a person's work.
-func (d *draft) isOurs(r git.Revision) bool { return d.Repo.GitHub.Bot.Made(r) }
+func (p *Proposer) isOurs(r git.Revision) bool { return p.Repo.GitHub.Bot.Made(r) }
 
 // onlyOurs reports whether the commits hold nobody else's work.
-func (d *draft) onlyOurs(commits []git.Revision) bool {
-	return !slices.ContainsFunc(commits, func(r git.Revision) bool { return !d.isOurs(r) })
+func (p *Proposer) onlyOurs(commits []git.Revision) bool {
+	return !slices.ContainsFunc(commits, func(r git.Revision) bool { return !p.isOurs(r) })
 }
 
 // sameCharts reports whether two commits would package the same files for every member.

@@ -29,10 +29,14 @@ func (h history) Releases(ctx context.Context, of plan.Feed) ([]bump.Release, er
 	if err != nil {
 		return nil, err
 	}
-	releases, err := project.Versions(ctx, of.From, of.Track, of.Current)
-	for i := range releases {
-		if !of.IsApp && !project.Publishable {
-			releases[i].Notes, releases[i].URL = "", "" // a pin's evidence goes into the changelog as it is
+	releases, err := project.Versions(ctx, of)
+	for i, release := range releases {
+		if of.IsApp || project.Publishable {
+			break
+		}
+		// A pin's evidence goes into the changelog as it is, so only its level may remain.
+		if releases[i].Notes, releases[i].URL = "", ""; len(bump.BreakingChanges(release.Notes)) > 0 {
+			releases[i].Notes = "## Breaking changes\n- Its private repository has the details."
 		}
 	}
 	return slices.DeleteFunc(releases, func(r bump.Release) bool { return project.Home && h.isChartRelease(of.Track, r.Tag) }), err
@@ -53,7 +57,7 @@ func (h history) AppFiles(ctx context.Context, tag string) (plan.Files, error) {
 
 // Declined reads what people closed from the proposals, and what they reverted from git.
 func (h history) Declined(ctx context.Context) (plan.Declined, error) {
-	declined := plan.Declined{Releases: slices.Clone(h.chart.Reverted()), Others: map[string][]bump.Refusal{}}
+	declined := plan.Declined{Releases: slices.Clone(h.chart.Reverted()), Others: map[string][]bump.Refusal{}, Merged: map[string][]bump.Refusal{}}
 	base, err := h.chart.Fingerprint(ctx, h.Repo.Tip.Commit)
 	if err != nil {
 		return declined, err
@@ -71,9 +75,12 @@ func (h history) Declined(ctx context.Context) (plan.Declined, error) {
 			if err != nil {
 				return declined, err
 			}
-			// What a merged proposal took up is new again only if someone has reverted it.
+			refusals := declined.Others
+			if pull.Merged() {
+				refusals = declined.Merged
+			}
 			for key, version := range e.Taken {
-				declined.Others[key] = append(declined.Others[key], bump.Refusal{UpTo: version, At: pull.Closed})
+				refusals[key] = append(refusals[key], bump.Refusal{UpTo: version, At: pull.Closed})
 			}
 			if pull.Merged() {
 				continue

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/config"
@@ -41,9 +42,14 @@ func (m *member) examineImages(ctx context.Context, next inspect.Revision) error
 	for _, feed := range moving {
 		target, _ := feed.Target()
 		for _, name := range images {
+			old := plan.Runs(name, feed.Current)
 			if plan.Runs(name, target.Version) {
+				if old, err = m.keepsDigest(ctx, name); err != nil {
+					return err
+				}
 				fresh = append(fresh, name)
-			} else if plan.Runs(name, feed.Current) {
+			}
+			if old {
 				m.images.old = append(m.images.old, name)
 			}
 		}
@@ -70,6 +76,20 @@ func (m *member) examineImages(ctx context.Context, next inspect.Revision) error
 		m.Repo.Outcome.WakeBy(m.Repo.Now())
 	}
 	return nil
+}
+
+// keepsDigest reports whether an image has the digest that it had under another tag, which then decides what runs.
+func (m *member) keepsDigest(ctx context.Context, name string) (bool, error) {
+	_, digest, pinned := strings.Cut(name, "@")
+	if !pinned {
+		return false, nil
+	}
+	before, err := inspect.At(ctx, m.chart, m.Repo.Tip.Commit)
+	if err != nil {
+		return false, err
+	}
+	images, err := m.Inspector.Images(ctx, before)
+	return slices.ContainsFunc(images, func(old string) bool { return old != name && strings.HasSuffix(old, "@"+digest) }), err
 }
 
 // Digest keeps a proposal from being made until the image is there.

@@ -9,6 +9,7 @@ import (
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/plan"
 	"github.com/chartwright/chartwright/internal/source"
 )
 
@@ -32,7 +33,7 @@ func (p *Proposer) Link(ctx context.Context, c *source.Chart, release source.Rel
 		return err
 	}
 	version, _ := bump.ParseVersion(identity.AppVersion)
-	releases, err := app.Versions(ctx, config.FromReleases, c.App.Track(), version)
+	releases, err := app.Versions(ctx, plan.Feed{Upstream: &config.Upstream{From: config.FromReleases}})
 	if err != nil {
 		return err
 	}

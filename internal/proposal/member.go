@@ -25,7 +25,8 @@ type member struct {
 	// pull is the open proposal that has the chart now, and draft the one that is to have it.
 	pull  *github.Pull
 	draft *draft
-	// after holds the charts that it follows into a proposal.
+	// after holds the charts that it follows into a proposal, and group the group that it joins.
+	group config.Word
 	after []*member
 	// branches holds those that its proposals may have been on.
 	branches []string
@@ -38,6 +39,8 @@ type member struct {
 	notChecked []string
 	unanalysed bool
 	images     imageReport
+	// embeds names the charts whose unreleased changes this one would package.
+	embeds []string
 
 	// These spare a second plan from asking again.
 	ownChanges  []bump.Change
@@ -47,79 +50,11 @@ type member struct {
 
 func (m *member) moves() bool { return m.err == nil && m.plan != nil && m.plan.Level != bump.None }
 
-// isUndecided reports whether a failure may pass, so that nothing may be concluded from it yet.
-func (m *member) isUndecided() bool { return m.err != nil && !fault.IsLasting(m.err) }
+// isUndecided reports whether a failure says nothing of the chart, so that nothing may be concluded from it.
+func (m *member) isUndecided() bool { return m.err != nil && !fault.IsFixable(m.err) }
 
 // leads reports whether the chart moves for reasons of its own, and not in the wake of another.
 func (m *member) leads() bool { return !slices.ContainsFunc(m.after, (*member).moves) }
-
-// drafts plans every chart, and returns a draft for each set of charts that belong in one proposal.
-func (p *Proposer) drafts(ctx context.Context, open map[string]github.Pull) []*draft {
-	p.members = map[string]*member{}
-	var members []*member
-	for _, c := range p.Repo.Charts {
-		if c.Broken == nil {
-			m := &member{Proposer: p, chart: c}
-			members, p.members[c.Name] = append(members, m), m
-		}
-	}
-	p.findProposals(members, open)
-	together := newParty()
-	for _, m := range members {
-		if m.err = m.makePlan(ctx); m.moves() || m.err != nil {
-			together.join(m, m.after)
-		}
-	}
-	var drafts []*draft
-	byLeader := map[*member]*draft{}
-	for _, m := range members {
-		if !m.moves() && m.err == nil {
-			continue
-		}
-		leader := together.leader(m)
-		if byLeader[leader] == nil {
-			byLeader[leader] = &draft{Proposer: p, lead: leader.chart.Name, branch: p.chartBranch(leader.chart.Name)}
-			drafts = append(drafts, byLeader[leader])
-		}
-		m.draft = byLeader[leader]
-		if m.draft.members = append(m.draft.members, m); m.chart.Group != "" && m.draft.group == "" {
-			m.draft.group, m.draft.lead, m.draft.branch = m.chart.Group, "", p.groupBranch(m.chart.Group)
-		}
-	}
-	return drafts
-}
-
-// findProposals tells each member where its proposals may have been, and which open one has it.
-func (p *Proposer) findProposals(members []*member, open map[string]github.Pull) {
-	related := newParty()
-	for _, m := range members {
-		related.join(m, m.dependencies())
-	}
-	shared := map[*member][]string{}
-	for _, m := range members {
-		leader := related.leader(m)
-		if p.Repo.Graph.Needed(m.chart.Name) {
-			shared[leader] = append(shared[leader], p.chartBranch(m.chart.Name))
-		}
-		if branch := p.groupBranch(m.chart.Group); m.chart.Group != "" && !slices.Contains(shared[leader], branch) {
-			shared[leader] = append(shared[leader], branch)
-		}
-	}
-	markers := map[string]marker{}
-	for branch, pull := range open {
-		markers[branch] = readMarker(pull.Body)
-	}
-	for _, m := range members {
-		own := p.chartBranch(m.chart.Name)
-		m.branches = slices.Compact(slices.Sorted(slices.Values(append([]string{own}, shared[related.leader(m)]...))))
-		for _, branch := range m.branches {
-			_, listed := markers[branch].Charts[m.chart.Name]
-			if pull, isOpen := open[branch]; isOpen && (branch == own || m.pull == nil && (listed || markers[branch].isLost())) {
-				m.pull = &pull
-			}
-		}
-	}
-}
 
 func (m *member) dependencies() []*member {
 	var others []*member
@@ -140,11 +75,11 @@ func (m *member) makePlan(ctx context.Context) error {
 	request := m.chart.Request(m.Repo.GitHub.Name)
 	for _, edge := range m.chart.Follows() {
 		dependency, moved, err := m.dependency(ctx, edge)
-		if moved {
-			request.Dependencies, m.after = append(request.Dependencies, dependency), append(m.after, m.members[edge.Name])
-		}
 		if err != nil {
 			return err
+		}
+		if moved {
+			request.Dependencies = append(request.Dependencies, dependency)
 		}
 	}
 	if untouched, err := m.chart.Untouched(ctx); err != nil || untouched && len(m.chart.Upstreams())+len(request.Dependencies) == 0 {
@@ -168,17 +103,30 @@ func (m *member) makePlan(ctx context.Context) error {
 	return nil
 }
 
+// dependency returns where a dependency has moved to, or is about to, and joins its proposal.
 func (m *member) dependency(ctx context.Context, edge depgraph.Edge) (dependency plan.Dependency, moved bool, err error) {
-	switch other := m.members[edge.Name]; {
-	case other == nil:
+	other := m.members[edge.Name]
+	if other == nil {
 		return dependency, false, nil
-	case other.isUndecided():
-		return dependency, true, other.err
-	case other.moves():
-		dependency, moved = other.plan.AsDependency(m.Repo.Graph, m.chart.Name, edge)
-		return dependency, moved, nil
 	}
-	return m.chart.Overtaken(ctx, edge)
+	var apart bool
+	if other.pull == nil || m.pull == nil || other.pull.Number != m.pull.Number {
+		if apart, err = m.staysOutOf(ctx, m.chartBranch(edge.Name)); err != nil {
+			return dependency, false, err
+		}
+	}
+	switch {
+	case other.isUndecided():
+		moved, err = true, other.err
+	case other.moves() && !apart:
+		dependency, moved = other.plan.AsDependency(m.Repo.Graph, m.chart.Name, edge)
+	default:
+		dependency, moved, err = m.chart.Overtaken(ctx, edge)
+	}
+	if moved && !apart {
+		m.after = append(m.after, other)
+	}
+	return dependency, moved, err
 }
 
 // skipped returns the releases that were passed over, if they may be named here.
@@ -196,43 +144,4 @@ func (m *member) skipped() []bump.Skip {
 		}
 	}
 	return skipped
-}
-
-// party puts members that share a group or a dependency together, under the one that was first to join.
-type party struct {
-	follows map[*member]*member
-	rank    map[*member]int
-	groups  map[config.Word]*member
-}
-
-func newParty() party {
-	return party{map[*member]*member{}, map[*member]int{}, map[config.Word]*member{}}
-}
-
-func (p party) leader(m *member) *member {
-	if _, ranked := p.rank[m]; !ranked {
-		p.rank[m] = len(p.rank)
-	}
-	for p.follows[m] != nil {
-		m = p.follows[m]
-	}
-	return m
-}
-
-func (p party) join(m *member, others []*member) {
-	if group := m.chart.Group; p.groups[group] != nil {
-		others = append(slices.Clip(others), p.groups[group])
-	} else if group != "" {
-		p.groups[group] = m
-	}
-	for _, other := range others {
-		first, second := p.leader(other), p.leader(m)
-		if p.rank[second] < p.rank[first] {
-			first, second = second, first
-		}
-		if first != second {
-			p.follows[second] = first
-		}
-	}
-	p.leader(m)
 }

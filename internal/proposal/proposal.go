@@ -42,6 +42,8 @@ type Proposer struct {
 	// members holds each chart by name, and closed the closed proposals of each branch that was asked about.
 	members map[string]*member
 	closed  map[string][]github.Pull
+	// touched says of an open proposal whether people have worked on it.
+	touched map[int]bool
 	// proposed holds the pull requests that Look has dealt with, checks included.
 	proposed map[int]bool
 }

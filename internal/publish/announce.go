@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/notes"
@@ -36,7 +37,15 @@ func (p *Publisher) tag(ctx context.Context, s *shipment) error {
 	if !s.chart.Tag {
 		return nil
 	}
-	return p.Repo.GitHub.CreateTag(ctx, s.chart.Name+"-"+s.record.Version, s.release.Commit)
+	tag := s.chart.Name + "-" + s.record.Version
+	for _, c := range p.Repo.Charts {
+		for _, upstream := range c.Upstreams() {
+			if upstream.Repo.Is(p.Repo.GitHub.Name) && upstream.Track().Reads(tag) {
+				return fault.Fixable("chart %s would take the tag %s for a release of its app; in %s, rule that out with a pattern, or remove tag", c.Name, tag, config.Path)
+			}
+		}
+	}
+	return p.Repo.GitHub.CreateTag(ctx, tag, s.release.Commit)
 }
 
 // caution passes on what did not stop a version. It stands apart from the

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -174,4 +175,45 @@ func TestMergeWaitsForTheImage(t *testing.T) {
 	digest := build("v0.19.0")
 	w.resync()
 	w.wantIn(w.proposal().file(valuesFile), "tag: v0.19.0\n", `digest: "`+digest+`"`)
+}
+
+func TestDeclinedTagHidesNoLaterOne(t *testing.T) {
+	w := newWorld(t, setting{config: following("other/app"), before: func(w *world) {
+		w.app = w.stranger("other/app", files{"main.go": "package app\n"})
+		w.must(errors.Join(w.app.Tag(maintainer, "v0.18.0", "main"), w.app.Tag(maintainer, "v1.0.0", "main")))
+	}})
+	w.proposal().close()
+	w.wantNoProposal()
+	w.sim.Advance(time.Hour)
+	w.must(w.app.Tag(maintainer, "v0.17.1", w.commit(w.app, maintainer, "main", files{"new.go": "package app\n"})))
+	w.resync()
+	w.proposal().wantChart("0.10.3", "0.17.1")
+}
+
+func TestEachPinFollowsItsOwnVersions(t *testing.T) {
+	pinning := func(keys ...string) string {
+		pins := ""
+		for _, key := range keys {
+			pins += fmt.Sprintf(", {file: values.yaml, path: %s, follows: {repo: acme/tool, pattern: '^v%c'}}", key, key[1])
+		}
+		return strings.Replace(baseConfig, "image.tag]", "image.tag"+pins+"]", 1)
+	}
+	w := newWorld(t, setting{config: pinning("a1", "b2"), files: files{valuesFile: valuesYAML("v0.17.0") + "a1: 1.0.0\nb2: 2.0.0\nc1: 1.0.0\n"}, before: func(w *world) {
+		tool := w.newRepo("acme/tool", true)
+		w.commit(tool, maintainer, "main", files{config.Path: "share: [acme/controller]\n"})
+		w.must(tool.PublishRelease(maintainer, githubsim.NewRelease{Tag: "v1.0.1", Body: "## Breaking changes\n- Secret.\n"}))
+		w.must(tool.PublishRelease(maintainer, githubsim.NewRelease{Tag: "v2.0.2"}))
+	}})
+	w.wantNoProposal() // they wait for the app
+	pr := w.release("v0.17.1").proposal().wantChart("0.11.0", "0.17.1")
+	w.wantNotIn(pr.Info().Body, "Secret")
+	w.wantIn(pr.file(valuesFile), "a1: 1.0.1\nb2: 2.0.2\n")
+	pr.approve()
+	w.push(files{config.Path: pinning("a1", "b2", "c1")})
+	w.wantIn(w.release("v0.17.2").proposal().file(valuesFile), "c1: 1.0.1\n")
+}
+
+func TestOldDigestIsPointedOut(t *testing.T) {
+	w := newWorld(t, setting{files: files{extraFile: strings.Replace(configMap("extra"), "tag }}", "tag }}@sha256:"+strings.Repeat("a", 64), 1)}})
+	w.release("v0.17.1").proposal().wantBody("still runs example.com/controller:v0.17.1@")
 }

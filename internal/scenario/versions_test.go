@@ -142,3 +142,20 @@ func TestAutomaticApprovalCoversOnlyTheAppsCommits(t *testing.T) {
 		})
 	}
 }
+
+func TestDefaultBranchKeepsOutOfALine(t *testing.T) {
+	w := newWorld(t, setting{config: chartWith("auto-approve: patch", "lines: [{branch: old, versions: 0.10.x}]")})
+	w.must(w.repo.SetBranch(maintainer, "old", w.repo.Head("main")))
+	w.release("v0.17.1").later(2 * time.Minute)
+	w.proposal().wantSaid("step of controller to 0.11.0 is above auto-approve")
+	w.push(files{chartFile: chartYAML("0.10.3", "0.17.0")})
+	w.wantStatus("failure", "0.10.3 is in 0.10.x")
+	w.wantPublished("controller", "0.10.2")
+}
+
+func TestChartsTagIsNeverTakenForTheApps(t *testing.T) {
+	w := newWorld(t, setting{config: following("{repo: acme/controller, prefix: controller-}", "tag: true"), files: files{chartFile: chartYAML("0.20.0", "0.17.0")}})
+	w.wantIn(w.check(w.repo.Head("main"), "chartwright/release tag").Summary, "would take the tag controller-0.20.0")
+	w.look()
+	w.wantNoProposal()
+}

@@ -63,7 +63,7 @@ func (c *Chart) dueOnLine(since Moment) []Due {
 		if setting.Time.Before(since.Time) {
 			next.Adopted = &setting.Moment
 		}
-		if c.Numbering().Owns(setting.Version) == nil {
+		if c.trespass(setting) == nil {
 			due = append(due, next)
 		}
 		if next.Adopted != nil {
@@ -74,12 +74,31 @@ func (c *Chart) dueOnLine(since Moment) []Due {
 	return due
 }
 
-// Trespass says that the chart's version on a maintenance branch is not that branch's to release, if it is not.
-func (c *Chart) Trespass() error {
-	if c.Repo.Main == nil || c.Broken != nil {
+// trespass says why a setting is not this branch's to release, if it is not. The default
+// branch keeps the versions that it took before the configuration gave them to a line.
+func (c *Chart) trespass(setting Setting) error {
+	err := c.Numbering().Owns(setting.Version)
+	if err == nil || c.Repo.Main != nil {
+		return err
+	}
+	i := slices.IndexFunc(c.Repo.configs, func(past configRevision) bool { return past.age > setting.age })
+	if i < 0 {
 		return nil
 	}
-	if err := c.Numbering().Owns(c.Settings[0].Version); err != nil {
+	for _, then := range c.Repo.configs[i].file.Charts {
+		if slices.ContainsFunc(c.dirs, then.Path.Matches) {
+			return then.Numbering(config.Branch(c.Repo.Branch)).Owns(setting.Version)
+		}
+	}
+	return nil
+}
+
+// Trespass says that the chart's version belongs to another branch, if it does.
+func (c *Chart) Trespass() error {
+	if c.Broken != nil {
+		return nil
+	}
+	if err := c.trespass(c.Settings[0]); err != nil {
 		return fault.Fixable("%s: %w, so it is not published; set another, or correct lines in %s", c.File(), err, config.Path)
 	}
 	return nil

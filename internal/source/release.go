@@ -131,7 +131,7 @@ func (c *Chart) Due(destination config.Destination) []Due {
 		}
 	}
 	slices.Reverse(due)
-	return due
+	return slices.DeleteFunc(due, func(d Due) bool { return c.trespass(d.Setting) != nil })
 }
 
 // repeats reports whether the chart had a setting's version before.

@@ -15,11 +15,12 @@ func (s *Set) Releases(ctx context.Context, of plan.Feed) ([]bump.Release, error
 	if err != nil {
 		return nil, err
 	}
-	return project.Versions(ctx, of.From, of.Track, of.Current)
+	return project.Versions(ctx, of)
 }
 
 // Versions returns the releases, or the tags if they are asked for or no release is a version.
-func (p *Project) Versions(ctx context.Context, from config.Feed, track bump.Track, current bump.Version) ([]bump.Release, error) {
+func (p *Project) Versions(ctx context.Context, of plan.Feed) ([]bump.Release, error) {
+	from, track := of.From, of.Track
 	var versions []bump.Release
 	if from != config.FromTags {
 		if err := p.read(p.WatchNewest(ctx, "releases"), &p.releases, p.Releases); err != nil {
@@ -28,7 +29,7 @@ func (p *Project) Versions(ctx context.Context, from config.Feed, track bump.Tra
 		versions = slices.Clone(p.releases)
 	}
 	if from == config.FromTags || from == "" && !slices.ContainsFunc(versions, func(r bump.Release) bool { return track.Reads(r.Tag) }) {
-		tags, err := p.tagged(ctx, track, current)
+		tags, err := p.tagged(ctx, of)
 		if err != nil {
 			return nil, err
 		}
@@ -58,24 +59,31 @@ func (p *Project) read(ctx context.Context, into *[]bump.Release, list func(cont
 // maxDated bounds the requests for tags' dates.
 const maxDated = 20
 
-// tagged returns the tags that are versions. A date costs a request, so tags get
-// one only under a minimum age, from the highest down to one that is old enough.
-func (p *Project) tagged(ctx context.Context, track bump.Track, current bump.Version) (tags []bump.Release, err error) {
+// tagged returns the tags that are versions. A date costs a request, so tags get one only where a minimum
+// age or a refusal asks for it, from the highest down to one that is followed.
+func (p *Project) tagged(ctx context.Context, of plan.Feed) (tags []bump.Release, err error) {
 	if err := p.read(p.Watch(ctx, "tags"), &p.tags, p.Tags); err != nil {
 		return nil, err
 	}
+	track := of.Track
 	tags = slices.DeleteFunc(slices.Clone(p.tags), func(r bump.Release) bool { return !track.Reads(r.Tag) })
-	for dated := 0; track.MinAge > 0; dated++ {
-		target, found := track.Select(current, tags, nil).Target()
-		if !found || !target.Published.IsZero() {
-			break
+	ageless := track
+	ageless.MinAge = 0
+	for rest, dated := slices.Clone(tags), 0; ; dated++ {
+		highest, found := ageless.Select(of.Current, rest, nil).Target()
+		follows := func(tag bump.Release) bool {
+			return len(track.Select(of.Current, []bump.Release{tag}, of.Refusals).Range) > 0
 		}
-		tag := &tags[slices.IndexFunc(tags, func(r bump.Release) bool { return r.Tag == target.Tag })]
+		if !found || track.MinAge == 0 && (follows(highest) || dated >= maxDated) {
+			return tags, nil
+		}
+		isIt := func(r bump.Release) bool { return r.Tag == highest.Tag }
+		tag := &tags[slices.IndexFunc(tags, isIt)]
 		if tag.Published = track.Now; dated < maxDated {
-			if tag.Published, err = p.TagDate(ctx, tag.Tag); err != nil || tag.Published.IsZero() {
+			if tag.Published, err = p.TagDate(ctx, tag.Tag); err != nil || follows(*tag) {
 				return tags, err
 			}
 		}
+		rest = slices.DeleteFunc(rest, isIt)
 	}
-	return tags, nil
 }
