@@ -1,0 +1,2 @@
+// Package browser holds the tests that open the setup and the status pages in Chromium.
+package browser
