@@ -46,6 +46,7 @@ func (p *Proposer) Clear(ctx context.Context, c *source.Chart, release source.Re
 		return true, retry, cmp.Or(err, h.Unsay(ctx, topic))
 	}
 	sightUncleared(c, release)
+	p.Repo.Outcome.WakeBy(p.Repo.Now()) // no pulse shows the comments of a merged pull request
 	return false, retry, h.Say(ctx, topic, p.Repo.Commands().MergedDiffers(commit))
 }
 

@@ -70,7 +70,8 @@ func (p *Publisher) report(ctx context.Context, o *outlet, s *shipment, err erro
 	}
 	s.trail.err = err
 	_, passing := fault.RetryAfter(err)
-	if fault.IsFixable(err) && s.audience != nil {
+	// A warning would take the place of an announcement that is a check, and so lead to a second one.
+	if s.stalled = !fault.IsLasting(err); fault.IsFixable(err) && s.audience != nil && (!s.announced || s.audience.Thread != nil) {
 		text := p.Repo.Commands().NotPublished(s.chart.Name, s.record.Version, o.name(), err)
 		p.Repo.Fail(s.audience.Warn(ctx, s.subject(o), text))
 		if !s.latest && !passing {

@@ -3,7 +3,9 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/destination"
@@ -26,7 +28,9 @@ type shipment struct {
 	retry bool
 	// latest is unset for a version that a later one has followed.
 	latest bool
-	trail  trail
+	// announced is set if people were told of it before, and stalled if it failed in a way that may pass.
+	announced, stalled bool
+	trail              trail
 }
 
 func versionOf(c *source.Chart, due source.Due) destination.Version {
@@ -118,7 +122,7 @@ func (p *Publisher) prepare(ctx context.Context, o *outlet, s *shipment) (wanted
 		return false, err
 	}
 	announced, err := s.audience.Announced(ctx, s.subject(o))
-	switch {
+	switch s.announced = announced; {
 	case err != nil:
 		return false, err
 	case announced && (settled || !o.restores()):
@@ -166,7 +170,7 @@ func (p *Publisher) push(ctx context.Context, o *outlet, shipments []*shipment) 
 		archives []*chart.Archive
 	)
 	for _, s := range shipments {
-		archive, err := p.pack(ctx, s)
+		archive, err := p.pack(ctx, o, s)
 		if p.report(ctx, o, s, err); err == nil {
 			packaged, archives = append(packaged, s), append(archives, archive)
 			o.commits[s.version()] = cmp.Or(o.commits[s.version()], s.release.Commit)
@@ -188,7 +192,10 @@ func (p *Publisher) push(ctx context.Context, o *outlet, shipments []*shipment) 
 	return held
 }
 
-func (p *Publisher) pack(ctx context.Context, s *shipment) (*chart.Archive, error) {
+func (p *Publisher) pack(ctx context.Context, o *outlet, s *shipment) (*chart.Archive, error) {
+	if slices.ContainsFunc(o.due[:slices.Index(o.due, s)], func(first *shipment) bool { return first.stalled && first.version() == s.version() }) {
+		return nil, fault.Passing(errors.New("waiting for the commit that set this version first"), 0)
+	}
 	if err := p.awaitDependencies(ctx, s); err != nil {
 		return nil, err
 	}

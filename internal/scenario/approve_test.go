@@ -245,7 +245,11 @@ func TestChartThatChangedDuringTheMergeWaitsForApproval(t *testing.T) {
 	pr.comment(outsider, "/approve")
 	w.wantPublished("controller", "0.10.2")
 
-	pr.approve().wantSaid("is published").wantNotSaid("not the one that was approved")
+	w.resync()
+	w.sim.SetDeliveries(githubsim.Drop)
+	pr.approve()
+	w.resync()
+	pr.wantSaid("is published").wantNotSaid("not the one that was approved")
 	w.wantPublished("controller", "0.10.2", "0.11.0")
 }
 

@@ -197,3 +197,30 @@ func TestOwnErrorIsShownWithoutItsText(t *testing.T) {
 	w.wantStatus("success")
 	w.logs.Reset()
 }
+
+func TestReusedNumberNeverOvertakesTheFirst(t *testing.T) {
+	w := newWorld(t, setting{})
+	w.stop()
+	w.sim.SetDeliveries(githubsim.Drop)
+	first := w.commit(w.repo, maintainer, "main", files{chartFile: chartYAML("0.10.3", "0.17.0")})
+	w.commit(w.repo, maintainer, "main", files{chartFile: chartYAML("0.10.4", "0.17.0")})
+	w.commit(w.repo, maintainer, "main", files{chartFile: chartYAML("0.10.3", "0.17.0"), extraFile: configMap("extra")})
+	w.sim.Advance(time.Minute)
+	w.sim.Inject(githubsim.Fault{Path: first + `/check-runs$`, Status: http.StatusServiceUnavailable})
+	w.start()
+	w.resync()
+	w.resync()
+	if hasTemplate(w.pulled("controller", "0.10.3"), "extra.yaml") {
+		t.Error("0.10.3 is the later commit's")
+	}
+}
+
+func TestAnnouncementOutlastsAnOutageAndTheDatabase(t *testing.T) {
+	w := newWorld(t, setting{})
+	w.commit(w.charts, maintainer, "gh-pages", files{"index.yaml": "<<<<<<< HEAD\n"})
+	w.restartEmpty()
+	w.wantStatus("failure", "damaged")
+	if run := w.check(w.repo.Head("main"), "chartwright/release"); run.Conclusion != "success" {
+		t.Errorf("the announcement became: %s", run.Summary)
+	}
+}
