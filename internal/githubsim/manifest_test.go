@@ -12,7 +12,8 @@ import (
 func TestManifestCodeWorksOnce(t *testing.T) {
 	w := newWorld(t)
 	register := func(manifest string) (int, string) {
-		resp := must(http.PostForm(w.URL()+"/organizations/acme/settings/apps/new?state=s1", url.Values{"manifest": {manifest}}))
+		resp, err := http.PostForm(w.URL()+"/organizations/acme/settings/apps/new?state=s1", url.Values{"manifest": {manifest}})
+		check(err)
 		defer resp.Body.Close()
 		return resp.StatusCode, html.UnescapeString(string(must(io.ReadAll(resp.Body))))
 	}

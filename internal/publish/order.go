@@ -43,7 +43,7 @@ func (s *shipment) isOut() bool {
 // awaitDependencies holds a version back until the repository's other charts that it downloads are served.
 func (p *Publisher) awaitDependencies(ctx context.Context, s *shipment) error {
 	if p.Repo.Graph.Circle(s.chart.Name) != nil || len(p.Repo.Graph.Edges(s.chart.Name)) == 0 {
-		return nil
+		return nil //nolint:nilerr // charts in a circle would wait for each other for ever
 	}
 	src, err := s.chart.Read(ctx, s.release.Commit)
 	if err != nil {

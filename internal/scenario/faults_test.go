@@ -210,7 +210,7 @@ func TestReusedNumberNeverOvertakesTheFirst(t *testing.T) {
 	w.start()
 	w.resync()
 	w.resync()
-	if hasTemplate(w.pulled("controller", "0.10.3"), "extra.yaml") {
+	if hasExtra(w.pulled("controller", "0.10.3")) {
 		t.Error("0.10.3 is the later commit's")
 	}
 }

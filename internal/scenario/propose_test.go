@@ -160,7 +160,7 @@ func TestHandMadeBumpWhileAProposalIsOpen(t *testing.T) {
 
 	pr.approve().wantMerged()
 	w.wantPublished("controller", "0.10.2", "0.11.0", "0.12.0")
-	if c := w.pulled("controller", "0.12.0"); !hasTemplate(c, "extra.yaml") {
+	if c := w.pulled("controller", "0.12.0"); !hasExtra(c) {
 		t.Error("the hand-made change was lost")
 	}
 }

@@ -21,7 +21,7 @@ func TestRebaseMergeWhoseBumpIsNotItsLastCommit(t *testing.T) {
 	pr := w.openPull(w.repo, "Add a resource", nil, files{chartFile: chartYAML("0.11.0", "0.17.0")}, files{extraFile: configMap("extra")}).merge(githubsim.Rebase)
 	w.settle()
 
-	if !hasTemplate(w.pulled("controller", "0.11.0"), "extra.yaml") {
+	if !hasExtra(w.pulled("controller", "0.11.0")) {
 		t.Error("the commit after the bump is not in the archive")
 	}
 	pr.wantSaid("is published")
@@ -39,7 +39,7 @@ func TestQuickMergesBothShipInOnePushAndLaterEditsDoNotLeakIn(t *testing.T) {
 	w.wantPublished("controller", "0.10.2", "0.10.3", "0.10.4")
 	first.wantSaid("0.10.3** is published")
 	second.wantSaid("0.10.4** is published")
-	if hasTemplate(w.pulled("controller", "0.10.4"), "extra.yaml") {
+	if hasExtra(w.pulled("controller", "0.10.4")) {
 		t.Error("an edit without a bump is in the archive")
 	}
 	if log, _ := w.charts.Log("gh-pages"); len(log) != 2 {

@@ -59,6 +59,6 @@ func (w *world) pulled(name, version string) *chart.Chart {
 	return loaded
 }
 
-func hasTemplate(c *chart.Chart, name string) bool {
-	return slices.ContainsFunc(c.Templates, func(f *chart.File) bool { return f.Name == "templates/"+name })
+func hasExtra(c *chart.Chart) bool {
+	return slices.ContainsFunc(c.Templates, func(f *chart.File) bool { return f.Name == "templates/extra.yaml" })
 }

@@ -95,7 +95,7 @@ func (c *Chart) trespass(setting Setting) error {
 
 // Trespass says that the chart's version belongs to another branch, if it does.
 func (c *Chart) Trespass() error {
-	if c.Broken != nil {
+	if len(c.Settings) == 0 {
 		return nil
 	}
 	if err := c.trespass(c.Settings[0]); err != nil {

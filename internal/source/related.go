@@ -147,7 +147,7 @@ func (c *Chart) Roots(ctx context.Context) ([]string, error) {
 func (c *Chart) Overtaken(ctx context.Context, edge depgraph.Edge) (d plan.Dependency, ok bool, err error) {
 	other := c.Repo.Chart(edge.Name)
 	if other.Broken != nil || other.Settings[0].age >= c.Settings[0].age {
-		return d, false, nil
+		return d, false, nil //nolint:nilerr // a broken chart is reported by itself, and moves nothing
 	}
 	last, _, err := c.Release(ctx, c.Settings[0])
 	if err != nil {
