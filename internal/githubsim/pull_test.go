@@ -127,6 +127,18 @@ func TestMergeQueue(t *testing.T) {
 	equal(t, w.repo.Head("main"), group)
 }
 
+func TestAsyncMergeTellsOnlyInItsResult(t *testing.T) {
+	w := newWorld(t)
+	p := w.pull("b", "b")
+	result := func() response {
+		return w.get("pulls/1/merge-async/" + w.send("PUT pulls/1/merge-async", `{"merge_action":"merge_queue"}`).want(202, "status", "pending").get("details.uuid"))
+	}
+	result().want(200, "status", "failed")
+	w.repo.Protect("main", githubsim.Protection{MergeQueue: true})
+	result().want(200, "status", "enqueued")
+	equal(t, p.Queued(), true)
+}
+
 func TestPushingTheHeadToTheBaseMerges(t *testing.T) {
 	w := newWorld(t)
 	p := w.pull("b", "b")
