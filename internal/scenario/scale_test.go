@@ -155,7 +155,10 @@ func TestIdleResyncCostsThreeCallsEach(t *testing.T) {
 
 func TestPublicHistoryIsFollowed(t *testing.T) {
 	const stops = 3
-	for _, h := range testenv.Histories[:map[bool]int{false: 1, true: len(testenv.Histories)}[full]] {
+	if !full {
+		t.Skip("needs CHARTWRIGHT_TEST_FULL=1; the plan's own tests replay every history without the service")
+	}
+	for _, h := range testenv.Histories {
 		for seed := range uint64(2) {
 			t.Run(fmt.Sprint(h, " ", seed), func(t *testing.T) {
 				tags := h.Tags(t, seed)
