@@ -12,6 +12,13 @@ import (
 	"testing"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // mustRun runs a program, and returns its stdout.
 func mustRun(t *testing.T, program string, args ...string) string {
 	t.Helper()

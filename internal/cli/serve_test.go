@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -16,30 +17,30 @@ import (
 	"github.com/chartwright/chartwright/internal/server"
 )
 
-// The real process is killed just before each of a release's writes reaches GitHub, so that it never learns the answer.
-func TestServeFinishesAReleaseThoughKilledAtEachWrite(t *testing.T) {
-	t.Parallel()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
+// startReleasedApp starts a local GitHub whose acme/app holds these files and a chart that is one release behind.
+func startReleasedApp(t *testing.T, files map[string]string) (*githubsim.Server, *githubsim.Repo) {
+	t.Helper()
 	sim, err := githubsim.Start(githubsim.Options{Dir: t.TempDir(), Observe: contract.Observer(t)})
-	must(err)
-	defer sim.Close()
+	must(t, err)
+	t.Cleanup(func() { _ = sim.Close() })
 	repo, err := sim.CreateRepo("acme/app", githubsim.RepoOptions{})
-	must(err)
+	must(t, err)
 	repo.Grant("maintainer", "write")
 	repo.EnablePages("gh-pages", "/")
 	sim.Advance(-time.Hour) // the service runs on the real clock, and what follows is in its past
-	_, err = repo.Commit("maintainer", "main", "Start", githubsim.Text(map[string]string{
-		config.Path:        "charts: [{path: chart, app: acme/app}]\npublish: [{pages: acme/app}]\n",
-		"chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\nappVersion: 1.0.0\n",
-	}))
-	must(err)
-	must(repo.PublishRelease("maintainer", githubsim.NewRelease{Tag: "v1.1.0"}))
+	start := githubsim.Text(map[string]string{"chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\nappVersion: 1.0.0\n"})
+	maps.Copy(start, githubsim.Text(files))
+	_, err = repo.Commit("maintainer", "main", "Start", start)
+	must(t, err)
+	must(t, repo.PublishRelease("maintainer", githubsim.NewRelease{Tag: "v1.1.0"}))
 	sim.Advance(time.Hour)
+	return sim, repo
+}
+
+// The real process is killed just before each of a release's writes reaches GitHub, so that it never learns the answer.
+func TestServeFinishesAReleaseThoughKilledAtEachWrite(t *testing.T) {
+	t.Parallel()
+	sim, repo := startReleasedApp(t, map[string]string{config.Path: "charts: [{path: chart, app: acme/app}]\npublish: [{pages: acme/app}]\n"})
 	sim.Install("acme")
 
 	dir, app := t.TempDir(), sim.App()
@@ -75,14 +76,14 @@ func TestServeFinishesAReleaseThoughKilledAtEachWrite(t *testing.T) {
 	runUntil(http.MethodPost, `/pulls$`, true)
 	runUntil(http.MethodGet, `/pulls/\d+/reviews$`, true)
 	proposal := repo.Pulls()[0]
-	_, err = proposal.Comment("maintainer", "/approve "+proposal.Info().HeadSHA)
-	must(err)
+	_, err := proposal.Comment("maintainer", "/approve "+proposal.Info().HeadSHA)
+	must(t, err)
 	runUntil(http.MethodPut, `/merge$`, true)
 	runUntil(http.MethodPost, `/git-receive-pack$`, true)
 	interrupt(t, runUntil(http.MethodPost, `/issues/\d+/comments$`, false))
 
 	index, err := repo.ReadFile("gh-pages", "index.yaml")
-	must(err)
+	must(t, err)
 	comments := proposal.Comments()
 	if len(repo.Pulls()) != 1 || len(comments) != 2 || !strings.Contains(comments[1].Body, "is published") || strings.Count(string(index), " version: ") != 2 {
 		t.Errorf("%d pull requests, with comments %v and the index\n%s", len(repo.Pulls()), comments, index)

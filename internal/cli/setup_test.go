@@ -16,7 +16,6 @@ import (
 
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/githubsim/contract"
 )
 
 // visitor follows links and posts forms, as a browser would.
@@ -57,24 +56,7 @@ func (v visitor) open(address string, form url.Values, status int, patterns ...s
 // From no credentials to a release, with only the permissions that setup asks for, and no delivery.
 func TestSetupThenPolling(t *testing.T) {
 	t.Parallel()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	sim, err := githubsim.Start(githubsim.Options{Dir: t.TempDir(), Observe: contract.Observer(t)})
-	must(err)
-	defer sim.Close()
-	repo, err := sim.CreateRepo("acme/app", githubsim.RepoOptions{})
-	must(err)
-	repo.Grant("maintainer", "write")
-	repo.EnablePages("gh-pages", "/")
-	sim.Advance(-time.Hour)
-	_, err = repo.Commit("maintainer", "main", "Start", githubsim.Text(map[string]string{"chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\nappVersion: 1.0.0\n"}))
-	must(err)
-	must(repo.PublishRelease("maintainer", githubsim.NewRelease{Tag: "v1.1.0"}))
-	sim.Advance(time.Hour)
+	sim, repo := startReleasedApp(t, nil)
 
 	data := filepath.Join(t.TempDir(), "data")
 	serve := []string{"serve", "--listen", "127.0.0.1:0", "--data", data, "--resync", "1s", "--write-pacing=false"}
@@ -118,12 +100,12 @@ func TestSetupThenPolling(t *testing.T) {
 	await("offer", func() bool { return len(repo.Pulls()) == 1 })
 	interrupt(t, cmd)
 	startUntil(t, regexp.MustCompile(`msg=(listening)`), nil, serve...)
-	_, err = repo.Pulls()[0].Merge("maintainer", githubsim.Squash)
-	must(err)
+	_, err := repo.Pulls()[0].Merge("maintainer", githubsim.Squash)
+	must(t, err)
 	await("proposal", func() bool { return len(repo.Pulls()) == 2 })
 	proposal := repo.Pulls()[1]
 	_, err = proposal.Comment("maintainer", "/approve "+proposal.Info().HeadSHA)
-	must(err)
+	must(t, err)
 	await("announcement", func() bool {
 		return slices.ContainsFunc(proposal.Comments(), func(c githubsim.Comment) bool { return strings.Contains(c.Body, "**app 1.1.0** is published") })
 	})
