@@ -13,6 +13,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/index"
@@ -82,7 +83,7 @@ func (b *build) complete(ctx context.Context, s *Source) (*tree, error) {
 	}
 	t := &tree{metadata: s.tree.metadata, lock: s.tree.lock, files: s.tree.files}
 	for i, dep := range dependencies {
-		if t.find(dep.Name, dep.Version) != nil && isExact(dep.Version) {
+		if t.find(dep.Name, dep.Version) != nil && chartlock.IsExact(dep.Version) {
 			continue // another alias of the same chart
 		}
 		sub, err := b.subchart(ctx, s, i, dep)
@@ -112,7 +113,7 @@ func (b *build) dependencies(s *Source) ([]*helmchart.Dependency, error) {
 	if s.tree.lock == nil || len(declared) == 0 {
 		return declared, nil
 	}
-	if pinned, current := lockedDependencies(s.tree); current {
+	if pinned, current := chartlock.Pinned(s.tree.metadata, s.tree.lock); current {
 		return pinned, nil
 	}
 	stale := fault.Fixable("%s is out of date with %s; run `helm dependency update` and commit it", path.Join(s.Dir, s.tree.lockFile()), s.tree.dependencyFile())
@@ -129,7 +130,7 @@ func (b *build) subchart(ctx context.Context, s *Source, position int, dep *helm
 		return nil, fault.Fixable("%q is neither a version nor a range; write it like 1.2.3 or ^1.2.0", dep.Version)
 	}
 	if local := s.local[dep.Repository]; local != nil {
-		if m := local.tree.metadata; m.Name != dep.Name || !satisfies(m.Version, dep.Version) {
+		if m := local.tree.metadata; m.Name != dep.Name || !chartlock.Satisfies(m.Version, dep.Version) {
 			return nil, fault.Fixable("%s holds %s %s, not %s %s; correct the dependency, and run `helm dependency update` if there is a lock",
 				local.Dir, m.Name, m.Version, dep.Name, dep.Version)
 		}
@@ -154,10 +155,10 @@ func (b *build) subchart(ctx context.Context, s *Source, position int, dep *helm
 	if err != nil {
 		return nil, err
 	}
-	if m := sub.metadata; m.Name != dep.Name || !satisfies(m.Version, version) {
+	if m := sub.metadata; m.Name != dep.Name || !chartlock.Satisfies(m.Version, version) {
 		return nil, fault.Fixable("the repository serves %s %s as %s %s; tell its owner, or use another version", m.Name, m.Version, dep.Name, version)
 	}
-	if !isExact(dep.Version) {
+	if !chartlock.IsExact(dep.Version) {
 		b.warn("%s: dependency %s: the range %q gave %s and may give another version later; run `helm dependency update` and commit the lock",
 			path.Join(s.Dir, s.tree.dependencyFile()), dep.Name, dep.Version, version)
 	}
@@ -184,7 +185,7 @@ func (b *build) download(ctx context.Context, dep *helmchart.Dependency) (data [
 		return nil, "", fault.Fixable("the chart has more than %d dependencies to download; vendor some in charts/", maxDownloads)
 	}
 	repository := dep.Repository
-	if alias, ok := repositoryAlias(repository); ok {
+	if alias, ok := chartlock.RepositoryAlias(repository); ok {
 		if repository, err = b.Credentials.repositoryURL(alias); err != nil {
 			return nil, "", err
 		}

@@ -15,6 +15,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -29,12 +30,12 @@ const (
 // fromRegistry downloads a dependency from an OCI registry.
 func (b *build) fromRegistry(ctx context.Context, repository string, dep *helmchart.Dependency) (data []byte, version string, err error) {
 	reference := strings.TrimRight(strings.TrimPrefix(repository, "oci://"), "/") + "/" + dep.Name
-	if version = strings.TrimLeft(dep.Version, "= "); !isExact(version) {
+	if version = strings.TrimLeft(dep.Version, "= "); !chartlock.IsExact(version) {
 		versions, err := b.tags(ctx, reference)
 		if err != nil {
 			return nil, "", err
 		}
-		if version = bestVersion(versions, dep.Version); version == "" {
+		if version = chartlock.BestVersion(versions, dep.Version); version == "" {
 			return nil, "", noVersion("oci://"+reference, dep, versions)
 		}
 	}

@@ -1,101 +1,12 @@
 package chart
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"sigs.k8s.io/yaml"
-
-	"github.com/chartwright/chartwright/internal/edit"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 )
 
-const updateLock = "run `helm dependency update` and commit the lock"
-
-// Relock returns the lock that goes with declaring, a Chart.yaml or requirements.yaml,
-// once the dependencies named in moved have their new versions. Of several aliases
-// of one chart, those move whose constraint admits the version. Only versions, the
-// digest and the time change, and nothing does if the lock is right already.
+// Relock is chartlock.Relock, under the name by which the scenarios' fixtures call it.
 func Relock(declaring, lock []byte, moved map[string]string, now time.Time) ([]byte, error) {
-	var metadata Metadata
-	var parsed helmchart.Lock
-	b := &budget{}
-	if err := errors.Join(b.spendYAML("the list of dependencies", declaring), b.spendYAML("the lock", lock)); err != nil {
-		return nil, err
-	}
-	if err := yaml.Unmarshal(withoutBOM(declaring), &metadata); err != nil {
-		return nil, fault.Fixable("cannot read the list of dependencies: %v; correct it", err)
-	}
-	if err := yaml.Unmarshal(withoutBOM(lock), &parsed); err != nil {
-		return nil, fault.Fixable("cannot read the lock: %v; %s", err, updateLock)
-	}
-	declared, locked := metadata.Dependencies, parsed.Dependencies
-	if err := checkLockShape(declared, locked); err != nil {
-		return nil, err
-	}
-
-	edited, changed := lock, false
-	for i, dep := range declared {
-		version, moves := moved[dep.Name]
-		if moves && !slices.ContainsFunc(declared, func(d *helmchart.Dependency) bool { return d.Name == dep.Name && satisfies(version, d.Version) }) {
-			return nil, fault.Fixable("the dependency %s asks for %q, which does not admit %s; change its version", dep.Name, dep.Version, version)
-		}
-		if moves && satisfies(version, dep.Version) && version != locked[i].Version {
-			at, err := edit.ParsePath(fmt.Sprintf("dependencies[%d].version", i))
-			if err == nil {
-				edited, err = edit.SetYAML(edited, at, version)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("the lock: %w", err)
-			}
-			locked[i].Version, changed = version, true
-		}
-		// For a chart in charts/, Helm locks the constraint itself.
-		if locked[i].Version != dep.Version && !satisfies(locked[i].Version, dep.Version) {
-			return nil, fault.Fixable("the lock has %s %s, but the chart asks for %q; %s", dep.Name, locked[i].Version, dep.Version, updateLock)
-		}
-	}
-	digest := helm3Digest(declared, locked)
-	if !changed && (parsed.Digest == digest || metadata.APIVersion != helmchart.APIVersionV2 && parsed.Digest == helm2Digest(declared)) {
-		return lock, nil
-	}
-	edited, err := setOrAdd(edited, "digest", digest, "dependencies")
-	if err != nil {
-		return nil, err
-	}
-	return setOrAdd(edited, "generated", now.UTC().Format(time.RFC3339Nano), "digest")
-}
-
-// checkLockShape refuses a lock that was made for other dependencies, which a new digest would hide.
-func checkLockShape(declared, locked []*helmchart.Dependency) error {
-	if slices.Contains(locked, nil) {
-		return fault.Fixable("the lock has an empty entry; %s", updateLock)
-	}
-	for _, dep := range declared {
-		// Helm hashes what Validate has tidied.
-		if err := dep.Validate(); err != nil {
-			return fault.Fixable("%v; correct the list of dependencies", err)
-		}
-		if !slices.ContainsFunc(locked, func(l *helmchart.Dependency) bool { return l.Name == dep.Name }) {
-			return fault.Fixable("the lock lacks the dependency %s; %s", dep.Name, updateLock)
-		}
-	}
-	if !slices.EqualFunc(declared, locked, func(dep, l *helmchart.Dependency) bool {
-		_, isAlias := repositoryAlias(dep.Repository)
-		return dep.Name == l.Name && (isAlias || dep.Repository == l.Repository)
-	}) {
-		return fault.Fixable("the lock lists other dependencies or repositories than the chart, or in another order; %s", updateLock)
-	}
-	return nil
-}
-
-func setOrAdd(text []byte, key, value, afterKey string) ([]byte, error) {
-	edited, err := edit.SetYAML(text, edit.Key(key), value)
-	if errors.Is(err, edit.ErrNotFound) {
-		return edit.AddYAML(text, key, value, afterKey)
-	}
-	return edited, err
+	return chartlock.Relock(declaring, lock, moved, now)
 }

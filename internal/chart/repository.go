@@ -16,6 +16,7 @@ import (
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/index"
 )
@@ -65,7 +66,7 @@ func (b *build) fromRepository(ctx context.Context, repository string, dep *helm
 			versions, byVersion[listed.Version] = append(versions, listed.Version), listed
 		}
 	}
-	listed, ok := byVersion[bestVersion(versions, dep.Version)]
+	listed, ok := byVersion[chartlock.BestVersion(versions, dep.Version)]
 	if !ok {
 		return nil, "", noVersion(display(base), dep, versions)
 	}
@@ -136,7 +137,7 @@ func noVersion(place string, dep *helmchart.Dependency, versions []string) error
 	if len(versions) == 0 {
 		return absentError{fault.Fixable("%s has no chart named %s; correct the name or the repository", place, dep.Name)}
 	}
-	return absentError{fault.Fixable("%s has no version that matches %q (its newest is %s); correct the version", place, dep.Version, bestVersion(versions, ""))}
+	return absentError{fault.Fixable("%s has no version that matches %q (its newest is %s); correct the version", place, dep.Version, chartlock.BestVersion(versions, ""))}
 }
 
 func downloadTooLarge(place string, limit int64) error {

@@ -45,5 +45,5 @@ func (st Stamp) edit(text []byte) (_ []byte, err error) {
 	if st.AppVersion == "" {
 		return text, nil
 	}
-	return setOrAdd(text, "appVersion", st.AppVersion, "version")
+	return edit.SetOrAddYAML(text, "appVersion", st.AppVersion, "version")
 }

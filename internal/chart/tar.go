@@ -73,7 +73,7 @@ func checkRepeat(name string, earlier, later []byte, b *budget) error {
 		return fault.Fixable("the archive holds two different files named %s; package the chart again", name)
 	}
 	if slices.Contains(parsedFiles(), path.Base(name)) {
-		return b.spendYAML(name, earlier)
+		return b.yaml.Spend(name, earlier)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -116,7 +117,7 @@ func (t *tree) load(place string, b *budget) error {
 	var buffered []*loader.BufferedFile
 	for _, name := range parsedFiles() {
 		if data, ok := t.files[name]; ok {
-			if err := b.spendYAML(path.Join(place, name), data); err != nil {
+			if err := b.yaml.Spend(path.Join(place, name), data); err != nil {
 				return err
 			}
 			buffered = append(buffered, &loader.BufferedFile{Name: name, Data: withoutBOM(data)})
@@ -153,7 +154,7 @@ func (t *tree) find(name, wanted string) *tree {
 			versions, byVersion[sub.metadata.Version] = append(versions, sub.metadata.Version), sub
 		}
 	}
-	return byVersion[bestVersion(versions, wanted)]
+	return byVersion[chartlock.BestVersion(versions, wanted)]
 }
 
 // missing names the declared dependencies for which there is no subchart.

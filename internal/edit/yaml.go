@@ -144,3 +144,12 @@ func isString(n *yaml.Node, value string) bool {
 	}
 	return n.Style != 0 || !looksTyped(value)
 }
+
+// SetOrAddYAML sets a top-level key, and adds it after afterKey if it is missing.
+func SetOrAddYAML(src []byte, key, value, afterKey string) ([]byte, error) {
+	edited, err := SetYAML(src, Key(key), value)
+	if errors.Is(err, ErrNotFound) {
+		return AddYAML(src, key, value, afterKey)
+	}
+	return edited, err
+}

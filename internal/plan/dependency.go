@@ -12,7 +12,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 	"github.com/chartwright/chartwright/internal/depgraph"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
@@ -146,7 +146,7 @@ func (p *Plan) applyDependencies(file string, data []byte) ([]byte, error) {
 		for _, d := range p.req.Dependencies {
 			moved[d.Name] = d.To.String()
 		}
-		if data, err = chart.Relock(declared, data, moved, p.req.LockedAt); err != nil {
+		if data, err = chartlock.Relock(declared, data, moved, p.req.LockedAt); err != nil {
 			return nil, fault.Fixable("%s: %w", file, err)
 		}
 	}
@@ -160,7 +160,7 @@ func (p *Plan) reconstrain(data []byte) ([]byte, error) {
 			return nil, fault.Fixable("%s: dependency %s has left its place in the list; put it back, and reorder the list on the release branch", p.lock.declaring, d.Name)
 		}
 		old, _ := edit.GetYAML(data, d.key("version"))
-		constraint, err := chart.Reconstrain(d.Version, d.To.String())
+		constraint, err := chartlock.Reconstrain(d.Version, d.To.String())
 		if err == nil && constraint != old.Value && d.Version != "" {
 			data, err = edit.SetYAML(data, d.key("version"), constraint)
 		}

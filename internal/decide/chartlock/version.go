@@ -1,4 +1,4 @@
-package chart
+package chartlock
 
 import (
 	"slices"
@@ -7,17 +7,17 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// isExact reports whether wanted names one version. To Helm, 1.2 is a range.
-func isExact(wanted string) bool {
+// IsExact reports whether wanted names one version. To Helm, 1.2 is a range.
+func IsExact(wanted string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimLeft(wanted, "=v "))
 	return err == nil
 }
 
-// bestVersion returns the version that is spelled as wanted, else the highest
+// BestVersion returns the version that is spelled as wanted, else the highest
 // in that range, else "". An empty range takes any, and prefers a release.
-func bestVersion(versions []string, wanted string) string {
+func BestVersion(versions []string, wanted string) string {
 	if wanted == "" {
-		if release := bestVersion(versions, "*"); release != "" {
+		if release := BestVersion(versions, "*"); release != "" {
 			return release
 		}
 		wanted = ">=0.0.0-0"
@@ -34,7 +34,7 @@ func bestVersion(versions []string, wanted string) string {
 	var best *semver.Version
 	for _, text := range versions {
 		v, err := semver.NewVersion(text)
-		if err != nil || !constraint.Check(v) || isExact(wanted) && build != "" && v.Metadata() != build {
+		if err != nil || !constraint.Check(v) || IsExact(wanted) && build != "" && v.Metadata() != build {
 			continue
 		}
 		if best == nil || v.GreaterThan(best) {
@@ -47,4 +47,5 @@ func bestVersion(versions []string, wanted string) string {
 	return best.Original()
 }
 
-func satisfies(version, wanted string) bool { return bestVersion([]string{version}, wanted) != "" }
+// Satisfies reports whether a version or range admits the version.
+func Satisfies(version, wanted string) bool { return BestVersion([]string{version}, wanted) != "" }

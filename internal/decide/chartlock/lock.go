@@ -1,17 +1,21 @@
-package chart
+// Package chartlock holds Helm's rules for a chart's dependencies: which versions a
+// constraint admits, and whether a lock fits. It also edits both when a dependency moves.
+package chartlock
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 )
 
-// lockedDependencies returns the declared dependencies with the lock's versions
+// Pinned returns the declared dependencies with the lock's versions
 // and repository URLs, and whether the lock was made for these declarations.
-func lockedDependencies(t *tree) ([]*helmchart.Dependency, bool) {
-	declared, locked := t.metadata.Dependencies, t.lock.Dependencies
+func Pinned(metadata *helmchart.Metadata, lock *helmchart.Lock) ([]*helmchart.Dependency, bool) {
+	declared, locked := metadata.Dependencies, lock.Dependencies
 	if len(declared) != len(locked) || slices.Contains(locked, nil) {
 		return nil, false
 	}
@@ -22,7 +26,7 @@ func lockedDependencies(t *tree) ([]*helmchart.Dependency, bool) {
 		}
 		pin.Version = locked[i].Version
 	}
-	return pinned, t.lock.Digest == helm3Digest(declared, locked) || t.metadata.APIVersion == helmchart.APIVersionV1 && t.lock.Digest == helm2Digest(declared)
+	return pinned, lock.Digest == helm3Digest(declared, locked) || metadata.APIVersion == helmchart.APIVersionV1 && lock.Digest == helm2Digest(declared)
 }
 
 // withURLs copies the declarations, with each repository alias as the URL that it stood for.
@@ -30,7 +34,7 @@ func withURLs(declared, locked []*helmchart.Dependency) []*helmchart.Dependency 
 	copies := make([]*helmchart.Dependency, len(declared))
 	for i, dep := range declared {
 		copies[i] = new(*dep)
-		if _, ok := repositoryAlias(dep.Repository); ok {
+		if _, ok := RepositoryAlias(dep.Repository); ok {
 			copies[i].Repository = locked[i].Repository
 		}
 	}
@@ -48,10 +52,11 @@ func helm2Digest(declared []*helmchart.Dependency) string {
 // lockDigest is the hash in a lock, which Helm computes in a package that cannot be imported.
 func lockDigest[T any](content T) string {
 	data, _ := json.Marshal(content) // cannot fail: it was read from JSON
-	return "sha256:" + digest(data)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 }
 
-func repositoryAlias(repository string) (name string, ok bool) {
+// RepositoryAlias returns the name in a repository that is written as @name or alias:name.
+func RepositoryAlias(repository string) (name string, ok bool) {
 	if name, ok := strings.CutPrefix(repository, "@"); ok {
 		return name, true
 	}

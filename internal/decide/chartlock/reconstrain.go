@@ -1,4 +1,4 @@
-package chart
+package chartlock
 
 import (
 	"fmt"
@@ -35,7 +35,7 @@ func Reconstrain(constraint string, to string) (string, error) {
 		return "", fault.Fixable("%q is neither a version nor a range; write it like 1.2.3 or ^1.2.0", constraint)
 	}
 	for _, candidate := range restyled(constraint, v) {
-		if satisfies(to, candidate) {
+		if Satisfies(to, candidate) {
 			return candidate, nil
 		}
 	}
@@ -82,7 +82,7 @@ func upperBound(lead, bound string, v *semver.Version) string {
 		return lead + bound
 	}
 	release := semver.New(v.Major(), v.Minor(), v.Patch(), "", "")
-	if !satisfies(release.String(), strings.TrimLeft(lead, ", \t")+bound) {
+	if !Satisfies(release.String(), strings.TrimLeft(lead, ", \t")+bound) {
 		bound = fmt.Sprintf("%d.%d.0", v.Major(), v.Minor()+1)
 		if old.Minor() == 0 && old.Patch() == 0 {
 			bound = fmt.Sprintf("%d.0.0", v.Major()+1)

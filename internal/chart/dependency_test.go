@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
+	"github.com/chartwright/chartwright/internal/decide/chartlock"
 )
 
 func TestRequirements(t *testing.T) {
@@ -58,11 +58,11 @@ func TestHelmAcceptsTheNewLock(t *testing.T) {
 			old, err := os.ReadFile(filepath.Join(app, c.lock))
 			must(t, err)
 			now := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
-			if same, err := Relock([]byte(files["app/"+c.file]), old, map[string]string{"lib": "1.0.0"}, now); err != nil || string(same) != string(old) {
+			if same, err := chartlock.Relock([]byte(files["app/"+c.file]), old, map[string]string{"lib": "1.0.0"}, now); err != nil || string(same) != string(old) {
 				t.Errorf("with nothing to do, got %s, %v", same, err)
 			}
 
-			constraint, err := Reconstrain(">=1.0.0 <2.0.0", "2.0.0-rc.1")
+			constraint, err := chartlock.Reconstrain(">=1.0.0 <2.0.0", "2.0.0-rc.1")
 			must(t, err)
 			declaring := []byte(c.head + list(constraint, "~2.0.0"))
 			must(t, os.WriteFile(filepath.Join(app, c.file), declaring, 0o600))
@@ -71,7 +71,7 @@ func TestHelmAcceptsTheNewLock(t *testing.T) {
 				t.Fatalf("Helm accepts the old lock: %s", out)
 			}
 			saved := "\ufeff# kept\r\n" + strings.ReplaceAll(string(old), "\n", "\r\n")
-			lock, err := Relock(declaring, []byte(saved), map[string]string{"lib": "2.0.0-rc.1", "d": "2.0.0"}, now)
+			lock, err := chartlock.Relock(declaring, []byte(saved), map[string]string{"lib": "2.0.0-rc.1", "d": "2.0.0"}, now)
 			must(t, err)
 			before := strings.Split(saved, "\r\n")
 			changed := slices.DeleteFunc(strings.Split(string(lock), "\r\n"), func(line string) bool { return slices.Contains(before, line) })
@@ -86,47 +86,6 @@ func TestHelmAcceptsTheNewLock(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestRelockRefusesAStaleLock(t *testing.T) {
-	declaring := []byte(chartYAML("app", "1.0.0", "name: a, version: ^2.0.0", "name: b, version: ^2.0.0"))
-	for _, c := range []struct{ entries, to, want string }{
-		{"{name: a}", "2.0.0", "lacks the dependency b"},
-		{"{name: b}, {name: a}", "2.0.0", "another order"},
-		{"{name: a}, {name: b, repository: x}", "2.0.0", "other dependencies or repositories"},
-		{"{name: a, version: 1.0.0}, {name: b, version: 1.0.0}", "2.0.0", "the lock has b 1.0.0"},
-		{"{name: a}, {name: b}", "3.0.0", "does not admit 3.0.0"},
-		{"null", "2.0.0", "empty entry"},
-		{"{", "2.0.0", "cannot read the lock"},
-	} {
-		_, err := Relock(declaring, []byte("dependencies: ["+c.entries+"]"), map[string]string{"a": c.to}, time.Time{})
-		wantFixable(t, err, c.want)
-	}
-}
-
-func TestReconstrain(t *testing.T) {
-	cases := [][3]string{
-		{"1.2.3", "1.3.0", "1.3.0"}, {"^1.2.3", "1.3.0", "^1.3.0"}, {"~1.2.3", "2.0.0-rc.1", "~2.0.0-rc.1"}, {">= v1.2.3", "2.0.0", ">= v2.0.0"},
-		{"1.x.x", "1.3.0", "1.x.x"}, {"1.x.x", "2.1.0", "2.x.x"}, {"1.2.*", "1.3.1", "1.3.*"}, {"~1.2", "1.3.1", "~1.3"},
-		{"1.x.x", "2.0.0-rc.1", "2.x.x-0"}, {"1.x.x-0", "2.0.0", "2.x.x-0"},
-		{"*", "2.0.0", "*"}, {"*", "2.0.0-rc.1", ">=0.0.0-0"}, {"", "2.0.0", ""},
-		{">=1.0.0 <2.0.0", "1.3.0", ">=1.3.0 <2.0.0"}, {">=1.0.0 <2.0.0", "2.1.0", ">=2.1.0 <3.0.0"}, {">= 0.1.0, < 0.2.0", "0.2.0", ">= 0.2.0, < 0.3.0"},
-		{">=1.0.0 <2.0.0", "2.0.0-rc.1", ">=2.0.0-rc.1 <3.0.0-0"},
-		{"^1 || ^2", "3.0.0", "^1 || ^2 || ^3.0.0"}, {"<2.0.0", "1.5.0", "<2.0.0"}, {"1.0 - 1.4", "1.5.0", "^1.5.0"},
-	}
-	for _, c := range cases {
-		if got, err := Reconstrain(c[0], c[1]); err != nil || got != c[2] {
-			t.Errorf("%q to %s: got %q, %v; want %q", c[0], c[1], got, err, c[2])
-		}
-		for _, to := range []string{"0.0.1", "0.0.0-a", "1.2.3-0", "1.9.0+b", "v2.0.0", "10.0.0-rc.1+b"} {
-			got, _ := Reconstrain(c[0], to)
-			if admits, err := semver.NewConstraint(got); c[0] != "" && (err != nil || !admits.Check(semver.MustParse(to))) {
-				t.Errorf("%q to %s: %q does not admit it", c[0], to, got)
-			}
-		}
-	}
-	_, err := Reconstrain("latest", "1.0.0")
-	wantFixable(t, err, "neither a version nor a range")
 }
 
 func TestSiblingStandsInForAnUnpublishedChart(t *testing.T) {
