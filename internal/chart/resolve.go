@@ -8,10 +8,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/chartwright/chartwright/internal/decide/links"
 	"github.com/chartwright/chartwright/internal/fault"
 )
-
-const maxLinkHops = 40
 
 // target is what a path leads to once every link in it is followed.
 type target struct {
@@ -20,47 +19,58 @@ type target struct {
 	links []string
 }
 
-// resolve follows name from the directory base, which has no links in it. It
-// never lets fsys follow a link, so the answer is the same for a commit as for a disk.
+// resolve follows name from the directory base, which has no links in it.
 func resolve(fsys fs.FS, base, name string) (target, error) {
-	t := target{path: base}
 	if isAbsolute(name) {
-		return t, fault.Fixable("%s is an absolute path; use a relative one that stays inside the repository", name)
+		return target{}, fault.Fixable("%s is an absolute path; use a relative one that stays inside the repository", name)
 	}
-	for pending := strings.Split(name, "/"); len(pending) > 0; {
-		part := pending[0]
-		pending = pending[1:]
-		if part == ".." && t.path == "." {
-			return t, fault.Fixable("the path leads out of the repository; copy what it names into the repository")
-		}
-		if isGitDir(part) {
-			return t, fault.Fixable("the path leads into .git, which is never packaged; remove it")
-		}
-		next := path.Join(t.path, part)
-		info, err := fs.Lstat(fsys, next)
-		if err != nil {
-			return t, readError(next, err)
-		}
-		if isSubmodule(info.Mode()) {
-			return t, submoduleError(next)
-		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			t.path, t.info = next, info
-			continue
-		}
-		if t.links = append(t.links, next); len(t.links) > maxLinkHops {
-			return t, fault.Fixable("the symbolic link %s leads in a circle; remove it", next)
-		}
-		destination, err := fs.ReadLink(fsys, next)
-		if err != nil {
-			return t, readError(next, err)
-		}
-		if isAbsolute(destination) {
-			return t, fault.Fixable("the symbolic link %s is absolute; use a relative one that stays inside the repository", next)
-		}
-		pending = append(strings.Split(destination, "/"), pending...)
+	found, err := links.Resolve(packageable{fsys}, base, name)
+	if refusal, ok := errors.AsType[*links.Refusal](err); ok {
+		err = linkError(refusal)
 	}
-	return t, nil
+	return target{found.Path, found.Entry, found.Links}, err
+}
+
+func linkError(refusal *links.Refusal) error {
+	switch refusal.Reason {
+	case links.Outside:
+		return fault.Fixable("the path leads out of the repository; copy what it names into the repository")
+	case links.Circle:
+		return fault.Fixable("the symbolic link %s leads in a circle; remove it", refusal.Path)
+	case links.Absolute:
+		return fault.Fixable("the symbolic link %s is absolute; use a relative one that stays inside the repository", refusal.Path)
+	default:
+		return readError(refusal.Path, fs.ErrInvalid)
+	}
+}
+
+// packageable is a links.Tree that refuses what can never be part of an archive.
+type packageable struct{ fsys fs.FS }
+
+func (p packageable) Lstat(name string) (info fs.FileInfo, isLink bool, err error) {
+	if isGitDir(path.Base(name)) {
+		return nil, false, fault.Fixable("the path leads into .git, which is never packaged; remove it")
+	}
+	info, err = fs.Lstat(p.fsys, name)
+	if err != nil {
+		return nil, false, readError(name, err)
+	}
+	if isSubmodule(info.Mode()) {
+		return nil, false, submoduleError(name)
+	}
+	return info, info.Mode()&fs.ModeSymlink != 0, nil
+}
+
+// ReadLink also refuses a link that only Windows takes for absolute, so that every system packs the same files.
+func (p packageable) ReadLink(name string, _ fs.FileInfo) (string, error) {
+	destination, err := fs.ReadLink(p.fsys, name)
+	if err != nil {
+		return "", readError(name, err)
+	}
+	if isAbsolute(destination) {
+		return "", &links.Refusal{Reason: links.Absolute, Path: name}
+	}
+	return destination, nil
 }
 
 func isAbsolute(name string) bool {

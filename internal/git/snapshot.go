@@ -81,58 +81,6 @@ func (s *Snapshot) Prefetch(dir string) error {
 	return s.repo.FetchBlobs(s.ctx, blobs)
 }
 
-const (
-	maxLinks      = 40
-	maxLinkTarget = 4096
-)
-
-// resolve follows the links on the way to name, and name itself if last is set.
-func (s *Snapshot) resolve(op, name string, last bool) (Object, error) {
-	fail := func(err error) (Object, error) { return Object{}, &fs.PathError{Op: op, Path: name, Err: err} }
-	if !fs.ValidPath(name) {
-		return fail(fs.ErrInvalid)
-	}
-	at, rest, links := ".", strings.Split(name, "/"), 0
-	for len(rest) > 0 {
-		next := path.Join(at, rest[0])
-		rest = rest[1:]
-		if !fs.ValidPath(next) {
-			return fail(fs.ErrInvalid)
-		}
-		object, err := s.Object(next)
-		switch {
-		case err != nil:
-			return fail(err)
-		case object == Object{}:
-			return fail(fs.ErrNotExist)
-		case object.Mode != ModeSymlink || len(rest) == 0 && !last:
-			at = next
-			continue
-		}
-		target, err := s.linkTarget(object)
-		if err != nil {
-			return fail(err)
-		}
-		if links++; links > maxLinks || path.IsAbs(target) {
-			return fail(fs.ErrInvalid)
-		}
-		rest = append(strings.Split(target, "/"), rest...)
-	}
-	return s.Object(at)
-}
-
-func (s *Snapshot) linkTarget(link Object) (string, error) {
-	size, err := s.repo.BlobSize(s.ctx, link.ID)
-	if err != nil {
-		return "", err
-	}
-	if link.Mode != ModeSymlink || size > maxLinkTarget {
-		return "", fs.ErrInvalid
-	}
-	target, err := s.repo.ReadBlob(s.ctx, link.ID)
-	return string(target), err
-}
-
 // ReadLink implements fs.ReadLinkFS.
 func (s *Snapshot) ReadLink(name string) (string, error) {
 	object, err := s.resolve("readlink", name, false)

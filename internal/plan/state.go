@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/links"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 )
@@ -93,8 +94,11 @@ const maxFileBytes = 5 << 20
 
 // load reads a file, and returns its path with links followed, so that an edit never replaces a link.
 func (s *state) load(repo fs.FS, name string) (string, error) {
-	file, info, err := follow(repo, name)
+	found, err := links.Follow(repo, name)
+	file, info := found.Path, found.Entry
 	switch {
+	case errors.As(err, new(*links.Refusal)):
+		return "", fault.Fixable("%s leads out of the repository, or in a circle; point it at a file inside", name)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.Fixable("%s does not exist; check the path", name)
 	case err != nil:
@@ -104,33 +108,4 @@ func (s *state) load(repo fs.FS, name string) (string, error) {
 	}
 	s.files[file], err = fs.ReadFile(repo, file)
 	return file, err
-}
-
-func follow(repo fs.FS, name string) (string, fs.FileInfo, error) {
-	const maxLinks = 40
-	var info fs.FileInfo
-	at, rest := ".", strings.Split(name, "/")
-	for links := 0; len(rest) > 0; {
-		next := path.Join(at, rest[0])
-		if !fs.ValidPath(next) || links > maxLinks {
-			return "", nil, fault.Fixable("%s leads out of the repository, or in a circle; point it at a file inside", name)
-		}
-		var err error
-		if info, err = fs.Lstat(repo, next); err != nil {
-			return "", nil, err
-		}
-		if rest = rest[1:]; info.Mode()&fs.ModeSymlink == 0 {
-			at = next
-			continue
-		}
-		target, err := fs.ReadLink(repo, next)
-		if err != nil {
-			return "", nil, err
-		}
-		if links++; path.IsAbs(target) {
-			links += maxLinks
-		}
-		rest = append(strings.Split(target, "/"), rest...)
-	}
-	return at, info, nil
 }
