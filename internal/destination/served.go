@@ -144,5 +144,15 @@ func (r Repository) Archive(ctx context.Context, v Version) (*chart.Archive, err
 	if !found {
 		return nil, fault.Passing(fmt.Errorf("%s is %w: %s does not list it", v, ErrNotServed, r.Store), 0)
 	}
-	return (&update{Repository: r, view: view}).published(ctx, listed)
+	archive, err := (&update{Repository: r, view: view}).locate(ctx, listed)
+	lost, isLost := errors.AsType[lostError](err)
+	if !isLost {
+		return archive, err
+	}
+	err = fault.Fixable("%s lists %s, but its archive cannot be read (%w); restore the archive, or correct the entry", r.Store, v, lost.error)
+	if errors.Is(err, ErrNotServed) {
+		// The server that keeps it may only be down.
+		return nil, fault.Passing(err, 0)
+	}
+	return nil, err
 }

@@ -169,8 +169,20 @@ func (u *update) stored(ctx context.Context, file string) (*chart.Archive, error
 	return archive, nil
 }
 
-// published finds the archive that an entry names, in the store if it is there.
+// published returns the archive that an entry names, to compare a new one with.
 func (u *update) published(ctx context.Context, listed index.Listed) (*chart.Archive, error) {
+	archive, err := u.locate(ctx, listed)
+	if lost, ok := errors.AsType[lostError](err); ok {
+		return nil, fault.Fixable("%s %s is already listed in %s with another digest, and the two cannot be compared (%w); raise the version", listed.Name, listed.Version, u.Store, lost.error)
+	}
+	return archive, err
+}
+
+// lostError says why none of an entry's URLs gives its archive.
+type lostError struct{ error }
+
+// locate finds the archive that an entry names, in the store if it is there.
+func (u *update) locate(ctx context.Context, listed index.Listed) (*chart.Archive, error) {
 	matches := func(archive *chart.Archive) bool {
 		return archive != nil && (listed.Digest == "" || strings.TrimPrefix(listed.Digest, "sha256:") == archive.Digest)
 	}
@@ -200,5 +212,5 @@ func (u *update) published(ctx context.Context, listed index.Listed) (*chart.Arc
 			reason = err
 		}
 	}
-	return nil, fault.Fixable("%s %s is already listed in %s with another digest, and the two cannot be compared (%w); raise the version", listed.Name, listed.Version, u.Store, reason)
+	return nil, lostError{reason}
 }

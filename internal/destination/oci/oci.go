@@ -256,18 +256,7 @@ func annotations(m *chart.Metadata) map[string]string {
 
 // Served downloads the version, with the publisher's own login.
 func (r *Registry) Served(ctx context.Context, v destination.Version) (destination.Install, error) {
-	s, err := r.slot(v)
-	if err != nil {
-		return destination.Install{}, err
-	}
-	layer, found, err := s.layer(ctx)
-	if err != nil {
-		return destination.Install{}, err
-	}
-	if !found {
-		return destination.Install{}, fault.Passing(fmt.Errorf("%s is %w", s, destination.ErrNotServed), 0)
-	}
-	archive, err := s.download(ctx, layer)
+	archive, err := r.Archive(ctx, v)
 	if err != nil {
 		return destination.Install{}, err
 	}

@@ -27,6 +27,9 @@ type Target interface {
 	Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error)
 	// Versions returns the versions that the destination lists of each chart.
 	Versions(ctx context.Context, charts []string) (map[string][]string, error)
+	// Archive returns the archive that the destination holds of a version, with the digest that
+	// Holds gives. If it is not there to be had, the error is passing and wraps destination.ErrNotServed.
+	Archive(ctx context.Context, v destination.Version) (*chart.Archive, error)
 	// Publish returns an outcome for each archive. After an error it is safe to call again.
 	Publish(ctx context.Context, archives []*chart.Archive) ([]destination.Outcome, error)
 	// Served gets the version as a user would. Until that works, the error is
