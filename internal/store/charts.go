@@ -34,7 +34,7 @@ func (s *Store) Record(ctx context.Context, report progress.Report) error {
 		var row chartRow
 		err = rows.Scan(&key.Branch, &key.Name, &row.summary, &row.timeline)
 		stored[key] = row
-		if h, err := row.decode(); err == nil { // what cannot be read is replaced
+		if h, err := row.decode(); err == nil { // A row that cannot be read is replaced.
 			known[key] = h
 		}
 		return key, err
@@ -71,7 +71,7 @@ func (s *Store) Record(ctx context.Context, report progress.Report) error {
 				return err
 			}
 		}
-		// A census can then miss it, even if none has ever listed it.
+		// Recording the repository lets a census notice that it is gone, even if no census ever listed it.
 		_, err := tx.ExecContext(ctx, `INSERT INTO repositories (id, owner) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING`, repo.ID, ownerOf(repo.Name))
 		return err
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/chartwright/chartwright/internal/progress"
 )
 
-// Everything names the resync's own mark, so that replicas share one resync as they share one look.
+// Everything is the name on the resync's own mark. Having a mark makes the resync run on
+// one replica at a time, and lets another take it over, just like a look.
 const Everything config.RepoName = "*/*"
 
 // SetFailure counts a look that left problems, or forgets the failure after one that left none.
@@ -38,7 +39,7 @@ func (tx Tx) forgetFailure(ctx context.Context, key string) error {
 	return err
 }
 
-// tidyFailures drops those of repositories that are not served, and that no look is to come for.
+// tidyFailures drops the failures of repositories that are no longer served and have no mark.
 func (tx Tx) tidyFailures(ctx context.Context, present []config.Party) error {
 	served := map[string]bool{}
 	for _, repo := range present {
@@ -60,7 +61,8 @@ func (s *Store) CountFailures(ctx context.Context) (total int, err error) {
 	return total, err
 }
 
-// Failures returns some of them, the oldest first. The next try is the repository's own, or the resync if that comes sooner.
+// Failures returns a window of the failures, the oldest first. The next try of
+// each is the repository's own retry, or the next resync if that comes sooner.
 func (s *Store) Failures(ctx context.Context, window Window) ([]progress.Failure, error) {
 	rows, err := s.db.QueryContext(ctx, `SELECT f.repository, f.problems, f.since, f.tries,
 			(SELECT min(due) FROM marks WHERE marks.repository IN (f.repository, $1))
@@ -74,7 +76,8 @@ func (s *Store) Failures(ctx context.Context, window Window) ([]progress.Failure
 		if err := rows.Scan(&f.Repository, &problems, &since, &f.Tries, &due); err != nil {
 			return f, err
 		}
-		if f.Since = progress.Time(time.UnixMicro(since)); due.Int64 > 0 {
+		f.Since = progress.Time(time.UnixMicro(since))
+		if due.Int64 > 0 {
 			f.NextTry = progress.Time(time.UnixMicro(due.Int64))
 		}
 		err = json.Unmarshal(problems, &f.Problems)

@@ -14,7 +14,7 @@ import (
 // Reason is one reason to look at a repository.
 type Reason struct {
 	Repository config.RepoName
-	// Delivery names it, for the logs.
+	// Delivery is the id of the delivery that gave the reason, for the logs.
 	Delivery string
 	// Background is set if nobody is waiting for the look.
 	Background bool
@@ -50,11 +50,12 @@ func (tx Tx) Mark(ctx context.Context, reasons []Reason) error {
 			i, places[reason.Repository.Key()] = len(merged), len(merged)
 			merged = append(merged, Mark{Reason: reason})
 		}
-		if merged[i].Count++; !reason.Background {
+		merged[i].Count++
+		if !reason.Background {
 			merged[i].Reason = reason
 		}
 	}
-	// Each is a microsecond later than the last, and all are due.
+	// The marks are due a microsecond apart, which keeps their order. The last is due now.
 	due := tx.after(0) - int64(len(merged))
 	for chunk := range slices.Chunk(merged, maxRows) {
 		var (
@@ -63,7 +64,7 @@ func (tx Tx) Mark(ctx context.Context, reasons []Reason) error {
 		)
 		for _, mark := range chunk {
 			due++
-			// Postgres refuses other text, and would fail every delivery in the transaction.
+			// Postgres refuses NUL and invalid UTF-8, which would fail every delivery in the transaction.
 			delivery := strings.ToValidUTF8(strings.ReplaceAll(mark.Delivery, "\x00", ""), "")
 			rows = append(rows, args.add(mark.Repository.Key(), ownerOf(mark.Repository), mark.Count, delivery, mark.Background, due))
 		}
@@ -79,7 +80,8 @@ func (tx Tx) Mark(ctx context.Context, reasons []Reason) error {
 	return nil
 }
 
-// Claim returns a repository's mark as a job's look begins, unless the job no longer holds it.
+// Claim renews a job's lease as its look begins, and returns the mark.
+// If the mark was taken over, held is false and the job has nothing to do.
 func (tx Tx) Claim(ctx context.Context, repo config.RepoName, job int64, lease time.Duration) (mark Mark, held bool, err error) {
 	mark.Repository, mark.Job = repo, job
 	var due int64
@@ -103,7 +105,9 @@ type Next struct {
 }
 
 // Settle records that the look which began at mark has ended. If another reason
-// arrived meanwhile, the mark is due again. It does nothing if the job was taken over.
+// arrived meanwhile, the mark is due again at once. Checking for one and giving up the mark
+// are one transaction, so no delivery can fall between them. If the job was taken over,
+// Settle does nothing.
 func (tx Tx) Settle(ctx context.Context, mark Mark, next Next) error {
 	seen := mark.Count
 	if next.Again {
@@ -114,7 +118,7 @@ func (tx Tx) Settle(ctx context.Context, mark Mark, next Next) error {
 			return err
 		}
 	}
-	// wanted rises, so that the look that follows is never taken for a mark's first.
+	// Both counts rise by one, so that the next look has a Count above 1 and is never taken for a routine one.
 	_, err := tx.ExecContext(ctx, `UPDATE marks SET job = 0, wanted = wanted + 1, seen = CAST($3 AS BIGINT) + 1, retries = $4,
 			due = CASE WHEN wanted > $3 THEN CAST($5 AS BIGINT) ELSE CAST($6 AS BIGINT) END
 		WHERE repository = $1 AND job = $2`, mark.Repository.Key(), mark.Job, seen, mark.Retries, tx.after(0), tx.after(next.After))
@@ -134,7 +138,7 @@ type Backlog struct {
 	Age time.Duration
 }
 
-// Backlog returns that of the looks in the background, or of the others.
+// Backlog returns the backlog of either the background looks or the others.
 func (s *Store) Backlog(ctx context.Context, background bool) (backlog Backlog, err error) {
 	now := time.Now()
 	var oldest sql.NullInt64

@@ -32,7 +32,8 @@ func (tx Tx) Census(ctx context.Context, present []config.Party) error {
 		wanted[repo.ID] = record{id: repo.ID, owner: ownerOf(repo.Name)}
 	}
 	for _, r := range known {
-		switch now, listed := wanted[r.id]; {
+		now, listed := wanted[r.id]
+		switch {
 		case now == r:
 			delete(wanted, r.id)
 		case !listed && r.missing == 0:

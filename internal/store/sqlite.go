@@ -31,7 +31,8 @@ func (s sqlite) prepare(ctx context.Context, migrate func(context.Context) error
 	if err := migrate(ctx); err != nil {
 		return err
 	}
-	// Every job is a dead process's, so no lease is worth waiting for.
+	// Only one process uses this database, so any job in it belongs to one that has ended.
+	// Its mark can have a new job at once, without waiting for the lease to run out.
 	_, err := s.db.ExecContext(ctx, `UPDATE marks SET job = 0 WHERE job > 0; DELETE FROM river_job`)
 	return err
 }

@@ -10,14 +10,15 @@ import (
 
 // Room says how many marks may have a job at once.
 type Room struct {
-	// Owner is the most for one owner. Its background looks do not count against its others.
+	// Owner is the limit for one owner. Its background looks do not hold up its other looks.
 	Owner int
-	// Background is the most for all background looks together.
+	// Background is the limit for all background looks together.
 	Background int
 }
 
 // Turns returns the marks that are due and for which there is room, oldest first.
-// Jobs are taken in order, so keeping each owner's few makes owners take turns.
+// River runs jobs in the order of their insertion, so owners take turns as long as each
+// has only a few jobs. Looks that someone is waiting for come before background looks.
 func (tx Tx) Turns(ctx context.Context, room Room) ([]config.RepoName, error) {
 	var (
 		turns       []config.RepoName
@@ -25,7 +26,8 @@ func (tx Tx) Turns(ctx context.Context, room Room) ([]config.RepoName, error) {
 		all, urgent = map[string]int{}, map[string]int{}
 	)
 	count := func(mark turn) {
-		if all[mark.owner]++; mark.background {
+		all[mark.owner]++
+		if mark.background {
 			background++
 		} else {
 			urgent[mark.owner]++
@@ -87,7 +89,8 @@ func (tx Tx) Assign(ctx context.Context, repo config.RepoName, job int64, lease 
 	return err
 }
 
-// Renew extends the leases of the given jobs, and of those that wait for a worker.
+// Renew extends the leases of the given jobs, and of those that wait for a worker. A job
+// that River will retry only after a long backoff is not renewed, so its mark is reclaimed.
 // It returns the jobs that still hold a mark.
 func (tx Tx) Renew(ctx context.Context, running []int64, lease time.Duration) ([]int64, error) {
 	args, jobs := parameters{tx.after(lease)}, parameters{-1}

@@ -49,7 +49,8 @@ func (s *Store) Watch(ctx context.Context, watcher config.RepoName, watched []co
 	rows, err := s.db.QueryContext(ctx, `SELECT watched FROM watches WHERE watcher = $1`, watcher.Key())
 	known, err := collect(rows, err, column[config.RepoName])
 	slices.Sort(known)
-	if slices.Sort(wanted); err != nil || slices.Equal(known, wanted) {
+	slices.Sort(wanted)
+	if err != nil || slices.Equal(known, wanted) {
 		return err
 	}
 	return s.Update(ctx, func(tx Tx) error {

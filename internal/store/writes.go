@@ -6,11 +6,12 @@ import (
 	"time"
 )
 
-// GitHub's secondary limits. The gap also keeps a minute under its 80 writes.
+// These follow GitHub's secondary rate limits. The gap also keeps us under its 80 writes a minute.
 const (
 	writeGap      = time.Second
 	writesPerHour = 500
-	// writesPerLook is the room to wait for, so that the next look does not stop halfway again.
+	// writesPerLook is how many writes must be free before a look that hit the hourly
+	// limit comes back, so that it does not stop halfway again.
 	writesPerLook = 25
 )
 
