@@ -11,13 +11,13 @@ import (
 	"github.com/chartwright/chartwright/internal/store"
 )
 
-// write is a part of a transaction. All that wait while one transaction
-// reaches the disk share the next, so a burst costs few of them.
+// write is one caller's part of a transaction. All the writes that arrive while one
+// transaction is being committed share the next, so a burst of deliveries needs few commits.
 type write struct {
 	reasons []store.Reason
-	// watchers extends the reasons to the repositories that watch theirs.
+	// watchers extends each reason to the repositories that watch the one that it names.
 	watchers bool
-	// change, if set, must bear running twice.
+	// change is optional. It must be safe to run twice, since a failed transaction is tried again.
 	change func(context.Context, store.Tx) error
 	done   chan error
 }
@@ -47,6 +47,7 @@ func (q *Queue) update(ctx context.Context, change func(context.Context, store.T
 	return q.commit(ctx, &write{change: change})
 }
 
+// keepWriting commits the waiting writes in batches until ctx ends.
 func (q *Queue) keepWriting(ctx context.Context) {
 	for {
 		var batch []*write
@@ -71,6 +72,7 @@ func (q *Queue) keepWriting(ctx context.Context) {
 	}
 }
 
+// writeBatch applies the writes and starts the looks that are then due, all in one transaction.
 func (q *Queue) writeBatch(ctx context.Context, batch []*write) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
@@ -90,18 +92,21 @@ func (q *Queue) writeBatch(ctx context.Context, batch []*write) error {
 	}
 	err := q.Store.Update(ctx, apply)
 	if err != nil && ctx.Err() == nil {
-		err = q.Store.Update(ctx, apply) // the connection may be from before a restart
+		// The connection may date from before a restart of the database, and a new one may work.
+		err = q.Store.Update(ctx, apply)
 	}
 	return err
 }
 
+// mark stores the reasons of a batch, including those that extend to watchers.
 func mark(ctx context.Context, tx store.Tx, batch []*write) error {
 	var (
 		reasons, spread []store.Reason
 		watched         []config.RepoName
 	)
 	for _, w := range batch {
-		if reasons = append(reasons, w.reasons...); w.watchers {
+		reasons = append(reasons, w.reasons...)
+		if w.watchers {
 			spread = append(spread, w.reasons...)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/chartwright/chartwright/internal/store"
 )
 
-// Visit is the occasion of a look.
+// Visit tells a look which repository to read, and why.
 type Visit struct {
 	Repository config.RepoName
 	// Routine is set if a resync is the only reason: nothing was delivered, and no work was left over.
@@ -24,10 +24,10 @@ type Visit struct {
 	Log     logrus.FieldLogger
 }
 
-// Result says how a look ended, by its gravest error.
+// Result says how a look ended. If it had several errors, the most serious one decides.
 type Result int
 
-// The results, the gravest last.
+// The results are ordered from the least serious to the most.
 const (
 	Done Result = iota
 	Fixable
@@ -44,21 +44,17 @@ type Ended struct {
 	Waited, Took       time.Duration
 }
 
+// lookArgs is stored in River's jobs, so its kind and its JSON must not change.
 type lookArgs struct {
 	Repository string `json:"repository"`
 }
 
 func (lookArgs) Kind() string { return "look" }
 
-const (
-	firstBackoff = 2 * time.Second
-	maxBackoff   = 5 * time.Minute
-	// maxRounds is how many looks in a row may each call for the next at once.
-	maxRounds = 20
-)
-
-// work runs one look. Reading the mark again and giving it up are one transaction, so a
-// delivery can never fall between them. If that fails, the lease runs out and the look is repeated.
+// work runs one look and records its end in the mark. It returns an error if the look was
+// cut short or the database failed. The job then keeps its mark, and River runs it again:
+// at once after a shutdown, and otherwise with River's own backoff. A look that ran to its
+// end is no error to River, whatever it found, because its retry has to wait for a turn.
 func (q *Queue) work(ctx context.Context, job *river.Job[lookArgs]) error {
 	defer q.announceSettled()
 	var (
@@ -76,35 +72,37 @@ func (q *Queue) work(ctx context.Context, job *river.Job[lookArgs]) error {
 	}
 	ctx, release := q.hold(ctx, job.ID, asked)
 	defer release()
-	next := q.look(ctx, &mark)
+	// Attempt would not tell, since River does not count a run that a shutdown cut short.
+	repeated := len(job.AttemptedBy) > 1
+	next, err := q.look(ctx, &mark, repeated)
+	if err != nil {
+		return err
+	}
 	return q.update(lasting, func(ctx context.Context, tx store.Tx) error { return tx.Settle(ctx, mark, next) })
 }
 
-// look counts its attempt in mark, and returns what is to follow.
-func (q *Queue) look(ctx context.Context, mark *store.Mark) (next store.Next) {
+// look runs the look, reports how it ended, and returns what is to follow. It updates the
+// mark's count of retries. It fails only if a shutdown or a lost lease cut the look short.
+func (q *Queue) look(ctx context.Context, mark *store.Mark, repeated bool) (next store.Next, err error) {
 	began, resync := time.Now(), mark.Repository == everything
 	log := q.Log.WithField("repository", mark.Repository).WithField("delivery", mark.Delivery)
-	outcome := q.guardedLook(ctx, Visit{Repository: mark.Repository, Routine: mark.Delivery == resyncReason && mark.Count == 1, Log: log})
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.DeadlineExceeded) {
-		log.WithError(cause).Info("the look was cut short, and will be repeated")
-		return store.Next{Again: true}
+	routine := mark.Delivery == resyncReason && mark.Count == 1 && !repeated
+	outcome := q.guardedLook(ctx, Visit{Repository: mark.Repository, Routine: routine, Log: log})
+	if err := context.Cause(ctx); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		log.WithError(err).Info("the look was cut short, and will be repeated")
+		return next, err
 	}
 	result, wait := logOutcome(log, outcome)
 	q.recordFailure(ctx, log, mark.Repository, outcome)
 	if q.Observe != nil {
 		q.Observe(Ended{result, resync, mark.Background, mark.Waited, time.Since(began)})
 	}
-	if outcome.Again || result >= Passing || resync && result != Done {
-		next = store.Next{Again: outcome.Again && mark.Retries < maxRounds, After: max(wait, min(firstBackoff<<min(mark.Retries, 16), maxBackoff))}
-		mark.Retries++
+	if resync {
+		next, mark.Retries = afterResync(result, wait, mark.Retries, q.Resync)
 	} else {
-		mark.Retries = 0
+		next, mark.Retries = afterLook(result, outcome.Again, wait, mark.Retries)
 	}
-	// One installation that cannot be listed must not have all the others looked at over and over.
-	if resync && (mark.Retries == 0 || mark.Retries > 2 || next.After > q.Resync) {
-		next.After = q.Resync
-	}
-	return next
+	return next, nil
 }
 
 // guardedLook turns a panic into an error, so that it is retried like any failure of ours.

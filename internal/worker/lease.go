@@ -13,33 +13,33 @@ import (
 
 var errLeaseLost = errors.New("the database has not renewed this look's lease")
 
-// lease cancels a look before another replica may begin one at the same repository.
-type lease struct{ expiry *time.Timer }
-
-// trusted returns how much longer a lease that was asked for at a moment is relied on.
+// trusted returns how much longer we rely on a lease that we asked for at the given moment.
+// That ends before the lease does, so a look stops before another replica can take it over.
 func (q *Queue) trusted(asked time.Time) time.Duration { return time.Until(asked.Add(q.Lease * 3 / 4)) }
 
-// hold keeps a job's lease renewed until release is called.
+// hold keeps a job's lease renewed until release is called. The context that it
+// returns is cancelled if the renewals fail and another replica could take over.
 func (q *Queue) hold(ctx context.Context, job int64, asked time.Time) (_ context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	held := &lease{time.AfterFunc(q.trusted(asked), func() {
+	expiry := time.AfterFunc(q.trusted(asked), func() {
 		if q.Store.Shared() {
 			cancel(errLeaseLost)
 		}
-	})}
+	})
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.leases[job] = held
+	q.leases[job] = expiry
 	return ctx, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		delete(q.leases, job)
-		held.expiry.Stop()
+		expiry.Stop()
 		cancel(nil)
 	}
 }
 
-// keepRenewing also begins the looks whose backoff has ended, as every transaction does.
+// keepRenewing renews the leases until ctx ends. Every transaction gives jobs to the marks
+// that are due, so this loop is also the clock that starts retries and resyncs.
 func (q *Queue) keepRenewing(ctx context.Context) {
 	tick := time.NewTicker(min(time.Second, q.Lease/10))
 	defer tick.Stop()
@@ -49,7 +49,8 @@ func (q *Queue) keepRenewing(ctx context.Context) {
 			return
 		case <-tick.C:
 		}
-		switch err := q.renew(ctx); {
+		err := q.renew(ctx)
+		switch {
 		case ctx.Err() != nil:
 		case err != nil && !failing:
 			failing = true
@@ -61,7 +62,7 @@ func (q *Queue) keepRenewing(ctx context.Context) {
 	}
 }
 
-// renew keeps this replica's looks its own, and takes back those of a silent one.
+// renew extends the leases of this replica's looks, and takes over the looks whose leases have run out.
 func (q *Queue) renew(ctx context.Context) error {
 	var (
 		asked     = time.Now()
@@ -89,14 +90,15 @@ func (q *Queue) renew(ctx context.Context) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, job := range renewed {
-		if held := q.leases[job]; held != nil {
-			held.expiry.Reset(q.trusted(asked))
+		if expiry, ok := q.leases[job]; ok {
+			expiry.Reset(q.trusted(asked))
 		}
 	}
 	return nil
 }
 
-// measureRoom keeps one worker from resyncs and, if there are several owners, one from each owner.
+// measureRoom works out how many looks may run at once on all replicas. Resyncs may use
+// every worker but one. If several owners are served, the same limit applies to each owner.
 func (q *Queue) measureRoom(ctx context.Context, tx store.Tx) (err error) {
 	workers := q.Workers
 	if q.Store.Shared() {

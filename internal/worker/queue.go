@@ -1,8 +1,20 @@
 // Package worker runs looks from a durable queue: one at a time for each
 // repository, and another whenever a reason arrived during one.
 //
-// A repository's mark holds its reasons, its backoff and its lease. When its
-// turn comes it gets a River job, which carries it to a free worker of any replica.
+// A mark is a stored request for a look. It holds a repository's reasons, the time when
+// the look is due, and a lease. When its turn comes it gets a River job. River carries the
+// job to a free worker of any replica, and runs it again if it is interrupted.
+//
+// The rest is done here, because River cannot do it:
+//
+//   - River drops a unique job's duplicate while the first one runs, so it would lose a
+//     delivery that arrives during a look. The mark counts that delivery.
+//   - River has no limit for each owner, and gives a retried or snoozed job straight to a
+//     worker. A failed look therefore waits in its mark, and takes its turn like any other.
+//   - River keeps the schedule of a periodic job in its leader's memory, where the status
+//     pages cannot read it and a new leader starts it over. The resync has a mark instead.
+//   - River rescues a dead replica's job only after the time limit of a look. The lease
+//     runs out in seconds.
 package worker
 
 import (
@@ -39,9 +51,10 @@ type Options struct {
 	Log     logrus.FieldLogger
 }
 
-// DefaultLease outlasts a restart of Postgres.
+// DefaultLease is long enough for Postgres to restart without a takeover.
 const DefaultLease = 20 * time.Second
 
+// lookTimeout is when a look is cancelled. If it has not stopped a minute later, River runs its job again.
 const lookTimeout = 15 * time.Minute
 
 // Queue holds the looks that are due.
@@ -50,23 +63,24 @@ type Queue struct {
 	river    *river.Client[*sql.Tx]
 	writes   chan *write
 	stopping atomic.Bool
-	// halt ends the loops, which loops waits for.
+	// halt ends the loops that write and renew, and loops waits for them.
 	halt   context.CancelFunc
 	halted <-chan struct{}
 	loops  sync.WaitGroup
-	// room belongs to the loop that writes.
+	// room needs no lock, since only the loop that writes uses it.
 	room store.Room
 
-	mu     sync.Mutex
-	leases map[int64]*lease
+	mu sync.Mutex
+	// leases has a timer for each running job, which cancels its look unless it is reset in time.
+	leases map[int64]*time.Timer
 	// settled is closed and replaced whenever a look ends.
 	settled chan struct{}
 }
 
-// Start begins working, with a resync.
+// Start asks for a resync, and begins to work through the queue.
 func Start(ctx context.Context, o Options) (_ *Queue, err error) {
 	o.Lease = cmp.Or(o.Lease, DefaultLease)
-	q := &Queue{Options: o, writes: make(chan *write), leases: map[int64]*lease{}, settled: make(chan struct{})}
+	q := &Queue{Options: o, writes: make(chan *write), leases: map[int64]*time.Timer{}, settled: make(chan struct{})}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(q.work))
 	q.river, err = river.NewClient(o.Store.Driver(), &river.Config{
@@ -74,7 +88,6 @@ func Start(ctx context.Context, o Options) (_ *Queue, err error) {
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: o.Workers}},
 		FetchCooldown:               time.Millisecond,
 		FetchPollInterval:           200 * time.Millisecond,
-		MaxAttempts:                 1,
 		JobTimeout:                  lookTimeout,
 		RescueStuckJobsAfter:        lookTimeout + time.Minute,
 		CompletedJobRetentionPeriod: time.Minute,
@@ -113,18 +126,19 @@ func (q *Queue) Drain(ctx context.Context) error {
 	if err != nil && errors.Is(err, ctx.Err()) {
 		err = q.river.StopAndCancel(last)
 	}
-	// This tells the others that these workers are gone. If it fails, the lease's end does.
+	// This tells the other replicas that these workers are gone. If it fails, they find out when the lease ends.
 	_ = q.renew(last)
 	return err
 }
 
-// Close stops taking marks. It follows Drain.
+// Close stops taking marks. Call it after Drain.
 func (q *Queue) Close() {
 	q.halt()
 	q.loops.Wait()
 }
 
-// Notify durably marks the repositories and, if others may care, those that watch them.
+// Notify marks the repositories, and returns once the marks are on disk.
+// If watchers is set, it also marks the repositories that watch them.
 func (q *Queue) Notify(ctx context.Context, delivery string, repos []config.RepoName, watchers bool) error {
 	w := &write{watchers: watchers}
 	for _, repo := range repos {
@@ -144,7 +158,7 @@ func (q *Queue) Idle(ctx context.Context) error {
 		}
 		select {
 		case <-settled:
-		case <-time.After(250 * time.Millisecond): // the look may be another replica's
+		case <-time.After(250 * time.Millisecond): // Another replica may be running the look.
 		case <-ctx.Done():
 			return ctx.Err()
 		}

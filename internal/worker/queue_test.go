@@ -33,8 +33,14 @@ func must(t *testing.T, err error) {
 // startReplica starts a queue with a connection of its own. Its looks are cancelled when the test ends.
 func startReplica(t *testing.T, url string, o Options) *Queue {
 	t.Helper()
+	return startOn(t, store.Options{Dir: t.TempDir(), URL: url}, o)
+}
+
+// startOn starts a queue on a database that may already have rows.
+func startOn(t *testing.T, database store.Options, o Options) *Queue {
+	t.Helper()
 	var err error
-	o.Store, err = store.Open(t.Context(), store.Options{Dir: t.TempDir(), URL: url})
+	o.Store, err = store.Open(t.Context(), database)
 	must(t, err)
 	o.Log, _ = logtest.NewNullLogger()
 	if o.Resync == 0 {

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// resyncReason stands in a mark where a delivery's id would.
+	// resyncReason takes the place of a delivery's id in the marks that a resync makes.
 	resyncReason = "resync"
 	everything   = store.Everything
-	// resyncChunk is how many marks a delivery may have to wait behind.
+	// resyncChunk is how many marks a resync writes at once. A delivery may have to wait for one chunk.
 	resyncChunk = 100
 )
 
@@ -24,7 +24,8 @@ func (q *Queue) RequestResync(ctx context.Context) error {
 	return q.commit(ctx, &write{reasons: []store.Reason{{Repository: everything, Delivery: resyncReason, Background: true}}})
 }
 
-// ResyncNow marks every repository, so that a lost delivery only delays.
+// ResyncNow marks every repository, so that a lost delivery only delays its work.
+// If some cannot be listed, it marks the others and returns the error.
 func (q *Queue) ResyncNow(ctx context.Context) error {
 	present, unlisted := q.Repositories(ctx)
 	var names []config.RepoName
@@ -32,7 +33,7 @@ func (q *Queue) ResyncNow(ctx context.Context) error {
 		names = append(names, repo.Name)
 	}
 	if unlisted == nil {
-		// A look at a name that is gone drops its watches and tokens.
+		// A watcher that is no longer listed gets a last look, which drops its watches and tokens.
 		watching, err := q.Store.Watching(ctx)
 		if err != nil {
 			return err
