@@ -3,6 +3,8 @@ package bump
 import (
 	"regexp"
 	"strings"
+
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 var (
@@ -36,7 +38,7 @@ func BreakingChanges(notes string) []string {
 		section noteSection
 		fenced  bool
 	)
-	lines := strings.Split(htmlComment.ReplaceAllString(strings.TrimPrefix(notes, "\ufeff"), ""), "\n")
+	lines := strings.Split(htmlComment.ReplaceAllString(string(text.Decode([]byte(notes))), ""), "\n")
 	for i, line := range lines {
 		line = strings.TrimRight(line, " \t\r")
 		if fence.MatchString(line) {

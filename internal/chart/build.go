@@ -14,6 +14,7 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/chartwright/chartwright/internal/decide/chartlock"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/index"
@@ -206,7 +207,7 @@ func checkSchema(s *Source) error {
 	if !ok {
 		return nil
 	}
-	schema = withoutBOM(schema)
+	schema = text.TrimMark(schema)
 	if invalid, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(schema, new(json.RawMessage))); ok {
 		line := 1 + strings.Count(string(schema[:invalid.Offset]), "\n")
 		return fault.Fixable("%s:%d: %v; make it valid JSON, in UTF-8", path.Join(s.Dir, schemaFile), line, invalid)

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
+
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Differences returns the sorted paths at which two archives differ in content.
@@ -40,7 +42,7 @@ func differences(dir string, a, b *tree) []string {
 	for _, name := range keysOfBoth(left, right) {
 		x, inLeft := left[name]
 		y, inRight := right[name]
-		if inLeft != inRight || !bytes.Equal(withoutBOM(x), withoutBOM(y)) {
+		if inLeft != inRight || !bytes.Equal(text.TrimMark(x), text.TrimMark(y)) {
 			paths = append(paths, path.Join(dir, name))
 		}
 	}

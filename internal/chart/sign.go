@@ -14,6 +14,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -64,7 +65,7 @@ func NewSigner(keyring []byte, name string, passphrase []byte, now func() time.T
 func readKeyring(data []byte) (openpgp.EntityList, error) {
 	const begin = "-----BEGIN PGP "
 	// The first byte of a binary packet has its high bit set, as has that of a BOM.
-	if data = withoutBOM(data); len(data) > 0 && data[0]&0x80 != 0 {
+	if data = text.TrimMark(data); len(data) > 0 && data[0]&0x80 != 0 {
 		return openpgp.ReadKeyRing(bytes.NewReader(data))
 	}
 	var entities openpgp.EntityList

@@ -23,13 +23,13 @@ func (st Stamp) apply(t *tree) ([]byte, error) {
 		return nil, fault.Fixable("%q is not a chart version; use one like 1.2.3", st.Version)
 	}
 	var want, got Metadata
-	if err := yaml.Unmarshal(withoutBOM(text), &want); err != nil {
+	if err := yaml.Unmarshal(text, &want); err != nil {
 		return nil, err
 	}
 	want.Version, want.AppVersion = cmp.Or(st.Version, want.Version), cmp.Or(st.AppVersion, want.AppVersion)
 
 	edited, err := st.edit(text)
-	if err == nil && yaml.Unmarshal(withoutBOM(edited), &got) == nil && sameJSON(&want, &got) {
+	if err == nil && yaml.Unmarshal(edited, &got) == nil && sameJSON(&want, &got) {
 		return edited, nil
 	}
 	// An alias of the version, or a key in another case, defeats the edit. Then write the file as Helm would.

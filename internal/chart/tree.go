@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/chartwright/chartwright/internal/decide/chartlock"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -61,8 +61,6 @@ type tree struct {
 func isHiddenSubchart(name string) bool {
 	return hiddenSubchart.MatchString(name) && path.Ext(name) != ".prov"
 }
-
-func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")) }
 
 // newTree sorts files into a chart and its subcharts. Errors name files as under place.
 func newTree(place string, files fileSet, b *budget, depth int) (*tree, error) {
@@ -120,7 +118,7 @@ func (t *tree) load(place string, b *budget) error {
 			if err := b.yaml.Spend(path.Join(place, name), data); err != nil {
 				return err
 			}
-			buffered = append(buffered, &loader.BufferedFile{Name: name, Data: withoutBOM(data)})
+			buffered = append(buffered, &loader.BufferedFile{Name: name, Data: text.TrimMark(data)})
 		}
 	}
 	loaded, err := loader.LoadFiles(buffered)

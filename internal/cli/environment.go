@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 const envPrefix = "CHARTWRIGHT_"
@@ -37,7 +39,7 @@ func secret(name, file string) ([]byte, error) {
 			return nil, fmt.Errorf("the file for %s%s cannot be read; check its path and permissions", envPrefix, name)
 		}
 	}
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+	if data = bytes.TrimSpace(text.TrimMark(data)); len(data) == 0 {
 		return nil, usage("set %s%s, or %[1]s%[2]s_FILE to a file that holds it", envPrefix, name)
 	}
 	return data, nil

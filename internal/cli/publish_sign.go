@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -78,7 +79,7 @@ func (s *signing) signer(_ context.Context, configured config.SecretName) (signe
 		if s.passphrase, err = exactSecret(passphraseVariable, s.passphraseFile); err != nil {
 			return nil, err
 		}
-		line, _, _ := bytes.Cut(bytes.TrimPrefix(s.passphrase, []byte("\ufeff")), []byte("\n"))
+		line, _, _ := bytes.Cut(text.TrimMark(s.passphrase), []byte("\n"))
 		s.passphrase = bytes.TrimSuffix(line, []byte("\r"))
 	}
 	signer, err = chart.NewSigner(s.keyring, s.name, s.passphrase, time.Now)

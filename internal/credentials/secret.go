@@ -11,6 +11,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/destination/oci"
 	"github.com/chartwright/chartwright/internal/destination/s3"
 )
@@ -47,7 +48,7 @@ func (r reader) signer(c *config.SigningKey) (*chart.Signer, error) {
 // line drops what editors add to a file, but keeps spaces, which a passphrase may have.
 func (r reader) line(key string, secret *config.Secret) (string, error) {
 	data, err := r.exact(key, secret)
-	data = bytes.TrimRight(bytes.TrimPrefix(data, []byte("\ufeff")), "\r\n")
+	data = bytes.TrimRight(text.TrimMark(data), "\r\n")
 	if err == nil && secret != nil && len(data) == 0 {
 		err = fmt.Errorf("its %s is empty; fill it in", key)
 	}

@@ -5,38 +5,28 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
 // file is YAML text with its parsed documents.
 type file struct {
 	text     string // UTF-8, without a BOM
-	encoding encoding.Encoding
+	encoding text.Encoding
 	docs     []*yaml.Node // the root of each document that precedes err
 	err      error
 }
 
-// decode reads the text in the encoding that its BOM names.
+// decode reads a file, and refuses one that is not valid Unicode, since an edit could not write it back.
 func decode(src []byte) *file {
-	f := &file{encoding: unicode.UTF8}
-	switch {
-	case bytes.HasPrefix(src, []byte("\xef\xbb\xbf")):
-		f.encoding = unicode.UTF8BOM
-	case bytes.HasPrefix(src, []byte("\xff\xfe")):
-		f.encoding = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
-	case bytes.HasPrefix(src, []byte("\xfe\xff")):
-		f.encoding = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
-	}
-	text, err := f.encoding.NewDecoder().Bytes(src)
-	f.text = string(text)
-	// The decoder puts U+FFFD for what it cannot read, which an edit would write back.
-	if again, _ := f.encode(f.text); err != nil || !bytes.Equal(again, src) {
-		before, _, _ := strings.Cut(f.text, "\ufffd")
+	f := &file{text: string(text.Decode(src)), encoding: text.EncodingOf(src)}
+	again, err := f.encode(f.text)
+	if err != nil || !bytes.Equal(again, src) || !utf8.ValidString(f.text) {
+		before := f.text[:max(0, strings.IndexRune(f.text, utf8.RuneError))]
 		f.err = fault.Fixable("line %d: the text is not valid Unicode; save the file as UTF-8", 1+strings.Count(before, "\n"))
 	}
 	return f
@@ -60,8 +50,8 @@ func parse(src []byte) *file {
 	}
 }
 
-func (f *file) encode(text string) ([]byte, error) {
-	return f.encoding.NewEncoder().Bytes([]byte(text))
+func (f *file) encode(edited string) ([]byte, error) {
+	return f.encoding.Encode([]byte(edited))
 }
 
 // eol returns the line end in use at an offset.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
@@ -68,7 +66,7 @@ func (p Place) open(name string, src []byte) (*file, []layer, error) {
 	}
 	f := decode(src)
 	if f.err != nil && p.Path.IsZero() && p.HCL.IsZero() && !bytes.ContainsRune(src, 0) {
-		f = &file{text: string(src), encoding: encoding.Nop}
+		f = &file{text: string(src)}
 	}
 	return f, layers, f.err
 }

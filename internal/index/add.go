@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/Masterminds/semver/v3"
-	"golang.org/x/text/transform"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/chartwright/chartwright/internal/fault"
@@ -58,14 +57,17 @@ func (l *Listing) Add(dst io.Writer, src io.ReadSeeker, entries []Entry, now tim
 
 // inItsEncoding lets change read and write UTF-8, whatever the file is in.
 func inItsEncoding(dst io.Writer, src io.ReadSeeker, change func(io.Writer, io.ReadSeeker) error) error {
-	src, utf16, err := asUTF8(src)
+	src, encoding, err := asUTF8(src)
 	if err != nil {
 		return err
 	}
-	if utf16 == nil {
+	if !encoding.IsUTF16() {
 		return change(dst, src)
 	}
-	encoder := transform.NewWriter(dst, utf16.NewEncoder())
+	encoder, err := encoding.NewWriter(dst)
+	if err != nil {
+		return fmt.Errorf("write the index: %w", err)
+	}
 	if err := change(encoder, src); err != nil {
 		return err
 	}

@@ -16,8 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Listed is one version of a chart as the index has it.
@@ -121,7 +120,7 @@ func scan(src io.ReadSeeker, q query) (*Listing, error) {
 	if src == nil {
 		return newListing(), nil
 	}
-	src, utf16, err := asUTF8(src)
+	src, encoding, err := asUTF8(src)
 	if err != nil {
 		return nil, err
 	}
@@ -136,40 +135,36 @@ func scan(src io.ReadSeeker, q query) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.places && utf16 == nil {
+	if q.places && !encoding.IsUTF16() {
 		found.listing.layout = found
 	}
 	return found.listing, nil
 }
 
-// asUTF8 transcodes UTF-16, which Helm accepts, and then returns the encoding to write back.
-func asUTF8(src io.ReadSeeker) (io.ReadSeeker, encoding.Encoding, error) {
+// asUTF8 transcodes UTF-16, which Helm accepts, and returns the file's encoding.
+// UTF-8 is passed on unread, with its mark if it has one, so that it can be streamed.
+func asUTF8(src io.ReadSeeker) (_ io.ReadSeeker, encoding text.Encoding, err error) {
 	if err := rewind(src); err != nil {
-		return nil, nil, err
+		return nil, encoding, err
 	}
-	mark, err := io.ReadAll(io.LimitReader(src, 2))
+	head, err := io.ReadAll(io.LimitReader(src, int64(len(text.Mark))))
 	if err != nil {
-		return nil, nil, fmt.Errorf("read the index: %w", err)
+		return nil, encoding, fmt.Errorf("read the index: %w", err)
 	}
-	var utf16 encoding.Encoding
-	switch string(mark) {
-	case "\xff\xfe":
-		utf16 = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
-	case "\xfe\xff":
-		utf16 = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
-	default:
-		return src, nil, nil
+	encoding = text.EncodingOf(head)
+	if !encoding.IsUTF16() {
+		return src, encoding, nil
 	}
 	data, err := readAll(src, doubt{line: 1})
 	if err != nil {
-		return nil, nil, err
+		return nil, encoding, err
 	}
-	text, err := utf16.NewDecoder().Bytes(data)
-	if again, _ := utf16.NewEncoder().Bytes(text); err != nil || !bytes.Equal(again, data) {
-		before, _, _ := bytes.Cut(text, []byte("\ufffd"))
-		return nil, nil, damaged(lineAt(text, len(before)), "it is not valid UTF-16")
+	decoded := text.Decode(data)
+	if again, err := encoding.Encode(decoded); err != nil || !bytes.Equal(again, data) {
+		before, _, _ := bytes.Cut(decoded, []byte("\ufffd"))
+		return nil, encoding, damaged(lineAt(decoded, len(before)), "it is not valid UTF-16")
 	}
-	return bytes.NewReader(text), utf16, nil
+	return bytes.NewReader(decoded), encoding, nil
 }
 
 func rewind(src io.Seeker) error {

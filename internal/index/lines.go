@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"unicode/utf8"
+
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 const (
-	bom         = "\xef\xbb\xbf"
+	bom         = text.Mark
 	maxLineSize = 256 << 10
 )
 

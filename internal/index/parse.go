@@ -13,6 +13,7 @@ import (
 	yamlnode "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/edit"
 	"github.com/chartwright/chartwright/internal/fault"
 )
@@ -27,9 +28,9 @@ var conflictMarker = regexp.MustCompile(`(?m)^(?:<{7}|>{7}|={7})(?: |\r?$)`)
 
 // parsed is an index that took the full parse. Whatever its syntax, it is held as JSON, as in Helm.
 type parsed struct {
-	source []byte         // without a BOM
-	bom    bool           // the file had one
-	tree   *yamlnode.Node // the YAML document; nil for JSON
+	source   []byte // without a BOM
+	encoding text.Encoding
+	tree     *yamlnode.Node // the YAML document; nil for JSON
 
 	top         object
 	charts      []parsedChart
@@ -71,8 +72,7 @@ func parseFully(src io.ReadSeeker, unsure doubt) (*parsed, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &parsed{}
-	p.source, p.bom = bytes.CutPrefix(data, []byte(bom))
+	p := &parsed{source: text.TrimMark(data), encoding: text.EncodingOf(data)}
 	content := bytes.TrimSpace(p.source)
 	if len(content) == 0 {
 		return nil, fault.Fixable("line 1: the index is empty; restore it from its history, or delete the file to start a new one")

@@ -55,8 +55,8 @@ func (p *parsed) write(dst io.Writer, now time.Time, change func(root *yamlnode.
 	if bytes.Contains(p.source, []byte("\r\n")) {
 		out = bytes.ReplaceAll(out, []byte("\n"), []byte("\r\n"))
 	}
-	if p.bom {
-		out = append([]byte(bom), out...)
+	if out, err = p.encoding.Encode(out); err != nil {
+		return fmt.Errorf("encode the index: %w", err)
 	}
 	if _, err := dst.Write(out); err != nil {
 		return fmt.Errorf("write the index: %w", err)

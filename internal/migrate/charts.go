@@ -169,18 +169,18 @@ func (d *drafter) writeCharts(out *strings.Builder, old *releaser) {
 		if covered && c.app == "" {
 			continue
 		}
-		fmt.Fprintf(out, "  - path: %s\n", text(globSpecial.ReplaceAllString(c.dir, "[$0]")))
+		fmt.Fprintf(out, "  - path: %s\n", asYAML(globSpecial.ReplaceAllString(c.dir, "[$0]")))
 		if c.app != "" {
-			fmt.Fprintf(out, "    app: %s\n", text(string(c.app)))
+			fmt.Fprintf(out, "    app: %s\n", asYAML(string(c.app)))
 		}
 		if len(c.pins) > 0 {
 			out.WriteString("    pins:\n")
 		}
 		for _, pin := range c.pins {
-			fmt.Fprintf(out, "      - %s\n", text(pin))
+			fmt.Fprintf(out, "      - %s\n", asYAML(pin))
 		}
 	}
 	for _, glob := range slices.Sorted(maps.Keys(globs)) {
-		fmt.Fprintf(out, "  - path: %s\n", text(glob))
+		fmt.Fprintf(out, "  - path: %s\n", asYAML(glob))
 	}
 }

@@ -49,9 +49,9 @@ func (d *drafter) writeDestinations(out *strings.Builder, r *releaser) {
 	var releases strings.Builder
 	writeFields(&releases, "      releases", d.releaseFields(r, mirror))
 	writeFields(out, "  - pages", []field{
-		{"repo", text(string(d.origin))},
-		{"branch", text(d.checked(r, "pages-branch", unless(d.value(r, "pages-branch"), string(config.DefaultPagesBranch)), new(config.Branch)))},
-		{"dir", text(dir)},
+		{"repo", asYAML(string(d.origin))},
+		{"branch", asYAML(d.checked(r, "pages-branch", unless(d.value(r, "pages-branch"), string(config.DefaultPagesBranch)), new(config.Branch)))},
+		{"dir", asYAML(dir)},
 		{"pull-request", flag(d.enabled(r, "pr", false))},
 		{"sign", sign},
 		{"releases", releases.String()},
@@ -75,9 +75,9 @@ func (d *drafter) releaseFields(r *releaser, mirror bool) []field {
 	}
 	name := unless(d.value(r, "release-name-template"), "{{ .Name }}-{{ .Version }}")
 	return []field{
-		{"repo", text(string(holder))},
-		{"name", text(d.checked(r, "release-name-template", name, new(config.ReleaseName)))},
-		{"notes-file", text(d.value(r, "release-notes-file"))},
+		{"repo", asYAML(string(holder))},
+		{"name", asYAML(d.checked(r, "release-name-template", name, new(config.ReleaseName)))},
+		{"notes-file", asYAML(d.value(r, "release-notes-file"))},
 		{"generate-notes", flag(d.enabled(r, "generate-release-notes", false))},
 		{"latest", flag(latest)},
 		{"prerelease", string(config.PrereleaseNever)},
@@ -93,7 +93,7 @@ func (d *drafter) writeRegistries(out *strings.Builder, r *releaser, sign string
 			d.note("%s: the registry of helm push is not carried over, since its address is not plain; add an oci destination", registry.place)
 		} else if !slices.Contains(written, url) {
 			written = append(written, url)
-			writeFields(out, "  - oci", []field{{"url", text(string(url))}, {"sign", sign}})
+			writeFields(out, "  - oci", []field{{"url", asYAML(string(url))}, {"sign", sign}})
 			d.note("%s needs a login: name the App's credential for it, or run helm registry login", url)
 		}
 	}

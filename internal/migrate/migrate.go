@@ -49,7 +49,7 @@ func Run(repo fs.FS, origin config.RepoName) (Draft, error) {
 	d.writeCharts(&out, old)
 	out.WriteString("publish:\n")
 	if old == nil {
-		writeFields(&out, "  - pages", []field{{"repo", text(string(origin))}})
+		writeFields(&out, "  - pages", []field{{"repo", asYAML(string(origin))}})
 	} else {
 		d.writeDestinations(&out, old)
 	}
@@ -75,7 +75,7 @@ func (d *drafter) readFrom(file string) {
 // field is a key with its value, spelled as YAML. One without a value is left out.
 type field struct{ key, value string }
 
-func text(value string) string {
+func asYAML(value string) string {
 	if value == "" {
 		return ""
 	}

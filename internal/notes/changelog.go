@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // versionHeading matches "## 1.2.3", "## [v1.2.3] - date" and the like.
@@ -21,17 +22,21 @@ type Section struct {
 	KeepText bool
 }
 
-// Into returns a changelog with the section before every released one. Other bytes stay.
+// Into returns a changelog with the section before every released one. Its encoding and its other bytes stay.
 func (s Section) Into(changelog string) string {
-	text, hasBOM := strings.CutPrefix(changelog, "\ufeff")
+	src := []byte(changelog)
+	return string(text.Rewrite(src, []byte(s.insert(string(text.Decode(src))))))
+}
+
+func (s Section) insert(changelog string) string {
 	eol := "\n"
-	if strings.Contains(text, "\r\n") {
+	if strings.Contains(changelog, "\r\n") {
 		eol = "\r\n"
 	}
-	if strings.TrimSpace(text) == "" {
-		text = "# Changelog" + eol
+	if strings.TrimSpace(changelog) == "" {
+		changelog = "# Changelog" + eol
 	}
-	lines := slices.Collect(strings.Lines(text))
+	lines := slices.Collect(strings.Lines(changelog))
 	start, end, depth := s.locate(lines)
 	if start < end && s.KeepText {
 		at := versionHeading.FindStringSubmatchIndex(lines[start])
@@ -49,15 +54,12 @@ func (s Section) Into(changelog string) string {
 		}
 		lines = slices.Replace(lines, start, end, strings.ReplaceAll(section, "\n", eol))
 	}
-	if hasBOM {
-		return "\ufeff" + strings.Join(lines, "")
-	}
 	return strings.Join(lines, "")
 }
 
 // Pending reports whether a changelog has a section for a version that is not out.
 func (s Section) Pending(changelog string) bool {
-	start, end, _ := s.locate(slices.Collect(strings.Lines(strings.TrimPrefix(changelog, "\ufeff"))))
+	start, end, _ := s.locate(slices.Collect(strings.Lines(string(text.Decode([]byte(changelog))))))
 	return start < end
 }
 

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/chartwright/chartwright/internal/atomicfile"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/github"
 )
 
@@ -44,7 +44,7 @@ func Load(dataDir string) (*Stored, error) {
 		return nil, err
 	}
 	stored := storedIn(dataDir)
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), stored); err != nil || stored.AppID <= 0 || stored.GitHubURL == "" {
+	if err := json.Unmarshal(text.Decode(data), stored); err != nil || stored.AppID <= 0 || stored.GitHubURL == "" {
 		return nil, fmt.Errorf("%s needs JSON with appId and githubUrl; restore it, or delete its directory to create another App", settingsFile(dataDir))
 	}
 	return stored, nil
