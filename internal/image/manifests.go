@@ -1,13 +1,11 @@
 package image
 
 import (
-	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v3/pkg/releaseutil"
 )
-
-var documentStart = regexp.MustCompile(`(?m)^---(?:\s|$)`)
 
 // In returns the distinct strings under any key "image" in rendered YAML, sorted.
 // It passes over a document that is not valid.
@@ -28,7 +26,7 @@ func In(manifests []byte) []string {
 			}
 		}
 	}
-	for _, text := range documentStart.Split(string(manifests), -1) {
+	for _, text := range releaseutil.SplitManifests(string(manifests)) {
 		var document yaml.Node
 		if yaml.Unmarshal([]byte(text), &document) == nil {
 			walk(&document)

@@ -2,39 +2,35 @@
 package image
 
 import (
-	"strings"
-
+	"github.com/distribution/reference"
 	"oras.land/oras-go/v2/registry"
 
 	"github.com/chartwright/chartwright/internal/fault"
 )
-
-const dockerHub = "docker.io"
 
 // Ref names an image. Tag and Digest are empty if the name has none.
 type Ref struct{ Registry, Repository, Tag, Digest string }
 
 // Parse reads a name as Docker does: nginx is docker.io/library/nginx.
 func Parse(name string) (Ref, error) {
-	rest, digest, hasDigest := strings.Cut(name, "@")
-	r := Ref{Registry: dockerHub, Digest: digest}
-	if host, path, ok := strings.Cut(rest, "/"); ok && (strings.ContainsAny(host, ".:") || host == "localhost" || host != strings.ToLower(host)) {
-		r.Registry, rest = host, path
+	var r Ref
+	named, err := reference.ParseNormalizedNamed(name)
+	if err == nil {
+		r.Registry, r.Repository = reference.Domain(named), reference.Path(named)
 	}
-	var hasTag bool
-	r.Repository, r.Tag, hasTag = strings.Cut(rest, ":")
-	if r.Registry == "index.docker.io" {
-		r.Registry = dockerHub
+	if tagged, ok := named.(reference.Tagged); ok {
+		r.Tag = tagged.Tag()
 	}
-	if r.Registry == dockerHub && !strings.Contains(r.Repository, "/") {
-		r.Repository = "library/" + r.Repository
+	if digested, ok := named.(reference.Digested); ok {
+		r.Digest = digested.Digest().String()
 	}
-	if !r.valid() || hasTag && r.Tag == "" || hasDigest && r.Digest == "" {
+	if err != nil || !r.valid() {
 		return Ref{}, fault.Fixable("%q is not the name of an image; write it like ghcr.io/owner/app:1.2.3, with the path in lower case", name)
 	}
 	return r, nil
 }
 
+// valid reports whether the registry client can ask about the name.
 func (r Ref) valid() bool {
 	place := registry.Reference{Registry: r.Registry, Repository: r.Repository}
 	return place.Validate() == nil &&
