@@ -147,6 +147,11 @@ var (
 	remotePrefix  = regexp.MustCompile(`(?m)^remote: *|[ \t]+$`)
 )
 
+// LockedError is a push that failed because another writer held the branch's lock. It is passing.
+type LockedError struct{ error }
+
+func (e LockedError) Unwrap() error { return e.error }
+
 // Push moves a branch forward to commit, or creates it. It never forces. After
 // an error that is not fixable, the push may or may not have taken effect.
 func (r *Repo) Push(ctx context.Context, commit OID, branch string) error {
@@ -157,6 +162,9 @@ func (r *Repo) Push(ctx context.Context, commit OID, branch string) error {
 		// The commit is new on each attempt, and nobody else has it.
 		said := strings.ReplaceAll(remotePrefix.ReplaceAllString(failed.Stderr, ""), string(commit), "(commit)")
 		return fault.Fixable("the push to branch %s was refused; allow this publisher to push to it. The server said:\n%s", branch, said)
+	}
+	if failed != nil && strings.Contains(failed.Stderr, ".lock") {
+		return LockedError{err}
 	}
 	return err
 }

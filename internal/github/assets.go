@@ -82,6 +82,11 @@ func (r *Repo) AssetReleases(ctx context.Context, limit int) ([]AssetRelease, er
 	return releases, nil
 }
 
+// UnknownCommitError is GitHub's refusal to tag a commit that the repository does not have. It is fixable.
+type UnknownCommitError struct{ error }
+
+func (e UnknownCommitError) Unwrap() error { return e.error }
+
 // CreateDraft creates a release that nobody sees yet, and no tag.
 func (r *Repo) CreateDraft(ctx context.Context, draft Draft) (release AssetRelease, err error) {
 	body := struct {
@@ -89,6 +94,9 @@ func (r *Repo) CreateDraft(ctx context.Context, draft Draft) (release AssetRelea
 		IsDraft bool `json:"draft"`
 	}{draft, true}
 	err = send(ctx, r.write, "create release "+draft.Tag, http.MethodPost, r.path("releases"), body, &release)
+	if refusal, ok := errors.AsType[*Refusal](err); ok && strings.Contains(refusal.Message, "target_commitish") {
+		return release, UnknownCommitError{err}
+	}
 	if errors.Is(err, ErrNotFound) {
 		err = fault.Fixable("could not create release %s in %s; it takes write access to Contents, and to Workflows if the commit's workflows differ from the default branch's", draft.Tag, r.Name)
 	}

@@ -86,7 +86,7 @@ func (b Branch) push(ctx context.Context, tip *git.Snapshot, objects map[string]
 	if fault.IsFixable(err) {
 		return fmt.Errorf("%s: %w", b.Name, RefusedError{err})
 	}
-	if now, readErr := b.fetch(ctx); readErr == nil && (now.Commit != tip.Commit || strings.Contains(err.Error(), ".lock")) {
+	if now, readErr := b.fetch(ctx); readErr == nil && (now.Commit != tip.Commit || errors.As(err, new(git.LockedError))) {
 		return fmt.Errorf("%w: %s", destination.ErrLostRace, err.Error())
 	}
 	return fmt.Errorf("%s: %w", b.Name, err)

@@ -168,7 +168,7 @@ func (u *upload) findOrDraft(ctx context.Context) (err error) {
 	}
 	if u.release, err = u.Repo.CreateDraft(ctx, draft); err == nil {
 		u.drafts = append(u.drafts, u.release.ID)
-	} else if fault.IsFixable(err) && strings.Contains(err.Error(), "target_commitish") {
+	} else if errors.As(err, new(github.UnknownCommitError)) {
 		return fault.Fixable("%s does not have commit %s, which release %s is to tag; push it first", u.Repo.Name, draft.Commit.Short(), u.tag)
 	}
 	return err
