@@ -27,6 +27,9 @@ type placeFlags struct {
 	local  string
 	remote string
 	pages  config.Pages
+	// together, if set, is called last where several destinations are configured. It gets
+	// those that did not fail, registries included, by their names and targets alone.
+	together func(*project, []place) error
 }
 
 // place is one chart repository.
@@ -46,7 +49,6 @@ func (f *placeFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.remote, "repo", "", "the charts repository: any `GIT_URL` or path that git can reach")
 	flags.Var(textFlag{&f.pages.Branch, "BRANCH", string(f.pages.Branch)}, "branch", "the branch that holds index.yaml")
 	flags.Var(textFlag{&f.pages.Dir, "DIR", string(f.pages.Dir)}, "dir", "the directory on that branch")
-	cobra.CheckErr(flags.MarkHidden("plain-http"))
 }
 
 func (f *placeFlags) check(cmd *cobra.Command) error {
@@ -97,24 +99,31 @@ func (f *placeFlags) eachConfigured(ctx context.Context, c *console, builder cha
 	}
 	defer p.Close()
 	means := p.means(ctx, &f.hub, builder)
-	var failures []error
-	found := false
+	together := f.together != nil && len(p.config.Publish) > 1
+	var (
+		failures []error
+		sound    []place
+	)
 	for _, d := range p.config.Publish {
-		if d.OCI != nil {
+		if d.OCI != nil && !together {
 			c.warn("%s is passed over: a registry has no index", d)
 			continue
 		}
-		found = true
 		t, err := target.Open(ctx, d, means)
 		if indexed, ok := t.(target.Indexed); ok && err == nil {
 			err = indexed.Use(ctx, func(r destination.Repository) error { return use(place{d.String(), r, t, p}) })
 		}
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", d, err))
+			continue
 		}
+		sound = append(sound, place{name: d.String(), target: t})
 	}
-	if !found {
+	if len(sound)+len(failures) == 0 {
 		return fault.Fixable("%s names no destination with an index", config.Path)
+	}
+	if together {
+		failures = append(failures, f.together(p, sound))
 	}
 	return errors.Join(failures...)
 }

@@ -36,7 +36,8 @@ func (c *console) verifyCommand() *cobra.Command {
 metadata, and find duplicates and entries that Helm would drop. Where files can
 be listed, which a URL does not allow, also find archives that the index lacks.
 
-With no repository named, audit each destination in ` + config.Path + `.`,
+With no repository named, audit each destination in ` + config.Path + `,
+and check that each version has the same content at all of them.`,
 		Example: "  chartwright verify https://acme.github.io/helm-charts\n  chartwright verify --repo git@github.com:acme/helm-charts.git --repair",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -75,12 +76,19 @@ With no repository named, audit each destination in ` + config.Path + `.`,
 			return c.reportAudits([]audited{{string(site), report}}, nil)
 		}
 		all := []audited{}
+		if !auditor.IndexOnly {
+			where.together = func(p *project, places []place) (err error) {
+				all, err = c.compareContent(ctx, p, places, all)
+				return err
+			}
+		}
 		err = where.each(ctx, c, builder, func(p place) error {
 			report, err := audit(ctx, auditor, p)
 			if err != nil {
 				return err
 			}
-			if all = append(all, audited{p.name, report}); repair {
+			all = append(all, audited{p.name, report})
+			if repair {
 				return report.Repair(ctx, p.Repository)
 			}
 			return nil
@@ -95,12 +103,7 @@ func audit(ctx context.Context, auditor verify.Auditor, p place) (*verify.Report
 	if pages, ok := p.target.(*target.Pages); ok && !auditor.IndexOnly {
 		store, err := pages.Releases(ctx)
 		if err == nil && store != nil && !store.Settings.Mirror {
-			charts, _ := p.project.localCharts()
-			names := make([]string, len(charts))
-			for i, local := range charts {
-				names[i] = local.Chart
-			}
-			auditor.Elsewhere, err = store.URLs(ctx, names)
+			auditor.Elsewhere, err = store.URLs(ctx, p.project.chartNames())
 		}
 		if err != nil {
 			return nil, err

@@ -25,6 +25,7 @@ Without --index or --repo, yank from each destination in ` + config.Path + `.`,
 		Args:    cobra.ExactArgs(2),
 	}
 	where.addFlags(cmd)
+	cobra.CheckErr(cmd.Flags().MarkHidden("plain-http"))
 	cmd.Flags().StringVar(&where.local, "index", "", "a local index `FILE`, or its directory")
 	cmd.Flags().StringVar(&reason, "reason", "", "a line of `TEXT` to keep in the index")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {

@@ -112,10 +112,15 @@ func MustMatch(published, candidate *chart.Archive) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
+	return fault.Fixable("%s %s is already published with other content, and a published version never changes; raise the version. These files differ: %s",
+		candidate.Metadata.Name, candidate.Metadata.Version, SomeFiles(files))
+}
+
+// SomeFiles lists files for a message, and only counts those that would make it too long.
+func SomeFiles(files []string) string {
 	const most = 20
 	if len(files) > most {
-		files = append(files[:most], fmt.Sprintf("%d more", len(files)-most))
+		return fmt.Sprintf("%s, %d more", strings.Join(files[:most], ", "), len(files)-most)
 	}
-	return fault.Fixable("%s %s is already published with other content, and a published version never changes; raise the version. These files differ: %s",
-		candidate.Metadata.Name, candidate.Metadata.Version, strings.Join(files, ", "))
+	return strings.Join(files, ", ")
 }

@@ -39,6 +39,8 @@ const (
 	Unlisted Kind = "unlisted"
 	// Yanked is a yanked version that another tool has listed again.
 	Yanked Kind = "yanked"
+	// Content is a version whose files differ from those that it has at another destination.
+	Content Kind = "content"
 )
 
 // Problem is one finding.
