@@ -103,13 +103,13 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 			continue
 		}
 		newer = append(newer, release)
-		if reason, surprising := t.objection(current, release, refusals); reason != "" {
+		if reason, surprising := t.whySkipped(current, release, refusals); reason != "" {
 			selection.Skipped = append(selection.Skipped, Skip{release.Tag, reason, surprising})
-		} else if ripens := release.Published.Add(t.MinAge); t.MinAge > 0 && ripens.After(t.Now) {
-			reason = "it reaches the minimum age at " + ripens.UTC().Format("2006-01-02 15:04 MST")
+		} else if eligibleAt := release.Published.Add(t.MinAge); t.MinAge > 0 && eligibleAt.After(t.Now) {
+			reason = "it reaches the minimum age at " + eligibleAt.UTC().Format("2006-01-02 15:04 MST")
 			selection.Skipped = append(selection.Skipped, Skip{Tag: release.Tag, Reason: reason})
-			if selection.Ripens.IsZero() || ripens.Before(selection.Ripens) {
-				selection.Ripens = ripens
+			if selection.Ripens.IsZero() || eligibleAt.Before(selection.Ripens) {
+				selection.Ripens = eligibleAt
 			}
 		} else if byVersion(release, target) > 0 {
 			target = release
@@ -169,7 +169,7 @@ func (t Track) VersionOf(tag string) (Version, bool) {
 	return version, err == nil
 }
 
-func (t Track) objection(current Version, release Release, refusals []Refusal) (reason string, surprising bool) {
+func (t Track) whySkipped(current Version, release Release, refusals []Refusal) (reason string, surprising bool) {
 	version := release.Version
 	switch {
 	case !t.Prereleases && (release.Prerelease || version.IsPrerelease()):

@@ -100,7 +100,8 @@ func (c Catalogue) describe(name string, records []index.Record) chartView {
 	newest := records[max(0, slices.IndexFunc(versions, isStable))]
 	view := chartView{Name: name, Description: notes.Line(newest.Metadata.Description), Deprecated: newest.Metadata.Deprecated, Newest: newest.Version}
 	install := destination.Install{Address: c.Address, Version: destination.Version{Chart: name, Version: newest.Version}, Library: newest.Metadata.Type == "library"}
-	if view.Language, view.Usage = install.Lines(); !install.Library {
+	view.Language, view.Usage = install.Lines()
+	if !install.Library {
 		view.Usage = install.Command()
 	}
 	for i, record := range records[:min(len(records), recent)] {
@@ -110,7 +111,8 @@ func (c Catalogue) describe(name string, records []index.Record) chartView {
 			previous = versions[i+1+at]
 		}
 		r := release{Version: notes.Line(record.Version), AppVersion: notes.Line(record.Metadata.AppVersion), Changes: Changes(record.Metadata)}
-		if r.Breaking = isBreaking(previous, versions[i], r.Changes); !record.Created.IsZero() {
+		r.Breaking = isBreaking(previous, versions[i], r.Changes)
+		if !record.Created.IsZero() {
 			r.Date = record.Created.UTC().Format("2006-01-02")
 		}
 		view.Releases = append(view.Releases, r)

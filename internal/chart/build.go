@@ -182,7 +182,8 @@ func (b *build) sibling(ctx context.Context, s *Source) (*tree, error) {
 }
 
 func (b *build) download(ctx context.Context, dep *helmchart.Dependency) (data []byte, version string, err error) {
-	if b.downloads++; b.downloads > maxDownloads {
+	b.downloads++
+	if b.downloads > maxDownloads {
 		return nil, "", fault.Fixable("the chart has more than %d dependencies to download; vendor some in charts/", maxDownloads)
 	}
 	repository := dep.Repository

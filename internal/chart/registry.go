@@ -65,7 +65,8 @@ func (b *build) tags(ctx context.Context, reference string) ([]string, error) {
 		for _, tag := range tags {
 			versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
 		}
-		if pages++; len(versions) > maxTags || pages > maxTagPages {
+		pages++
+		if len(versions) > maxTags || pages > maxTagPages {
 			return fault.Fixable("it has too many tags to search; name an exact version")
 		}
 		return nil

@@ -29,7 +29,8 @@ func patternNarrows(old, next string) bool {
 	dice := rand.New(rand.NewPCG(1, 1))
 	for range draws {
 		var b strings.Builder
-		if spell(&b, tree, dice); before.MatchString(b.String()) && !after.MatchString(b.String()) {
+		spell(&b, tree, dice)
+		if before.MatchString(b.String()) && !after.MatchString(b.String()) {
 			return true
 		}
 	}

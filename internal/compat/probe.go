@@ -28,7 +28,8 @@ func (c *comparison) probe(at usage.Path, value any) (p probe, ran bool) {
 	if slices.Contains(at, usage.Each) {
 		return p, false
 	}
-	if c.probes++; c.probes > c.budget.probes {
+	c.probes++
+	if c.probes > c.budget.probes {
 		c.skip("More values changed than could be tried one by one; the rest were judged from the templates' text alone.")
 		return p, false
 	}

@@ -18,7 +18,8 @@ func (c *comparison) checkRBAC(t trial, old, next resource) {
 	case "RoleBinding", "ClusterRoleBinding":
 		before, after := subjects(old), subjects(next)
 		// A renamed account is no wider grant.
-		if gained := slices.DeleteFunc(slices.Clone(after), func(s string) bool { return slices.Contains(before, s) }); len(after) > len(before) {
+		if len(after) > len(before) {
+			gained := slices.DeleteFunc(slices.Clone(after), func(s string) bool { return slices.Contains(before, s) })
 			c.addFor(t, RBACWidened, next, "", "it newly binds %s. Review that grant.", some(gained))
 		}
 	}

@@ -100,7 +100,8 @@ func ParseCredentials(name string, data []byte, try func(Credential) error) (*Cr
 		d.problems = []Problem{*problem}
 	case root != nil:
 		d.decodeRoot(root, reflect.ValueOf(file).Elem())
-		if d.unquote(root); len(d.problems) == 0 {
+		d.unquote(root)
+		if len(d.problems) == 0 {
 			d.checkCredentials(file.Credentials, try)
 		}
 	}

@@ -39,7 +39,8 @@ func (d *decoder) decodeRoot(root *yaml.Node, dst reflect.Value) {
 }
 
 func (d *decoder) decode(node *yaml.Node, dst reflect.Value, place string) {
-	if d.visits++; d.visits > maxVisits {
+	d.visits++
+	if d.visits > maxVisits {
 		return
 	}
 	d.places[place] = node
@@ -144,7 +145,8 @@ func (d *decoder) pairs(node *yaml.Node, place string) []pair {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if d.visits++; d.visits > maxVisits {
+	d.visits++
+	if d.visits > maxVisits {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {

@@ -170,7 +170,8 @@ func checkDestinations(destinations []Destination, list string, failAt func(plac
 				kinds = append(kinds, kind)
 			}
 		}
-		switch slices.Sort(kinds); len(kinds) {
+		slices.Sort(kinds)
+		switch len(kinds) {
 		case 0:
 			failAt(place, "names no destination; give it one of pages, oci, s3 and directory")
 			continue

@@ -64,7 +64,8 @@ func (f *File) ForLines() *File {
 			continue
 		}
 		pages := *d.Pages
-		if pages.Sources = nil; pages.Releases != nil {
+		pages.Sources = nil
+		if pages.Releases != nil {
 			releases := *pages.Releases
 			releases.Latest, pages.Releases = false, &releases
 		}

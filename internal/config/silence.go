@@ -34,7 +34,8 @@ func (r *RuleName) UnmarshalText(text []byte) error {
 	nearest := slices.MinFunc(r.choices(), func(a, b string) int {
 		return levenshtein.ComputeDistance(name, a) - levenshtein.ComputeDistance(name, b)
 	})
-	if *r = RuleName(nearest); nearest != name {
+	*r = RuleName(nearest)
+	if nearest != name {
 		return fmt.Errorf("there is no rule %q; did you mean %q?", name, nearest)
 	}
 	return nil

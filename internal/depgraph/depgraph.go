@@ -53,7 +53,8 @@ func Read(repo fs.FS, dir string) (Declaration, error) {
 		if _, err := edit.Expansion(data, maxFileBytes); err != nil || yaml.Unmarshal(data, &content) != nil {
 			continue
 		}
-		if d.Library = d.Library || content.Type == "library"; len(content.Dependencies) > 0 {
+		d.Library = d.Library || content.Type == "library"
+		if len(content.Dependencies) > 0 {
 			d.File, d.Needs = name, content.Dependencies
 		}
 	}
@@ -127,9 +128,9 @@ func (n Need) IsAt(address string) bool {
 	return address != "" && strings.EqualFold(strings.TrimRight(n.Repository, "/"), strings.TrimRight(address, "/"))
 }
 
-func (g *Graph) visit(name string, trail []string, done map[string]bool) {
-	if start := slices.Index(trail, name); start >= 0 {
-		circle := append(slices.Clone(trail[start:]), name)
+func (g *Graph) visit(name string, chain []string, done map[string]bool) {
+	if start := slices.Index(chain, name); start >= 0 {
+		circle := append(slices.Clone(chain[start:]), name)
 		for _, member := range circle {
 			c := g.charts[member]
 			g.circles[member] = fault.Fixable("%s: the dependencies form a circle (%s), so none of these charts can go first; remove one", path.Join(c.Dir, c.File), strings.Join(circle, " -> "))
@@ -140,7 +141,7 @@ func (g *Graph) visit(name string, trail []string, done map[string]bool) {
 		return
 	}
 	for _, edge := range g.edges[name] {
-		g.visit(edge.Name, append(slices.Clip(trail), name), done)
+		g.visit(edge.Name, append(slices.Clip(chain), name), done)
 	}
 	g.order, done[name] = append(g.order, name), true
 }

@@ -92,7 +92,8 @@ func (u *update) sign(ctx context.Context, file string, archive *chart.Archive, 
 	if u.Signer == nil {
 		return nil
 	}
-	if file += chart.ProvenanceSuffix; !isNew {
+	file += chart.ProvenanceSuffix
+	if !isNew {
 		if has, err := u.view.Has(ctx, file); has || err != nil {
 			return err
 		}

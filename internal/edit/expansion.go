@@ -40,7 +40,8 @@ func Expansion(src []byte, limit int) (int, error) {
 		}
 		return size
 	}
-	if measure(f.docs[0]); added > limit {
+	measure(f.docs[0])
+	if added > limit {
 		return 0, fault.Fixable("line %d: the aliases expand to more than %d MiB; use fewer of them", line, limit>>20)
 	}
 	return added, nil

@@ -51,7 +51,8 @@ func find(text string, layers []layer) ([]value, error) {
 		}
 		for _, w := range inner {
 			at, ok := v.carry(text, splice{from: w.start, to: w.start + min(len(w.text), 1)})
-			if w.start = v.start; ok {
+			w.start = v.start
+			if ok {
 				w.start = at.from
 			}
 			found = append(found, w)

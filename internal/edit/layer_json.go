@@ -75,7 +75,8 @@ func jsonChild(text string, s step) (from, to int, ok bool) {
 		if decoder.Decode(&raw) != nil {
 			return 0, 0, false
 		}
-		if end := int(decoder.InputOffset()); wanted {
+		if wanted {
+			end := int(decoder.InputOffset())
 			from, to, ok = end-len(raw), end, true
 		}
 	}

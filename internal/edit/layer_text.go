@@ -68,7 +68,8 @@ func markerLayer(name string) layer {
 			if len(spans) == 0 && waiting != 0 {
 				break
 			}
-			if waiting = 0; len(spans) == 0 {
+			waiting = 0
+			if len(spans) == 0 {
 				waiting = i + 1
 			}
 			for _, span := range spans {

@@ -76,7 +76,8 @@ func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
 			}
 			for _, repo := range page.Repositories {
 				name := config.RepoName(repo.GetFullName())
-				if listedBy[name.Key()] = id; !repo.GetArchived() {
+				listedBy[name.Key()] = id
+				if !repo.GetArchived() {
 					repos = append(repos, config.Party{Name: name, ID: repo.GetID()})
 				}
 			}

@@ -86,7 +86,8 @@ func (r *Repo) Events(ctx context.Context, number int) (Events, error) {
 	list, err := all[*gh.IssueEvent](ctx, r.read, "list the pull request's events", r.path("issues/%d/events", number), nil)
 	events := Events{Labels: map[string]Labelling{}}
 	for _, event := range list {
-		switch label, at := event.GetLabel().GetName(), event.GetCreatedAt().Time; event.GetEvent() {
+		label, at := event.GetLabel().GetName(), event.GetCreatedAt().Time
+		switch event.GetEvent() {
 		case "labeled":
 			events.Labels[label] = Labelling{event.GetID(), label, person(event.Actor), at}
 		case "base_ref_changed":

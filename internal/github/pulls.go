@@ -114,7 +114,8 @@ func (r *Repo) MergedPulls(ctx context.Context, since time.Time, limit int) (pul
 				pulls = append(pulls, pull)
 			}
 		}
-		if limit -= len(page); limit <= 0 {
+		limit -= len(page)
+		if limit <= 0 {
 			return pulls, false, nil
 		}
 	}

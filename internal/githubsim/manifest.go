@@ -77,7 +77,8 @@ func (s *Server) serveWebPage(req *http.Request, body []byte) reply {
 // convertManifest makes the simulator's one App the manifest's.
 func (c *call) convertManifest() reply {
 	pending, known := c.registrations[c.args[0]]
-	if delete(c.registrations, c.args[0]); !known || c.Now().After(pending.expires) {
+	delete(c.registrations, c.args[0])
+	if !known || c.Now().After(pending.expires) {
 		return notFound()
 	}
 	c.manifest = &pending.Manifest

@@ -97,7 +97,8 @@ func (b *block) sequence(item func(column int)) {
 
 // mapping calls value with the cursor after each colon. The key is valid until the cursor leaves its line.
 func (b *block) mapping(value func(key []byte, column int)) {
-	if b.depth++; b.depth > maxDepth {
+	b.depth++
+	if b.depth > maxDepth {
 		b.giveUp()
 	}
 	column, base := b.pos, len(b.keys)

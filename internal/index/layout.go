@@ -98,7 +98,8 @@ const maxKept = 1_000_000
 
 // count charges one chart, version, URL or annotation.
 func (r *recogniser) count() {
-	if r.kept++; r.kept > maxKept {
+	r.kept++
+	if r.kept > maxKept {
 		r.stop(fault.Fixable("line %d: the index has more than %d charts, versions and URLs; split the repository", r.number, maxKept))
 	}
 }
@@ -254,7 +255,8 @@ func (r *recogniser) item(dash int) bool {
 	case emptyMapping:
 		r.skip(k, dash)
 	default:
-		if r.text(nil, k, dash); k == scalar && !isNull(r.raw) {
+		r.text(nil, k, dash)
+		if k == scalar && !isNull(r.raw) {
 			r.giveUp()
 		}
 	}

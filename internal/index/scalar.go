@@ -176,7 +176,8 @@ func (b *block) literal(parent int, keep bool) {
 		indent = parent + int(header[i]-'0')
 	}
 	b.keep(keep, header)
-	if b.pos += len(header); !b.onlyComment() {
+	b.pos += len(header)
+	if !b.onlyComment() {
 		b.giveUp()
 	}
 	for b.take(); !b.atEnd(); {

@@ -114,7 +114,8 @@ type scope struct {
 
 // ran records that chart-releaser runs here, and the variables that reach it.
 func (s scope) ran(env map[string]string) {
-	if s.readFrom(s.file); !slices.Contains(s.workflows, s.file) {
+	s.readFrom(s.file)
+	if !slices.Contains(s.workflows, s.file) {
 		s.workflows = append(s.workflows, s.file)
 	}
 	for _, variable := range slices.Sorted(maps.Keys(env)) {

@@ -101,7 +101,8 @@ func (a answers) manifest(origin string) manifest {
 		RedirectURL: origin + callbackPath, Public: len(a.others()) > 0, Permissions: map[string]string{},
 	}
 	for _, need := range a.needs() {
-		if m.Permissions[need.Name] = need.Level; a.PublicURL != "" {
+		m.Permissions[need.Name] = need.Level
+		if a.PublicURL != "" {
 			m.Hook, m.Events = &hook{a.PublicURL + webhookPath}, append(m.Events, need.Events...)
 		}
 	}

@@ -115,11 +115,11 @@ func answer[T any](p Pages, read func(*http.Request) (T, error), write writer[T]
 			write(w, r, data)
 			return
 		}
-		told := refusal{http.StatusServiceUnavailable, "The database did not answer. The log has the cause."}
-		if !errors.As(err, &told) {
+		answer := refusal{http.StatusServiceUnavailable, "The database did not answer. The log has the cause."}
+		if !errors.As(err, &answer) {
 			p.Log.WithError(err).Warn("could not answer for a status page")
 		}
-		told.write(w, r)
+		answer.write(w, r)
 	})
 }
 

@@ -231,7 +231,8 @@ func (a *audit) each(ctx context.Context, checks []check) ([]Problem, error) {
 			found[i], err = run(ctx)
 			mu.Lock()
 			defer mu.Unlock()
-			if done++; a.Progress != nil {
+			done++
+			if a.Progress != nil {
 				a.Progress(done, len(checks))
 			}
 			return cmp.Or(err, ctx.Err())

@@ -32,7 +32,8 @@ func (b *bench) idle() error {
 	}
 	out, _ := b.command(dir, b.chartwright, "publish").Output()
 	packaged := charts - strings.Count(string(out), "unchanged")
-	if b.row("Nothing new in 100 charts: charts packaged", "", fmt.Sprint(packaged), "", "none", packaged == 0); packaged > 0 {
+	b.row("Nothing new in 100 charts: charts packaged", "", fmt.Sprint(packaged), "", "none", packaged == 0)
+	if packaged > 0 {
 		return nil
 	}
 	costs, err := b.compare(func() (cost, error) { return b.measure(dir, []string{b.chartwright, "publish"}) })

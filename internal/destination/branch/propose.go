@@ -95,7 +95,8 @@ func (v view) supersede(ctx context.Context, family string, current github.Pull)
 		}
 		// A fork's branch may have any name, and is not among these.
 		own, listErr := v.Pulls.PullsFrom(ctx, old.HeadRef)
-		if err = errors.Join(err, listErr); len(own) > 0 && own[0].Number == old.Number {
+		err = errors.Join(err, listErr)
+		if len(own) > 0 && own[0].Number == old.Number {
 			err = errors.Join(err, v.Pulls.ClosePull(ctx, old.Number, fmt.Sprintf("The index has changed since. #%d replaces this.", current.Number)))
 		}
 	}

@@ -80,7 +80,8 @@ func (r *Registry) slot(v destination.Version) (slot, error) {
 	// A tag cannot hold a plus, and Helm reads an underscore as one.
 	s := slot{repo, strings.ReplaceAll(v.Version, "+", "_")}
 	tagged := repo.Reference
-	if tagged.Reference = s.tag; tagged.ValidateReferenceAsTag() != nil {
+	tagged.Reference = s.tag
+	if tagged.ValidateReferenceAsTag() != nil {
 		return slot{}, fault.Fixable("%s makes no valid tag; keep the version within 128 characters", v)
 	}
 	return s, nil
@@ -171,7 +172,8 @@ func (r *Registry) Publish(ctx context.Context, archives []*chart.Archive, signe
 		if err != nil && !fault.IsFixable(err) {
 			return nil, err
 		}
-		if outcome.Chart, outcome.Version = archive.Metadata.Name, archive.Metadata.Version; err != nil {
+		outcome.Chart, outcome.Version = archive.Metadata.Name, archive.Metadata.Version
+		if err != nil {
 			outcome.Status, outcome.Err = destination.Refused, err
 		}
 		outcomes[i] = outcome

@@ -58,7 +58,8 @@ func (s Store) Put(ctx context.Context, archive *chart.Archive) (destination.Hos
 	try := 0
 	err = destination.Retry(ctx, func() (err error) {
 		hosted, err = u.attempt(ctx)
-		if try++; try < tries && mayHaveChanged(err) {
+		try++
+		if try < tries && mayHaveChanged(err) {
 			return destination.ErrLostRace
 		}
 		return err
