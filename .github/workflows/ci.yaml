@@ -37,7 +37,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: go test -timeout 20m ./internal/scenario
+      - run: go test -timeout 20m ./internal/e2e/scenario/...
         env:
           CHARTWRIGHT_TEST_DATABASE: postgres
           CHARTWRIGHT_TEST_REQUIRE: postgres
@@ -52,4 +52,4 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: go test -race -timeout 30m ./internal/scenario
+      - run: go test -race -timeout 30m ./internal/e2e/scenario/...
