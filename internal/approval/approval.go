@@ -25,6 +25,8 @@ type Comment struct {
 	Updated time.Time
 	// Reacted reports whether anyone has reacted to it.
 	Reacted bool
+	// Commands is what Commands found in Body.
+	Commands []Command
 }
 
 // Edited reports whether the text may no longer be its author's: anyone with
@@ -104,9 +106,8 @@ type Input struct {
 	// Against another base, the same head shows another diff.
 	BaseReplaced time.Time
 	// Allowed holds the ids of the people who may approve now.
-	Allowed       map[int64]bool
-	Needed        int
-	RequirePrefix bool
+	Allowed map[int64]bool
+	Needed  int
 	// Automatic is set if the configuration approves the head, which then needs nobody unless someone stops it.
 	Automatic bool
 }
@@ -193,11 +194,12 @@ func (in Input) statements() []statement {
 		if comment.Author.Bot {
 			continue
 		}
-		for _, command := range Commands(comment.Body, in.RequirePrefix) {
+		for _, command := range comment.Commands {
 			vote := Vote{By: comment.Author, At: comment.Created, Comment: comment.ID}
 			switch command.Verb {
 			case Approve:
-				if vote.Standing = in.standing(vote, command.SHA); comment.Edited() && vote.Standing != NotAllowed {
+				vote.Standing = in.standing(vote, command.SHA)
+				if comment.Edited() && vote.Standing != NotAllowed {
 					vote.Standing = WasEdited
 				}
 				all = append(all, statement{vote: vote})

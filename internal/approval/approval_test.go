@@ -76,7 +76,7 @@ func TestWhatAnApproverCouldSee(t *testing.T) {
 		{unlogged, "/approve " + head, 200, Counted},
 	} {
 		decision := Decide(Input{
-			Comments: []Comment{{ID: 1, Author: Person{ID: 7}, Body: c.body, Created: second(c.at), Updated: second(c.at + 1)}},
+			Comments: []Comment{{ID: 1, Author: Person{ID: 7}, Commands: Commands(c.body, false), Created: second(c.at), Updated: second(c.at + 1)}},
 			Heads:    []Head{c.head}, Allowed: map[int64]bool{7: true},
 		})
 		if got := decision.Votes[0].Standing; got != c.want || decision.Approved() != (c.want == Counted) {

@@ -1,6 +1,9 @@
 package bump
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Override is a person's choice of level, or of the very version, over the evidence.
 type Override struct {
@@ -10,7 +13,25 @@ type Override struct {
 	// Origin completes "set by", as in "alice's comment".
 	Origin string
 	URL    string
+	// ID tells it from the others on its pull request, and At orders it among them. ID is stored.
+	ID string
+	At time.Time
+	// Seen is the level of the evidence that its author was shown. None stands for the present one.
+	Seen Level
 }
+
+// Latest returns the override that was made last. Of those made at one time, that is the last in the list.
+func Latest(overrides []Override) (latest Override, ok bool) {
+	for _, o := range overrides {
+		if !ok || !o.At.Before(latest.At) {
+			latest, ok = o, true
+		}
+	}
+	return latest, ok
+}
+
+// Rises reports whether the override leads to a version above floor, as every level does.
+func (o Override) Rises(floor Version) bool { return o.Version.IsZero() || o.Version.Above(floor) }
 
 // LevelFrom returns the level that the override amounts to for a chart at a version.
 func (o Override) LevelFrom(from Version) Level {

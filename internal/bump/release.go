@@ -36,6 +36,8 @@ type Track struct {
 	// MinAge is how old a release must be at Now.
 	MinAge time.Duration
 	Now    time.Time
+	// Past is set if Now is a time gone by, so that what was published after it is left out.
+	Past bool
 }
 
 // Refusal records that a person turned down every release up to a version.
@@ -62,8 +64,8 @@ type Selection struct {
 	CurrentTag string
 	// Preview is set if the release to move to, or else the current one, is a prerelease.
 	Preview bool
-	// Ripens is when the first release that is too young is old enough.
-	Ripens time.Time
+	// EligibleAt is when the first release that is too young is old enough.
+	EligibleAt time.Time
 	// Skipped holds the releases that someone could have expected to be followed.
 	Skipped []Skip
 }
@@ -86,7 +88,7 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 		since     time.Time
 	)
 	for _, release := range releases {
-		if !t.covers(release.Tag) {
+		if !t.covers(release.Tag) || t.Past && release.Published.After(t.Now) {
 			continue
 		}
 		version, ok := t.VersionOf(release.Tag)
@@ -108,8 +110,8 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 		} else if eligibleAt := release.Published.Add(t.MinAge); t.MinAge > 0 && eligibleAt.After(t.Now) {
 			reason = "it reaches the minimum age at " + eligibleAt.UTC().Format("2006-01-02 15:04 MST")
 			selection.Skipped = append(selection.Skipped, Skip{Tag: release.Tag, Reason: reason})
-			if selection.Ripens.IsZero() || eligibleAt.Before(selection.Ripens) {
-				selection.Ripens = eligibleAt
+			if selection.EligibleAt.IsZero() || eligibleAt.Before(selection.EligibleAt) {
+				selection.EligibleAt = eligibleAt
 			}
 		} else if byVersion(release, target) > 0 {
 			target = release

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,18 +8,21 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/notes"
-	"github.com/chartwright/chartwright/internal/plan"
+	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/workspace"
 )
 
 type bumpOptions struct {
-	told
+	flagFacts
+	packer
+	hub                            hub
+	offline                        bool
 	notesFile, prefix              string
 	pins                           pinsFlag
 	scheme                         config.Scheme
@@ -41,12 +43,17 @@ func (c *console) bumpCommand() *cobra.Command {
 appVersion and the pins. Only those values change. It needs no repository or
 network. An older, equal or prerelease tag gives level none.
 
-With --configured, the chart's settings come from ` + config.Path + `, and
-the charts that depend on it get their constraint, their lock and a bump too.`,
+With --configured, it makes the edits that a proposal would. The chart's settings
+come from ` + config.Path + `. The commits since its last version, its
+uncommitted edits and the upgrade analysis count as evidence. The charts that
+depend on it get their constraint, their lock and a bump too.`,
 		Example: "  chartwright bump charts/controller --app-version v0.18.0 --pin values.yaml:image.tag",
 		Args:    cobra.ExactArgs(1),
 	}
+	o.addFlags(cmd)
+	o.hub.addFlags(cmd)
 	flags := cmd.Flags()
+	flags.BoolVar(&o.offline, "offline", false, "with --configured: do not ask the destinations what is published")
 	flags.StringVar(&o.tag, "app-version", "", "the `TAG` of the app's release")
 	flags.Var(&o.pins, "pin", pinsHelp)
 	flags.StringArrayVar(&o.labels, "label", nil, "a `LABEL` of a pull request in the release (repeatable)")
@@ -58,7 +65,7 @@ the charts that depend on it get their constraint, their lock and a bump too.`,
 	flags.Var(textFlag{value: &o.scheme.Label, kind: "LABEL"}, "scheme-label", "what stands before the app's version under suffix and metadata")
 	flags.Var(textFlag{value: &o.channel, kind: "CHANNEL"}, "channel", "follow a prerelease with one of the chart: alpha, beta or rc")
 	flags.BoolVar(&o.configured, "configured", false, "take the chart's settings from the configuration, and bump its dependants")
-	flags.Var(textFlag{value: &o.line, kind: "BRANCH"}, "line", "with --configured: the maintenance branch that this is")
+	flags.Var(textFlag{value: &o.line, kind: "BRANCH"}, "line", "with --configured: "+lineHelp)
 	flags.StringToStringVar(&o.upstreams, "upstream", nil, "with --configured: `OWNER/NAME=TAG`, a release that pins follow")
 	flags.StringToStringVar(&o.digests, "digest", nil, "with --configured: `IMAGE:TAG=DIGEST`, for pins that hold it")
 	flags.StringVar(&o.appDir, "app-dir", "", "with --configured: the `DIR` of the app at its tag, to copy files from")
@@ -79,21 +86,24 @@ the charts that depend on it get their constraint, their lock and a bump too.`,
 func (c *console) bump(ctx context.Context, dir string, o bumpOptions) error {
 	if o.notesFile != "" {
 		data, err := readFile(o.notesFile, 4<<20)
-		if err == nil {
-			o.notes, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(data))
-		}
 		if err != nil {
 			return err
 		}
+		o.notes = string(text.Decode(data))
 	}
 	tree, err := workspace.Open(dir)
 	if err != nil {
 		return err
 	}
 	defer tree.Close()
-	batch, err := o.plans(ctx, tree)
+	batch, err := c.plans(ctx, tree, o)
 	if err != nil {
 		return err
+	}
+	for _, p := range batch {
+		if len(p.Holds) > 0 {
+			return fmt.Errorf("%s: %w", p.Chart, p.Holds[0].Problem())
+		}
 	}
 	edits, err := batch.Edits()
 	if err != nil {
@@ -108,79 +118,87 @@ func (c *console) bump(ctx context.Context, dir string, o bumpOptions) error {
 			return err
 		}
 	}
+	if len(edits) == 0 {
+		// An earlier run has made this very release, and it is not committed yet.
+		batch = batch[:1]
+		batch[0].Level = bump.None
+	}
 	document := struct {
-		*plan.Plan
+		plan.Plan
 		Dependants plan.Batch `json:"dependants,omitempty"`
 	}{batch[0], batch[1:]}
 	return c.print(document, func(w io.Writer) { printPlans(w, batch, edits, o.dryRun) })
 }
 
 // plans returns the chart's plan, and then those of its dependants.
-func (o bumpOptions) plans(ctx context.Context, tree *workspace.Workspace) (_ plan.Batch, err error) {
-	settings := config.Settings{Scheme: o.scheme, Channel: o.channel}
-	req := plan.Request{Dir: tree.Dir, App: &config.Upstream{Prefix: o.prefix}, Numbering: settings.Numbering("")}
-	var project *configuredBump
+func (c *console) plans(ctx context.Context, tree *workspace.Workspace, o bumpOptions) (plan.Batch, error) {
 	if o.configured {
-		if project, err = openConfiguredBump(tree.Root, o.line); err != nil {
-			return nil, err
-		}
-		defer project.Close()
-		if req, _, err = project.request(tree.Dir); err != nil {
-			return nil, err
-		}
-		if req.App == nil && o.tag != "" {
-			return nil, fmt.Errorf("%s gives %s no app to follow; add one, or leave out --app-version", config.Path, tree.Dir)
-		}
+		return c.configuredPlans(ctx, tree, o)
 	}
-	req.Pins, req.Leaps, req.RestIfDeprecated, o.levels = slices.Concat(req.Pins, o.pins), o.overridden, false, req.Labels
-	p, err := plan.Make(ctx, tree.FS, req, o.told)
-	if err != nil {
-		return nil, err
-	}
-	if o.conclude(p); project == nil {
-		return plan.Batch{p}, p.Objection()
-	}
-	dependants, err := project.dependants(ctx, p)
-	batch := append(plan.Batch{p}, dependants...)
-	return batch, cmp.Or(p.Objection(), err, project.writeNotes(batch))
+	c.warnOfSettings(ctx, tree, o)
+	p, err := o.plainPlan(ctx, tree)
+	return plan.Batch{p}, err
 }
 
-// conclude adds what the flags say beyond a release: why a tag is not followed, notes on their own, and the override.
-func (o bumpOptions) conclude(p *plan.Plan) {
-	if o.tag != "" && !p.App.Moves() && p.Level == bump.None {
-		reason := fmt.Sprintf("it is not newer than %s", p.App.Current)
-		if skipped := p.App.Skipped; len(skipped) > 0 {
-			reason = skipped[0].Reason
-		} else if !p.App.Track.Reads(strings.TrimPrefix(strings.TrimSpace(o.tag), "refs/tags/")) {
-			reason = "it does not fit the prefix or the pattern"
-		}
-		p.Add(bump.Evidence{Source: bump.SourceApp, Detail: fmt.Sprintf("%s is skipped: %s", o.tag, reason)})
+// tell gives a chart what the flags say of its release.
+func (o bumpOptions) tell(c *planner.Chart, facts flagFacts) {
+	c.Upstreams, c.Request.Pins = facts, slices.Concat(c.Request.Pins, o.pins)
+	c.Request.Leaps, c.Request.RestIfDeprecated = o.overridden, false
+	if o.tag != "" {
 		return
 	}
-	if evidence, ok := bump.NotesEvidence(bump.Release{Notes: o.notes}); ok && o.tag == "" {
-		p.Add(evidence)
+	// Without a release, labels and notes are those of a change to the chart.
+	if len(o.labels) > 0 {
+		c.Pending = &bump.Change{Labels: o.labels}
 	}
-	if o.overridden {
-		p.Override(bump.Override{Level: o.level, Origin: "--level"})
+	if evidence, ok := bump.NotesEvidence(bump.Release{Notes: o.notes}); ok {
+		c.Given = []bump.Evidence{evidence}
 	}
+	c.Request.Asked = o.overridden || len(c.Given) > 0
 }
 
-func printPlans(w io.Writer, batch plan.Batch, edits []plan.Edit, dryRun bool) {
+func (o bumpOptions) overrides() []bump.Override {
+	if !o.overridden {
+		return nil
+	}
+	return []bump.Override{{Level: o.level, Origin: "--level"}}
+}
+
+// explained returns a plan that is not due, with the reason why the tag is not followed.
+func (o bumpOptions) explained(p plan.Plan) plan.Plan {
+	if o.tag == "" || p.Chart == "" {
+		return p
+	}
+	app := p.Selection.App
+	reason := fmt.Sprintf("it is not newer than %s", app.Current)
+	if len(app.Skipped) > 0 {
+		reason = app.Skipped[0].Reason
+	} else if !app.Track.Reads(bareTag(o.tag)) {
+		reason = "it does not fit the prefix or the pattern"
+	}
+	return plan.Draft(p.Selection, plan.Inputs{Given: []bump.Evidence{{Source: bump.SourceApp, Detail: fmt.Sprintf("%s is skipped: %s", o.tag, reason)}}})
+}
+
+func printPlans(w io.Writer, batch plan.Batch, edits []plan.File, dryRun bool) {
 	for _, p := range batch {
 		printPlan(w, p)
 	}
-	verb := "wrote"
+	wrote, removed := "wrote", "removed"
 	if dryRun {
-		verb = "would write"
+		wrote, removed = "would write", "would remove"
 	}
 	for _, edit := range edits {
-		fmt.Fprintln(w, verb, edit.Path)
+		if edit.Data == nil {
+			fmt.Fprintln(w, removed, edit.Path)
+		} else {
+			fmt.Fprintln(w, wrote, edit.Path)
+		}
 	}
 }
 
-func printPlan(w io.Writer, p *plan.Plan) {
-	if p.Level == bump.None {
-		fmt.Fprintf(w, "%s stays at %s (none)\n", p.Chart, p.Version.From)
+func printPlan(w io.Writer, p plan.Plan) {
+	if p.Version.To == p.Version.From {
+		fmt.Fprintf(w, "%s stays at %s (%s)\n", p.Chart, p.Version.From, p.Level)
 	} else {
 		fmt.Fprintf(w, "%s %s -> %s (%s)\n", p.Chart, p.Version.From, p.Version.To, p.Level)
 	}

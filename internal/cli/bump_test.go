@@ -14,7 +14,7 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 
-	"github.com/chartwright/chartwright/internal/plan"
+	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
 
@@ -36,7 +36,7 @@ func TestBumpChangesOnlyItsValuesInPublicChartFiles(t *testing.T) {
 			var out bytes.Buffer
 			c := &console{stdout: &out, stderr: io.Discard, format: jsonFormat}
 			var p plan.Plan
-			if err := c.bump(t.Context(), dir, bumpOptions{told: told{tag: "v99999999999.10"}}); err != nil || json.Unmarshal(out.Bytes(), &p) != nil {
+			if err := c.bump(t.Context(), dir, bumpOptions{flagFacts: flagFacts{tag: "v99999999999.10"}}); err != nil || json.Unmarshal(out.Bytes(), &p) != nil {
 				t.Fatal(err)
 			}
 

@@ -1,28 +1,25 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/chart"
-	"github.com/chartwright/chartwright/internal/check"
 	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/decide/verdict"
 	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/release/check"
+	"github.com/chartwright/chartwright/internal/release/inspect"
+	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/render"
-	"github.com/chartwright/chartwright/internal/workspace"
 )
 
 type checkOptions struct {
@@ -48,7 +45,8 @@ func (c *console) checkCommand() *cobra.Command {
 bump is too small, goes backwards or is already published. A missing bump fails
 too, unless a configuration leaves it to the App's next proposal.
 
-The charts are those of ` + config.Path + `, or else every chart in the clone.`,
+The charts and the rules are those of ` + config.Path + ` on the default
+branch. With no configuration, every chart in the clone is checked.`,
 		Args: cobra.NoArgs,
 	}
 	o.addFlags(cmd)
@@ -78,112 +76,109 @@ func (c *console) check(ctx context.Context, o checkOptions) error {
 	if err != nil {
 		return err
 	}
-	p, err := openAnyProject()
+	p, err := c.openCheckout(ctx, ".")
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	clone, err := git.OpenCheckout(ctx, p.Root)
+	if p.clone == nil {
+		return p.noClone
+	}
+	if err := p.readRules(ctx); err != nil {
+		return err
+	}
+	// With no configuration every chart is taken, and no proposal will bump it.
+	p.config = cmp.Or(p.config, &config.File{Charts: []config.Chart{{Path: "**"}}, RequireBump: true})
+	base, err := findBase(ctx, p.clone, o.base)
 	if err != nil {
 		return err
 	}
-	defer clone.Close()
-	tip, change, err := locateChange(ctx, clone, &o.base)
+	change := check.Change{Head: p.FS, Pull: o.pull}
+	if change.Fork, err = p.clone.MergeBase(ctx, base.Commit, p.clone.Resolve(ctx, "HEAD")); err != nil || change.Fork == "" {
+		return errors.Join(fmt.Errorf("HEAD and %s have no common commit; if the clone is too shallow, %s", base.Ref, git.Deepen), err)
+	}
+	if change.Paths, err = p.clone.Changed(ctx, change.Fork); err != nil {
+		return err
+	}
+	repo, err := p.loadBase(ctx, base, change)
 	if err != nil {
 		return err
 	}
-	change.Head, change.Pull = p.FS, o.pull
-	line := config.Branch(strings.TrimPrefix(o.base, "origin/"))
-	if !slices.Contains(p.config.Branches(), line) {
-		line = ""
+	checker := check.Checker{
+		Base: repo, Inspector: inspect.New(builder, render.Sandbox{}),
+		RequireBump: *cmp.Or(o.requireBump, &p.config.RequireBump), PublishedAt: p.published(ctx, &o.hub, builder, o.offline).at,
 	}
-	base, err := p.release(ctx, clone, tip, line)
+	review, err := checker.Review(ctx, change)
 	if err != nil {
 		return err
 	}
-	checker := check.Checker{Base: base, Inspector: inspect.New(builder, render.Sandbox{}), RequireBump: p.config.RequireBump, Published: c.holder(p, builder, o)}
-	if o.requireBump != nil {
-		checker.RequireBump = *o.requireBump
-	}
-	result, err := checker.Run(ctx, change)
-	if err != nil {
-		return err
-	}
-	verdicts, passed := result.Verdicts(o.override)
-	for _, chart := range base.Charts {
-		changed := slices.ContainsFunc(verdicts, func(v notes.Verdict) bool { return v.Dir == chart.Dir })
-		if changed && len(chart.Settings) > 0 && clone.IsCut(ctx, chart.Settings[0].Commit) {
-			return fmt.Errorf("the clone is too shallow to find where %s got version %s; %s", chart.Dir, chart.Settings[0].Version, deepen)
+	verdicts, passed := review.Verdicts(o.override)
+	for _, v := range verdicts {
+		if chart := repo.Chart(v.Chart); chart != nil && !chart.IsNew() && p.clone.IsCut(ctx, chart.History.Last().Commit) {
+			return fmt.Errorf("the clone is too shallow to find where %s got version %s; %s", chart.Dir, chart.Version, git.Deepen)
 		}
 	}
-	return c.reportCheck(verdicts, result.Configuration, passed)
+	return c.reportCheck(base, verdicts, review.Configuration, passed)
 }
 
-const deepen = "run git fetch --unshallow, or set fetch-depth: 0 in the workflow"
+// checkBase is what a change is compared with.
+type checkBase struct {
+	Ref    string  `json:"ref"`
+	Commit git.OID `json:"commit"`
+}
 
-// openAnyProject takes every chart, each with a bump required, if there is no configuration.
-func openAnyProject() (*project, error) {
-	tree, err := workspace.OpenRoot(".")
+// findBase takes the ref that was named, or else the pull request's base. Only if neither is known does the default branch stand in.
+func findBase(ctx context.Context, clone *git.Checkout, named string) (checkBase, error) {
+	refs := []string{named}
+	if named == "" {
+		named = os.Getenv("GITHUB_BASE_REF")
+		refs = []string{"origin/" + named, named}
+	}
+	if named == "" {
+		refs = clone.DefaultBranches(ctx)
+	}
+	for _, ref := range refs {
+		if commit := clone.Resolve(ctx, ref); commit != "" {
+			return checkBase{ref, commit}, nil
+		}
+	}
+	if named == "" {
+		return checkBase{}, errors.New("the default branch is not in this clone, which may be too shallow; fetch it, or name a commit with --base")
+	}
+	return checkBase{}, fmt.Errorf("%s is not in this clone; check the name or, if the clone is too shallow, %s", named, git.Deepen)
+}
+
+// loadBase loads the branch that a change goes to, with the histories of only those charts that the change comes near.
+func (p *project) loadBase(ctx context.Context, base checkBase, change check.Change) (*source.Repository, error) {
+	line := p.lineNamed(base.Ref)
+	if strings.HasPrefix(base.Ref, "HEAD") {
+		line = p.lineNamed(p.clone.Branch(ctx))
+	}
+	repo, err := p.branch(ctx, line)
+	if err == nil {
+		err = repo.LoadCharts(ctx, base.Commit)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if _, err := fs.Lstat(tree.FS, config.Path); errors.Is(err, fs.ErrNotExist) {
-		return &project{Workspace: tree, config: &config.File{Charts: []config.Chart{{Path: "**"}}, RequireBump: true}}, nil
-	}
-	tree.Close()
-	return openProject(".")
-}
-
-// locateChange finds the base, naming it if it was left out, and what the work tree changes since it parted from it.
-func locateChange(ctx context.Context, clone *git.Checkout, base *string) (tip git.OID, change check.Change, err error) {
-	candidates := []string{*base}
-	if *base == "" {
-		candidates = []string{"origin/" + os.Getenv("GITHUB_BASE_REF"), "origin/HEAD", "origin/main", "origin/master", "main", "master"}
-	}
-	for i := 0; i < len(candidates) && tip == ""; i++ {
-		*base, tip = candidates[i], clone.Resolve(ctx, candidates[i])
-	}
-	switch {
-	case tip == "" && len(candidates) > 1:
-		return "", change, errors.New("the default branch is not in this clone, which may be too shallow; fetch it, or name a commit with --base")
-	case tip == "":
-		return "", change, fmt.Errorf("%s is not in this clone; check the name or, if the clone is too shallow, %s", *base, deepen)
-	}
-	if change.Fork, err = clone.MergeBase(ctx, tip, clone.Resolve(ctx, "HEAD")); err != nil || change.Fork == "" {
-		return "", change, errors.Join(fmt.Errorf("HEAD and %s have no common commit; if the clone is too shallow, %s", *base, deepen), err)
-	}
-	change.Paths, err = clone.Changed(ctx, change.Fork)
-	return tip, change, err
-}
-
-// holder asks the configured destinations for a version. One that cannot be read is passed over with a warning.
-func (c *console) holder(p *project, builder chart.Builder, o checkOptions) func(context.Context, string, string) (string, error) {
-	return func(ctx context.Context, name, version string) (string, error) {
-		if o.offline {
-			return "", nil
+	var near []*source.Chart
+	for _, chart := range repo.Charts {
+		if isNear, err := change.IsNear(ctx, chart); err != nil {
+			return nil, err
+		} else if isNear {
+			near = append(near, chart)
 		}
-		for _, d := range p.config.Publish {
-			var holdings []destination.Holding
-			t, err := target.Open(ctx, d, p.means(ctx, &o.hub, builder))
-			if err == nil {
-				holdings, err = t.Holds(ctx, []destination.Version{{Chart: name, Version: version}})
-			}
-			if err != nil {
-				c.warn("not checked whether %s has %s %s: %v", d, name, version, err)
-			} else if holdings[0].Held || holdings[0].Yanked {
-				return d.String(), nil
-			}
-		}
-		return "", nil
 	}
+	return repo, repo.LoadHistories(ctx, near)
 }
 
-func (c *console) reportCheck(verdicts []notes.Verdict, failures []error, passed bool) error {
+func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failures []error, passed bool) error {
 	document := struct {
-		Passed        bool            `json:"passed"`
-		Charts        []notes.Verdict `json:"charts"`
-		Configuration []string        `json:"configuration,omitempty"`
-	}{Passed: passed, Charts: verdicts}
+		Passed        bool              `json:"passed"`
+		Base          checkBase         `json:"base"`
+		Charts        []verdict.Verdict `json:"charts"`
+		Configuration []string          `json:"configuration,omitempty"`
+	}{Passed: passed, Base: base, Charts: verdicts}
 	for _, failure := range failures {
 		document.Configuration = append(document.Configuration, failure.Error())
 	}
@@ -193,6 +188,7 @@ func (c *console) reportCheck(verdicts []notes.Verdict, failures []error, passed
 		}
 	}
 	return errors.Join(append(failures, c.print(document, func(w io.Writer) {
+		fmt.Fprintf(w, "compared with %s (%s)\n", base.Ref, base.Commit.Short())
 		if len(verdicts) == 0 {
 			fmt.Fprintln(w, "no chart has changed")
 		}

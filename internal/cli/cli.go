@@ -88,6 +88,8 @@ type console struct {
 	format         format
 	// started is set once the command line has been accepted, and printed once the result is out.
 	started, printed bool
+	// said holds the warnings and notes that are out, since each is given once.
+	said map[string]bool
 }
 
 // action adapts a command's work to cobra.
@@ -111,6 +113,16 @@ func (c *console) print(document any, text func(io.Writer)) error {
 	return encoder.Encode(document)
 }
 
-func (c *console) warn(format string, args ...any) {
-	fmt.Fprintf(c.stderr, "warning: "+format+"\n", args...)
+// warn tells of something that may be wrong, and note of something that may surprise.
+func (c *console) warn(format string, args ...any) { c.say("warning: " + fmt.Sprintf(format, args...)) }
+func (c *console) note(format string, args ...any) { c.say("note: " + fmt.Sprintf(format, args...)) }
+
+func (c *console) say(line string) {
+	if c.said == nil {
+		c.said = map[string]bool{}
+	}
+	if !c.said[line] {
+		c.said[line] = true
+		fmt.Fprintln(c.stderr, line)
+	}
 }

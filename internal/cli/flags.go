@@ -42,6 +42,8 @@ func (f textFlag) String() string         { return f.fallback }
 func (f textFlag) Type() string           { return f.kind }
 func (f textFlag) Set(value string) error { return f.value.UnmarshalText([]byte(value)) }
 
+const lineHelp = "the maintenance branch that this is (default: the one that is checked out)"
+
 // pinsFlag collects each --pin.
 type pinsFlag []config.Pin
 
@@ -71,7 +73,11 @@ func readFile(name string, limit int64) ([]byte, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is over the limit of %d KiB; check that it is the right file", name, limit>>10)
+		return nil, overLimit(name, limit)
 	}
 	return data, err
+}
+
+func overLimit(name string, limit int64) error {
+	return fmt.Errorf("%s is over the limit of %d KiB; check that it is the right file", name, limit>>10)
 }

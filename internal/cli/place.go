@@ -93,12 +93,12 @@ func (f *placeFlags) each(ctx context.Context, c *console, builder chart.Builder
 }
 
 func (f *placeFlags) eachConfigured(ctx context.Context, c *console, builder chart.Builder, use func(place) error) error {
-	p, err := openPublishing()
+	p, err := c.openPublishing(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	means := p.means(ctx, &f.hub, builder)
+	deps := p.deps(&f.hub, builder)
 	together := f.together != nil && len(p.config.Publish) > 1
 	var (
 		failures []error
@@ -109,7 +109,7 @@ func (f *placeFlags) eachConfigured(ctx context.Context, c *console, builder cha
 			c.warn("%s is passed over: a registry has no index", d)
 			continue
 		}
-		t, err := target.Open(ctx, d, means)
+		t, err := target.Open(ctx, d, deps)
 		if indexed, ok := t.(target.Indexed); ok && err == nil {
 			err = indexed.Use(ctx, func(r destination.Repository) error { return use(place{d.String(), r, t, p}) })
 		}

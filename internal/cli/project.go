@@ -2,78 +2,208 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/workspace"
 )
 
-// project is a checkout with its configuration.
+// project is a checkout with the configuration that its rules come from.
 type project struct {
 	*workspace.Workspace
+	console *console
+	// config is nil if there is none.
 	config *config.File
+	// clone is nil outside of git, and noClone then says why.
+	clone   *git.Checkout
+	noClone error
+	origin  string
 }
 
-// openProject reads the configuration of the work tree that holds dir, or of dir itself outside of git.
-func openProject(dir string) (*project, error) {
+// openCheckout opens the work tree that holds dir, or dir itself outside of git, and reads no configuration yet.
+func (c *console) openCheckout(ctx context.Context, dir string) (*project, error) {
 	tree, err := workspace.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	file := filepath.Join(tree.Root, filepath.FromSlash(config.Path))
-	p := &project{Workspace: tree}
-	if _, err = os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		err = fault.Fixable("%s has no %s; add one", tree.Root, config.Path)
-	} else {
-		p.config, err = readConfig(file, config.Path)
+	p := &project{Workspace: tree, console: c}
+	if p.clone, p.noClone = git.OpenCheckout(ctx, tree.Root); p.clone != nil {
+		p.origin = git.UserSetting(ctx, tree.Root, "remote.origin.url")
+	}
+	return p, nil
+}
+
+// openProject opens a checkout that must have a configuration.
+func (c *console) openProject(ctx context.Context, dir string) (*project, error) {
+	p, err := c.openCheckout(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err = p.readRules(ctx); err == nil && p.config == nil {
+		err = missingConfig(p.Root)
 	}
 	if err != nil {
-		tree.Close()
+		p.Close()
 		return nil, err
 	}
 	return p, nil
 }
 
-func readConfig(file, name string) (*config.File, error) {
-	data, err := readFile(file, config.MaxBytes)
+func missingConfig(root string) error {
+	return fault.Fixable("%s has no %s; add one", root, config.Path)
+}
+
+// Close releases the work tree and the clone.
+func (p *project) Close() {
+	p.Workspace.Close()
+	if p.clone != nil {
+		p.clone.Close()
+	}
+}
+
+// readRules takes the configuration from the default branch, as the App does, so that a pull request cannot
+// remove its own gate and an old release branch needs no copy. Only an uncommitted edit comes before that.
+func (p *project) readRules(ctx context.Context) (err error) {
+	if p.clone == nil || p.clone.Resolve(ctx, "HEAD") == "" {
+		p.config, err = configIn(p.FS)
+		return err
+	}
+	edited, err := p.clone.IsEdited(ctx, config.Path)
+	if err != nil {
+		return err
+	}
+	if edited {
+		p.console.note("the rules come from the uncommitted edit of %s", config.Path)
+		p.config, err = configIn(p.FS)
+		return err
+	}
+	for _, branch := range p.clone.DefaultBranches(ctx) {
+		files, err := p.clone.Snapshot(ctx, p.clone.Resolve(ctx, branch))
+		if err != nil {
+			return err
+		}
+		theirs, err := readConfigData(files)
+		if theirs == nil && err == nil {
+			continue
+		}
+		if ours, _ := readConfigData(p.FS); sameLines(ours, theirs) {
+			break
+		}
+		if err == nil {
+			p.config, err = config.Parse(config.Path, theirs)
+		}
+		if err == nil {
+			p.console.note("the rules come from %s on %s, which differs from this branch's", config.Path, branch)
+			return nil
+		}
+		// Otherwise the pull request that mends the file could never pass.
+		p.console.warn("%s on %s is passed over, since it is invalid", config.Path, branch)
+	}
+	p.config, err = configIn(p.FS)
+	return err
+}
+
+// sameLines takes no notice of the line ends that git may have converted.
+func sameLines(a, b []byte) bool { return a != nil && b != nil && forge.SameText(string(a), string(b)) }
+
+// readConfigData returns nil if there is no configuration.
+func readConfigData(files fs.FS) ([]byte, error) {
+	file, err := source.ReadOptionalFile(files, config.Path)
+	if len(file.Data) > config.MaxBytes {
+		return nil, overLimit(config.Path, config.MaxBytes)
+	}
+	return file.Data, err
+}
+
+// configIn returns nil if there is no configuration.
+func configIn(files fs.FS) (*config.File, error) {
+	data, err := readConfigData(files)
+	if data == nil || err != nil {
+		return nil, err
+	}
+	return config.Parse(config.Path, data)
+}
+
+// line returns the maintenance branch that --line names or else that is checked out, or "" for any other branch.
+func (p *project) line(ctx context.Context, named config.Branch) (config.Branch, error) {
+	if named != "" && !slices.Contains(p.config.Branches(), named) {
+		return "", usage("--line: %s names no line on branch %s", config.Path, named)
+	}
+	if named != "" || p.clone == nil {
+		return named, nil
+	}
+	return p.lineNamed(p.clone.Branch(ctx)), nil
+}
+
+// lineNamed returns the maintenance branch that a ref stands for, or "".
+func (p *project) lineNamed(ref string) config.Branch {
+	for _, prefix := range []string{"", "origin/", "refs/heads/", "refs/remotes/origin/"} {
+		if name, ok := strings.CutPrefix(ref, prefix); ok && slices.Contains(p.config.Branches(), config.Branch(name)) {
+			return config.Branch(name)
+		}
+	}
+	return ""
+}
+
+// branch returns the default branch or a line, still to be loaded. A line knows which versions the default branch has taken, if the clone has that.
+func (p *project) branch(ctx context.Context, line config.Branch) (*source.Repository, error) {
+	repo := &source.Repository{Home: repoOf(p.origin), Config: p.config, Now: time.Now}
+	if p.clone != nil {
+		repo.Git = p.clone.Repo
+	}
+	if line == "" {
+		return repo, nil
+	}
+	if p.clone != nil {
+		if branches := p.clone.DefaultBranches(ctx); len(branches) > 0 {
+			if err := repo.LoadCharts(ctx, p.clone.Resolve(ctx, branches[0])); err != nil {
+				return nil, err
+			}
+			withLines := slices.DeleteFunc(slices.Clone(repo.Charts), func(c *source.Chart) bool { return len(c.Lines) == 0 })
+			if err := repo.LoadHistories(ctx, withLines); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return repo.OnLine(line), nil
+}
+
+// workTree loads the charts as the work tree has them, on top of the last commit if there is one. Their histories are still to be loaded.
+func (p *project) workTree(ctx context.Context, named config.Branch) (*source.Repository, error) {
+	line, err := p.line(ctx, named)
 	if err != nil {
 		return nil, err
 	}
-	return config.Parse(name, data)
-}
-
-// chartFile returns the content of a chart's Chart.yaml, and its path.
-func (p *project) chartFile(dir string) (string, []byte, error) {
-	name := path.Join(dir, "Chart.yaml")
-	data, err := fs.ReadFile(p.FS, name)
-	return name, data, err
-}
-
-// mustHaveLine checks the value of --line.
-func (p *project) mustHaveLine(line config.Branch) error {
-	if line != "" && !slices.Contains(p.config.Branches(), line) {
-		return usage("--line: %s names no line on branch %s", config.Path, line)
+	repo, err := p.branch(ctx, line)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	var head git.OID
+	if p.clone != nil {
+		head = p.clone.Resolve(ctx, "HEAD")
+	} else if p.InGit {
+		p.console.warn("the charts' history is left out: %v", p.noClone)
+	}
+	repo.Work = p.FS
+	return repo, repo.LoadCharts(ctx, head)
 }
 
-// release loads a commit of the clone as the default branch, or as a line.
-func (p *project) release(ctx context.Context, clone *git.Checkout, tip git.OID, line config.Branch) (*source.Repository, error) {
-	repo := &source.Repository{Git: clone.Repo, Config: p.config, Now: time.Now}
-	if line != "" {
-		if err := p.mustHaveLine(line); err != nil {
-			return nil, err
+// chartNames returns the names of the work tree's charts that can be read.
+func (p *project) chartNames(ctx context.Context) (names []string, err error) {
+	repo := &source.Repository{Config: p.config, Work: p.FS}
+	err = repo.LoadCharts(ctx, "")
+	for _, c := range repo.Charts {
+		if c.Broken == nil {
+			names = append(names, c.Name)
 		}
-		repo = repo.Line(line)
 	}
-	return repo, repo.Load(ctx, tip)
+	slices.Sort(names)
+	return slices.Compact(names), err
 }

@@ -33,14 +33,16 @@ func (c *console) publishCommand() *cobra.Command {
 The branch is created if it is missing, and never forced. Publishing the same
 content again changes nothing; other content under a published version is refused.
 
-With no arguments, publish each version that the destinations in
-` + config.Path + ` lack.`,
+With no arguments, publish each chart's version to the destinations in
+` + config.Path + ` that lack it. It is packaged from the commit that set
+it, with uncommitted edits laid over that, or copied from a destination that has it.`,
 		Example: "  chartwright publish charts/controller --repo git@github.com:acme/helm-charts.git",
 	}
 	p.addFlags(cmd)
 	keys.addFlags(c, cmd)
 	run.hub.addFlags(cmd)
 	flags := cmd.Flags()
+	flags.Var(textFlag{value: &run.line, kind: "BRANCH"}, "line", lineHelp)
 	flags.BoolVar(&run.compare, "compare", false, "package the versions that a configured destination has, too, and refuse other content")
 	flags.DurationVar(&run.wait, "wait", 0, "wait up to this `TIME` for each configured destination to serve the charts, and print how to install them")
 	flags.StringVar(&remote, "repo", "", "the charts repository: any `GIT_URL` or path that git can push to")
@@ -59,8 +61,8 @@ With no arguments, publish each version that the destinations in
 		case len(args) == 0:
 			run.builder = builder
 			return run.run(ctx)
-		case slices.ContainsFunc([]string{"compare", "wait", "github-url"}, flags.Changed):
-			return usage("--compare, --wait and --github-url go with the configured destinations; name no charts")
+		case slices.ContainsFunc([]string{"compare", "wait", "line", "github-url"}, flags.Changed):
+			return usage("--compare, --wait, --line and --github-url go with the configured destinations; name no charts")
 		case remote == "":
 			return usage("say where to publish with --repo")
 		}
@@ -123,7 +125,10 @@ func results(where string, outcomes []destination.Outcome) []result {
 // report prints the results, and returns the refusals among them with the other failures.
 func (c *console) report(all []result, failures []error) error {
 	for _, r := range all {
-		failures = append(failures, r.Err)
+		// A chart that cannot be packaged fails alike at every destination.
+		if !slices.ContainsFunc(failures, func(err error) bool { return err != nil && err.Error() == r.Error }) {
+			failures = append(failures, r.Err)
+		}
 		for _, warning := range r.Warnings {
 			c.warn("%s", warning)
 		}

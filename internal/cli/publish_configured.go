@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/chart"
@@ -12,6 +12,12 @@ import (
 	"github.com/chartwright/chartwright/internal/destination"
 	"github.com/chartwright/chartwright/internal/destination/target"
 	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/release/inspect"
+	"github.com/chartwright/chartwright/internal/release/publish"
+	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/render"
 )
 
 // configuredRun is one `publish` without arguments.
@@ -24,15 +30,14 @@ type configuredRun struct {
 	compare bool
 	wait    time.Duration
 
-	*project
-	charts   []*localChart
-	results  []result
-	failures []error
+	line config.Branch
+
+	results []result
 }
 
 // openPublishing opens the current checkout, which must have somewhere to publish.
-func openPublishing() (*project, error) {
-	p, err := openProject(".")
+func (c *console) openPublishing(ctx context.Context) (*project, error) {
+	p, err := c.openProject(ctx, ".")
 	if err == nil && len(p.config.Publish) == 0 {
 		p.Close()
 		return nil, fmt.Errorf("%s names no destination; add one under publish", config.Path)
@@ -40,36 +45,70 @@ func openPublishing() (*project, error) {
 	return p, err
 }
 
-func (r *configuredRun) run(ctx context.Context) (err error) {
-	if r.project, err = openPublishing(); err != nil {
+func (r *configuredRun) run(ctx context.Context) error {
+	p, err := r.console.openPublishing(ctx)
+	if err != nil {
 		return err
 	}
-	defer r.Close()
-	r.charts, r.failures = r.localCharts()
-	means := r.means(ctx, &r.hub, r.builder)
-	means.Signer = r.signing.signer
-	var waits []func() error
-	for _, d := range r.config.Publish {
-		t, err := target.Open(ctx, d, means)
-		if first := len(r.results); err == nil {
-			err = r.publishTo(ctx, d, t)
-			last := len(r.results)
-			waits = append(waits, func() error { return r.await(ctx, t, r.results[first:last]) })
-		}
-		if err != nil {
-			r.failures = append(r.failures, fmt.Errorf("publish to %s: %w", d, err))
+	defer p.Close()
+	repo, err := p.workTree(ctx, r.line)
+	if err == nil {
+		err = repo.LoadHistories(ctx, repo.Charts)
+	}
+	if err != nil {
+		return err
+	}
+	failures := repo.Problems
+	for _, c := range repo.Charts {
+		failures = append(failures, c.Broken)
+	}
+	local, deps := r.publisher(ctx, p, repo)
+	var places []*publish.Place
+	for _, d := range repo.Config.Publish {
+		if t, err := target.Open(ctx, d, deps); err != nil {
+			failures = append(failures, fmt.Errorf("publish to %s: %w", d, err))
+		} else {
+			places = append(places, local.Add(d, t))
 		}
 	}
-	for _, wait := range waits {
-		r.failures = append(r.failures, wait())
+	ends := []int{0}
+	for _, place := range places {
+		if err := r.publishTo(ctx, local, place); err != nil {
+			failures = append(failures, fmt.Errorf("publish to %s: %w", place.Settings, err))
+		}
+		ends = append(ends, len(r.results))
 	}
-	return r.console.report(r.results, r.failures)
+	for i, place := range places {
+		failures = append(failures, r.await(ctx, place.Target, r.results[ends[i]:ends[i+1]]))
+	}
+	return r.console.report(r.results, failures)
 }
 
-func (r *configuredRun) publishTo(ctx context.Context, d config.Destination, t target.Target) error {
+// publisher returns the work tree's publisher, and what its destinations are opened with.
+func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) (*publish.Local, target.Means) {
+	local := &publish.Local{
+		Repo: repo, Clone: p.clone, Inspector: inspect.New(r.builder, render.Sandbox{}), Compare: r.compare, Warn: r.console.warn,
+		AnyLine: r.line == "" && (p.clone == nil || p.clone.Branch(ctx) == ""),
+	}
+	deps := p.deps(&r.hub, r.builder)
+	deps.Signer = r.signing.signer
+	deps.Commit = func(name config.RepoName, archive *chart.Archive) git.OID {
+		if !name.Is(repo.Home) {
+			return ""
+		}
+		return local.Commit(archive)
+	}
+	if repo.Home != "" && r.hub.token() != "" && r.hub.hosts(repo.Home) {
+		local.Hub = sync.OnceValues(func() (*github.Repo, error) { return r.hub.open(ctx, repo.Home) })
+	}
+	return local, deps
+}
+
+func (r *configuredRun) publishTo(ctx context.Context, local *publish.Local, place *publish.Place) error {
 	var outcomes []destination.Outcome
+	d := place.Settings
 	err := r.persist(ctx, d, func() (err error) {
-		outcomes, err = r.ship(ctx, t)
+		outcomes, err = local.Publish(ctx, place)
 		return err
 	})
 	if err != nil {
@@ -80,21 +119,17 @@ func (r *configuredRun) publishTo(ctx context.Context, d config.Destination, t t
 		name = string(d.Pages.Repo)
 	}
 	r.results = append(r.results, results(name, outcomes)...)
-	pages, ok := t.(*target.Pages)
+	pages, ok := place.Target.(*target.Pages)
 	if !ok {
 		return nil
 	}
 	var held []destination.Version
 	for _, outcome := range outcomes {
-		if isHeld(outcome) {
+		if outcome.IsHeld() {
 			held = append(held, destination.Version{Chart: outcome.Chart, Version: outcome.Version})
 		}
 	}
 	return r.persist(ctx, d, func() error { return pages.SyncSources(ctx, held) })
-}
-
-func isHeld(o destination.Outcome) bool {
-	return o.Status == destination.Published || o.Status == destination.Unchanged
 }
 
 // persist tries a destination again after a failure that may pass.
@@ -122,51 +157,13 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// ship publishes what the destination lacks.
-func (r *configuredRun) ship(ctx context.Context, t target.Target) ([]destination.Outcome, error) {
-	versions := make([]destination.Version, len(r.charts))
-	for i, local := range r.charts {
-		versions[i] = local.Version
-	}
-	holdings, err := t.Holds(ctx, versions)
-	if err != nil {
-		return nil, err
-	}
-	var (
-		outcomes []destination.Outcome
-		archives []*chart.Archive
-	)
-	for i, local := range r.charts {
-		outcome := destination.Outcome{Chart: local.Chart, Version: local.Version.Version, Status: destination.Unchanged, Digest: holdings[i].Digest}
-		switch {
-		case holdings[i].Yanked && !r.compare:
-			// The checkout holds that version until its next bump, which must not fail every run.
-			outcome.Status = destination.Yanked
-			outcomes = append(outcomes, outcome)
-			r.console.warn("%v", local.YankedError(holdings[i].Record))
-		case holdings[i].Yanked:
-			outcome.Status, outcome.Err = destination.Refused, local.YankedError(holdings[i].Record)
-			outcomes = append(outcomes, outcome)
-		case holdings[i].Held && !r.compare:
-			outcomes = append(outcomes, outcome)
-		case r.build(ctx, local):
-			archives = append(archives, local.archive)
-		}
-	}
-	if len(archives) == 0 {
-		return outcomes, nil
-	}
-	added, err := t.Publish(ctx, archives)
-	return slices.Concat(outcomes, added), err
-}
-
 // await waits until users can get each version, and then notes how they do.
 func (r *configuredRun) await(ctx context.Context, t target.Target, all []result) error {
 	const pause = 2 * time.Second
 	deadline := time.Now().Add(r.wait)
 	var failures []error
 	for i := range all {
-		for result := &all[i]; r.wait > 0 && isHeld(result.Outcome); {
+		for result := &all[i]; r.wait > 0 && result.IsHeld(); {
 			install, err := t.Served(ctx, destination.Version{Chart: result.Chart, Version: result.Version})
 			if err == nil {
 				_, result.Install = install.Lines()

@@ -14,11 +14,11 @@ import (
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/destination/target"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/notes"
-	"github.com/chartwright/chartwright/internal/plan"
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/upstream"
 )
 
@@ -41,9 +41,8 @@ type statusRun struct {
 	line    config.Branch
 	offline bool
 
-	repo      *source.Repository
-	upstreams *upstream.Set
-	failures  []error
+	projects *upstream.Set
+	failures []error
 }
 
 func (c *console) statusCommand() *cobra.Command {
@@ -56,7 +55,7 @@ highest one that is published, its app's version, the app's newest release, and
 what is pending. It changes nothing. GITHUB_TOKEN is needed for private apps.`,
 		Args: cobra.NoArgs,
 		RunE: c.action(func(ctx context.Context, _ []string) error {
-			charts, err := r.run(ctx)
+			charts, err := r.run(ctx, c)
 			if err != nil {
 				return err
 			}
@@ -68,48 +67,40 @@ what is pending. It changes nothing. GITHUB_TOKEN is needed for private apps.`,
 	r.addFlags(cmd)
 	r.hub.addFlags(cmd)
 	cmd.Flags().BoolVar(&r.offline, "offline", false, "ask neither GitHub nor the destinations")
-	cmd.Flags().Var(textFlag{value: &r.line, kind: "BRANCH"}, "line", "the maintenance branch that is checked out")
+	cmd.Flags().Var(textFlag{value: &r.line, kind: "BRANCH"}, "line", lineHelp)
 	return cmd
 }
 
-func (r *statusRun) run(ctx context.Context) ([]*chartStatus, error) {
+func (r *statusRun) run(ctx context.Context, c *console) ([]*chartStatus, error) {
 	builder, err := r.builder()
 	if err != nil {
 		return nil, err
 	}
-	p, err := openProject(".")
+	p, err := c.openProject(ctx, ".")
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	clone, err := git.OpenCheckout(ctx, p.Root)
+	repo, err := r.load(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	defer clone.Close()
-	head := clone.Resolve(ctx, "HEAD")
-	if head == "" {
-		return nil, errors.New("the clone has no commit yet; commit the charts")
-	}
-	if r.repo, err = p.release(ctx, clone, head, r.line); err != nil {
-		return nil, err
-	}
-	r.failures = r.repo.Outcome.Errors
-	means := p.means(ctx, &r.hub, builder)
-	r.upstreams = &upstream.Set{As: r.hub.read}
+	deps, set := p.deps(&r.hub, builder), &planner.Set{Repo: repo}
+	r.failures, r.projects = repo.Problems, &upstream.Set{As: r.hub.read}
 	charts := []*chartStatus{}
-	for _, c := range r.repo.Charts {
+	for _, c := range repo.Charts {
 		status := &chartStatus{Chart: c.Name, Dir: c.Dir, Pending: []string{}}
-		if charts = append(charts, status); c.Broken == nil && clone.IsCut(ctx, c.Settings[0].Commit) {
+		charts = append(charts, status)
+		if c.Broken == nil && p.clone.IsCut(ctx, c.History.Last().Commit) {
 			status.pend("the clone is too shallow to show changes")
 		}
-		if err := r.survey(ctx, c, status); err != nil {
+		if err := r.survey(ctx, set, c, status); err != nil {
 			status.pend("cannot be told")
 			r.failures = append(r.failures, fmt.Errorf("%s: %w", c.Dir, err))
 		}
 	}
 	for i := 0; i < len(p.config.Publish) && !r.offline; i++ {
-		if err := notePublished(ctx, p.config.Publish[i], means, charts); err != nil {
+		if err := notePublished(ctx, p.config.Publish[i], deps, charts); err != nil {
 			r.failures = append(r.failures, fmt.Errorf("read %s: %w", p.config.Publish[i], err))
 		}
 	}
@@ -120,60 +111,71 @@ func (s *chartStatus) pend(format string, args ...any) {
 	s.Pending = append(s.Pending, fmt.Sprintf(format, args...))
 }
 
-func (r *statusRun) survey(ctx context.Context, c *source.Chart, status *chartStatus) error {
+func (r *statusRun) load(ctx context.Context, p *project) (*source.Repository, error) {
+	if p.clone == nil {
+		return nil, p.noClone
+	}
+	head := p.clone.Resolve(ctx, "HEAD")
+	if head == "" {
+		return nil, errors.New("the clone has no commit yet; commit the charts")
+	}
+	line, err := p.line(ctx, r.line)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := p.branch(ctx, line)
+	if err != nil {
+		return nil, err
+	}
+	return repo, repo.Load(ctx, head)
+}
+
+// survey words what a look would select for the chart.
+func (r *statusRun) survey(ctx context.Context, set *planner.Set, c *source.Chart, status *chartStatus) error {
 	if c.Broken != nil {
 		return c.Broken
 	}
-	status.Version = c.Settings[0].Version.String()
-	home := repoOf(r.hub.origin)
-	p, err := c.Survey(ctx, home, r)
-	if p == nil {
-		return err
+	status.Version = c.Version.String()
+	planned := set.Chart(c)
+	if !r.offline {
+		planned.Upstreams = planner.OnGitHub{Projects: r.projects, Chart: c}
 	}
-	status.AppVersion = p.AppVersion.From
+	dependencies, err := set.Dependencies(ctx, planned)
 	if err != nil {
 		return err
 	}
-	for _, feed := range p.Feeds() {
-		target, moves := feed.Target()
-		if feed.IsApp {
-			status.NewestApp = cmp.Or(target.Tag, feed.CurrentTag)
-		}
-		if moves {
-			status.pend("%s released %s", feed.Repo, target.Tag)
-		}
-		if !feed.Ripens.IsZero() {
-			status.pend("a release of %s is under the minimum age", feed.Repo)
+	s, err := planned.Survey(ctx, dependencies)
+	status.AppVersion = cmp.Or(s.Chart.AppVersion, s.App.Current.String())
+	if err != nil {
+		return err
+	}
+	status.NewestApp = s.App.Newest()
+	var waits string
+	if s.WaitsForApp() {
+		waits = ", waiting for the app"
+	}
+	for _, feed := range s.Feeds() {
+		if target, moves := feed.Target(); moves {
+			status.pend("%s released %s%s", feed.Repo, target.Tag, waits)
 		}
 	}
-	for _, edge := range c.Follows() {
-		if dependency, moved, err := c.Overtaken(ctx, edge); err != nil {
-			return err
-		} else if moved {
-			status.pend("its dependency %s is at %s", edge.Name, dependency.To)
+	for _, h := range s.Holds {
+		if h.Reason == hold.MinimumAge {
+			status.pend("a release of %s is under the minimum age", h.Detail)
 		}
 	}
-	changes, err := c.OwnChanges(ctx)
-	switch {
-	case len(changes) > 0 && c.WaitsForApp(home) && !p.App.Moves():
-		status.pend("unreleased commits: %d, waiting for the app", len(changes))
-	case len(changes) > 0:
-		status.pend("unreleased commits: %d", len(changes))
+	for _, dependency := range s.Dependencies {
+		status.pend("its dependency %s is at %s", dependency.Name, dependency.To)
 	}
-	return cmp.Or(err, r.repo.Graph.Circle(c.Name))
+	if len(s.Changes) > 0 {
+		status.pend("unreleased commits: %d%s", len(s.Changes), waits)
+	}
+	return c.Repo.Graph.Circle(c.Name)
 }
 
-// Releases implements plan.Releaser.
-func (r *statusRun) Releases(ctx context.Context, of plan.Feed) ([]bump.Release, error) {
-	if r.offline {
-		return nil, nil
-	}
-	return r.upstreams.Releases(ctx, of)
-}
-
-func notePublished(ctx context.Context, d config.Destination, means target.Means, charts []*chartStatus) error {
+func notePublished(ctx context.Context, d config.Destination, deps target.Means, charts []*chartStatus) error {
 	charts = slices.DeleteFunc(slices.Clone(charts), func(s *chartStatus) bool { return s.Version == "" })
-	t, err := target.Open(ctx, d, means)
+	t, err := target.Open(ctx, d, deps)
 	if err != nil || len(charts) == 0 {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/check"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/release/check"
+	"github.com/chartwright/chartwright/internal/workspace"
 )
 
 type validation struct {
@@ -53,7 +55,7 @@ func (c *console) validate(name string) error {
 	var failures []error
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		failures = validateProject(name, &result)
-	} else if _, err := readConfig(name, name); err != nil {
+	} else if _, err := readConfig(name); err != nil {
 		failures = []error{err}
 	}
 	for _, failure := range failures {
@@ -76,15 +78,27 @@ func (c *console) validate(name string) error {
 }
 
 func validateProject(dir string, result *validation) []error {
-	p, err := openProject(dir)
+	tree, err := workspace.OpenRoot(dir)
 	if err != nil {
 		return []error{err}
 	}
-	defer p.Close()
-	dirs, failures, err := check.Configuration(p.FS, p.config)
+	defer tree.Close()
+	file, err := configIn(tree.FS)
+	if file == nil {
+		return []error{cmp.Or(err, missingConfig(tree.Root))}
+	}
+	dirs, failures, err := check.Configuration(tree.FS, file)
 	if err != nil {
 		return []error{err}
 	}
 	result.Charts = append(result.Charts, dirs...)
 	return failures
+}
+
+func readConfig(file string) (*config.File, error) {
+	data, err := readFile(file, config.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return config.Parse(file, data)
 }

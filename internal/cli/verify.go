@@ -103,7 +103,10 @@ func audit(ctx context.Context, auditor verify.Auditor, p place) (*verify.Report
 	if pages, ok := p.target.(*target.Pages); ok && !auditor.IndexOnly {
 		store, err := pages.Releases(ctx)
 		if err == nil && store != nil && !store.Settings.Mirror {
-			auditor.Elsewhere, err = store.URLs(ctx, p.project.chartNames())
+			var names []string
+			if names, err = p.project.chartNames(ctx); err == nil {
+				auditor.Elsewhere, err = store.URLs(ctx, names)
+			}
 		}
 		if err != nil {
 			return nil, err

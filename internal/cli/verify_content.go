@@ -18,7 +18,11 @@ func (c *console) compareContent(ctx context.Context, p *project, places []place
 			mirrors[i].Report = audits[j].Report
 		}
 	}
-	if err := verify.Compare(ctx, mirrors, p.chartNames()); err != nil {
+	names, err := p.chartNames(ctx)
+	if err != nil {
+		return audits, err
+	}
+	if err := verify.Compare(ctx, mirrors, names); err != nil {
 		return audits, err
 	}
 	for i, m := range mirrors {
@@ -33,15 +37,4 @@ func (c *console) compareContent(ctx context.Context, p *project, places []place
 		}
 	}
 	return audits, nil
-}
-
-// chartNames returns the names of the configured charts that can be read.
-func (p *project) chartNames() []string {
-	charts, _ := p.localCharts()
-	names := make([]string, len(charts))
-	for i, local := range charts {
-		names[i] = local.Chart
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -147,6 +147,14 @@ func (c Copy) Target(file string) (string, bool) {
 	return path.Join(string(c.To), strings.TrimPrefix(file, base+"/")), c.From.Matches(file)
 }
 
+// Original is the reverse of Target: it returns the app's file that would be copied to a file of the chart.
+func (c Copy) Original(target string) (string, bool) {
+	base, _ := doublestar.SplitPattern(string(c.From))
+	below, inside := strings.CutPrefix(target, string(c.To)+"/")
+	file := path.Join(base, below)
+	return file, (inside || c.To == ".") && c.From.Matches(file)
+}
+
 // ChartDir is a directory inside a chart.
 type ChartDir string
 

@@ -19,8 +19,9 @@ import (
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/plan"
+	"github.com/chartwright/chartwright/internal/release/source"
 )
 
 //go:embed controller
@@ -64,14 +65,15 @@ func (s Story) Run(ctx context.Context, site string) (result Result, err error) 
 		}
 		s.FS, s.Dir, s.Pins = sample, "controller", append(s.Pins, pin)
 	}
-	source, err := chart.Read(s.FS, s.Dir)
+	src, err := chart.Read(s.FS, s.Dir)
 	if err != nil {
 		return result, err
 	}
-	app, err := plan.CurrentApp(s.FS, plan.Request{Dir: s.Dir, Pins: s.Pins})
+	files, err := source.ReadChart(s.FS, s.Dir, s.Pins)
 	if err != nil {
 		return result, err
 	}
+	app := files.App(bump.Numbering{})
 	if s.Tag, err = nextTag(app, s.Tag); err != nil {
 		return result, err
 	}
@@ -88,7 +90,7 @@ func (s Story) Run(ctx context.Context, site string) (result Result, err error) 
 		return result, err
 	}
 	defer func() { err = errors.Join(err, stage.close(ctx)) }()
-	if result, err = stage.play(ctx, source, app); err != nil {
+	if result, err = stage.play(ctx, src, app); err != nil {
 		return result, err
 	}
 	if err := stage.export(site); err != nil || s.Linger == nil {

@@ -76,6 +76,12 @@ type Edge struct {
 	Local bool
 }
 
+// AnyEdge counts every edge, for Graph.Below.
+func AnyEdge(Edge) bool { return true }
+
+// LocalEdge counts the edges to charts that are taken from their directories, for Graph.Below.
+func LocalEdge(edge Edge) bool { return edge.Local }
+
 // Graph holds the edges between a repository's charts.
 type Graph struct {
 	charts  map[string]Chart

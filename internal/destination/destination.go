@@ -124,3 +124,6 @@ func SomeFiles(files []string) string {
 	}
 	return strings.Join(files, ", ")
 }
+
+// IsHeld reports whether the destination has the archive now.
+func (o Outcome) IsHeld() bool { return o.Status == Published || o.Status == Unchanged }

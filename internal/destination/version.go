@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/index"
 )
@@ -23,14 +24,8 @@ func (v Version) YankedError(record string) error {
 	return fault.Fixable("%s was yanked (%q), and is never published again; raise the version", v, record)
 }
 
-// Holding is what a destination has of a version. The zero value is nothing.
-type Holding struct {
-	Held   bool
-	Digest string
-	// Yanked versions are not held and cannot be published. Record says when and why.
-	Yanked bool
-	Record string
-}
+// Holding is what a destination has of a version.
+type Holding = shipment.Presence
 
 func selecting(versions []Version) func(io.ReadSeeker) (*index.Listing, error) {
 	names, numbers := make([]string, len(versions)), make([]string, len(versions))

@@ -13,7 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/publish"
+	"github.com/chartwright/chartwright/internal/release"
 )
 
 // Status is a finding's weight.
@@ -51,7 +51,9 @@ type Finding struct {
 
 // Doctor is one run. Its Means need no store.
 type Doctor struct {
-	publish.Means
+	GitHub *github.App
+	// Job is only read through.
+	Job release.Job
 	// Polls is set if the service expects no deliveries.
 	Polls    bool
 	Findings []Finding

@@ -10,10 +10,12 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/destination"
 	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/publish"
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/release/publish"
+	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/upstream"
 )
 
@@ -39,8 +41,9 @@ func (d *Doctor) checkRepository(ctx context.Context, name config.RepoName, name
 	}
 	quiet := logrus.New()
 	quiet.SetOutput(io.Discard)
-	repo := &source.Repository{GitHub: hub, Branch: hub.DefaultBranch, Log: quiet, Now: time.Now}
-	if repo.Config, err = hub.Config(ctx); d.fail(Configuration, name, err) {
+	repo := &source.Repository{GitHub: hub, Home: hub.Name, Branch: hub.DefaultBranch, Log: quiet, Now: time.Now}
+	repo.Config, err = hub.Config(ctx)
+	if d.fail(Configuration, name, err) {
 		return
 	}
 	switch {
@@ -57,7 +60,8 @@ func (d *Doctor) checkRepository(ctx context.Context, name config.RepoName, name
 func (d *Doctor) checkCharts(ctx context.Context, repo *source.Repository) {
 	name := repo.GitHub.Name
 	var err error
-	if repo.Git, err = d.Mirrors.Open(ctx, source.MirrorKey(repo.GitHub), repo.GitHub.Remote()); d.fail(Git, name, err) {
+	repo.Git, err = d.Job.Mirrors.Open(ctx, source.MirrorKey(repo.GitHub), repo.GitHub.Remote())
+	if d.fail(Git, name, err) {
 		return
 	}
 	defer repo.Git.Close()
@@ -66,17 +70,17 @@ func (d *Doctor) checkCharts(ctx context.Context, repo *source.Repository) {
 		return
 	}
 	before := len(d.Findings)
-	for _, err := range repo.Outcome.Errors {
+	for _, err := range repo.Problems {
 		d.fail(Configuration, name, err)
 	}
 	if len(repo.Config.Publish) == 0 {
 		d.find(Configuration, string(name), Warned, "it publishes nowhere; add a destination under publish")
 	}
-	publisher, upstreams := &publish.Publisher{Means: d.Means, Repo: repo}, &upstream.Set{App: d.GitHub, Home: repo.GitHub}
+	destinations, projects := d.Job.Destinations(repo), &upstream.Set{App: d.GitHub, Home: repo.GitHub}
 	var charts []string
 	for _, c := range repo.Charts {
 		if !d.fail(Configuration, name, c.Broken) && !d.fail(Configuration, name, repo.Graph.Circle(c.Name)) {
-			d.checkChart(ctx, c, publisher, upstreams)
+			d.checkChart(ctx, c, destinations, projects)
 			charts = append(charts, c.Name)
 		}
 	}
@@ -85,20 +89,20 @@ func (d *Doctor) checkCharts(ctx context.Context, repo *source.Repository) {
 	}
 }
 
-func (d *Doctor) checkChart(ctx context.Context, c *source.Chart, publisher *publish.Publisher, upstreams *upstream.Set) {
+func (d *Doctor) checkChart(ctx context.Context, c *source.Chart, destinations publish.Destinations, projects *upstream.Set) {
 	name := c.Repo.GitHub.Name
-	if p, err := c.Survey(ctx, name, upstreams); p == nil {
+	if selection, err := planner.Follow(ctx, c, projects); selection.Chart.Name == "" {
 		d.fail(Configuration, name, err)
 	} else {
 		d.fail(Consent, name, err)
 	}
 	// No destination has this version, so each says only whether it would take a new one.
-	previews, err := publisher.Preview(ctx, c, "0.0.0-doctor")
+	previews, err := destinations.Preview(ctx, destination.Version{Chart: c.Name, Version: "0.0.0-doctor"})
 	d.fail(Consent, name, err)
 	for i, preview := range previews {
 		switch {
-		case preview.Obstacle != "":
-			d.find(Consent, string(name), Failed, "%s", preview.Obstacle)
+		case preview.Refusal != "":
+			d.find(Consent, string(name), Failed, "%s", preview.Refusal)
 		case preview.Warning != "" && c.Repo.Config.Publish[i].Pages != nil:
 			d.find(Pages, string(name), Failed, "%s", preview.Warning)
 		case preview.Warning != "":

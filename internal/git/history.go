@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +36,36 @@ func (r *Repo) Log(ctx context.Context, since, tip OID, paths ...string) ([]Revi
 		revisions += "^" + string(since) + "\n"
 	}
 	return r.log(ctx, revisions, append([]string{"--"}, paths...))
+}
+
+// manyPaths is where git's time to match each entry of each tree against each path starts to show.
+const manyPaths = 16
+
+// FileLog is Log from the start for files, of which there may be thousands. Git's time grows with the number of paths
+// times the size of their directories, so it is asked for the few directories that hold them all, and the rest is dropped here.
+func (r *Repo) FileLog(ctx context.Context, tip OID, files []string) ([]Revision, error) {
+	paths, wanted := slices.Clone(files), map[string]bool{}
+	for _, file := range files {
+		wanted[file] = true
+	}
+	for len(paths) > manyPaths {
+		deepest := 0
+		for _, name := range paths {
+			deepest = max(deepest, strings.Count(name, "/"))
+		}
+		for i, name := range paths {
+			if strings.Count(name, "/") == deepest {
+				paths[i] = path.Dir(name)
+			}
+		}
+		slices.Sort(paths)
+		paths = slices.Compact(paths)
+	}
+	log, err := r.Log(ctx, "", tip, paths...)
+	for i := range log {
+		log[i].Changes = slices.DeleteFunc(log[i].Changes, func(change Change) bool { return !wanted[change.Path] })
+	}
+	return slices.DeleteFunc(log, func(entry Revision) bool { return len(entry.Changes) == 0 }), err
 }
 
 // Removals returns those of the commits that removed files, each with only its removals.

@@ -62,7 +62,8 @@ func (c *Checkout) Changed(ctx context.Context, since OID) ([]string, error) {
 // IsCut reports whether a shallow clone lacks what came before the commit.
 func (c *Checkout) IsCut(ctx context.Context, commit OID) bool {
 	file, _ := c.inWorkTree(ctx, "rev-parse", "--git-path", "shallow")
-	if file = strings.TrimSpace(file); !filepath.IsAbs(file) {
+	file = strings.TrimSpace(file)
+	if !filepath.IsAbs(file) {
 		file = filepath.Join(c.root, file)
 	}
 	boundary, _ := os.ReadFile(file)
@@ -72,4 +73,44 @@ func (c *Checkout) IsCut(ctx context.Context, commit OID) bool {
 	// Git also lists a first commit there, which has nothing before it.
 	cut, err := c.ReadCommit(ctx, commit)
 	return err != nil || len(cut.Parents) > 0
+}
+
+// Branch returns the branch that is checked out, or "" for a detached HEAD.
+func (c *Checkout) Branch(ctx context.Context) string {
+	return strings.TrimPrefix(c.Target(ctx, "HEAD"), "refs/heads/")
+}
+
+// Target returns the full name of the ref that a symbolic one points to, or "".
+func (c *Checkout) Target(ctx context.Context, ref string) string {
+	target, _ := c.run(ctx, call{args: []string{"symbolic-ref", "--quiet", ref}})
+	return strings.TrimSpace(string(target))
+}
+
+// Deepen is the advice for a clone that is too shallow.
+const Deepen = "run git fetch --unshallow, or set fetch-depth: 0 in the workflow"
+
+// IsEdited reports whether a file of the work tree differs from the last commit's, or is new or removed.
+func (c *Checkout) IsEdited(ctx context.Context, file string) (bool, error) {
+	status, err := c.inWorkTree(ctx, "status", "--porcelain", "--untracked-files=all", "--", file)
+	return status != "", err
+}
+
+// DefaultBranches returns the names under which the clone has its repository's default branch: the remote's, and then the local one.
+func (c *Checkout) DefaultBranches(ctx context.Context) (refs []string) {
+	names := []string{"main", "master"}
+	if name, known := strings.CutPrefix(c.Target(ctx, "refs/remotes/origin/HEAD"), "refs/remotes/origin/"); known {
+		names = []string{name}
+	}
+	for _, place := range [][2]string{{"refs/remotes/", "origin/"}, {"refs/heads/", ""}} {
+		if i := slices.IndexFunc(names, func(name string) bool { return c.Resolve(ctx, place[0]+place[1]+name) != "" }); i >= 0 {
+			refs = append(refs, place[1]+names[i])
+		}
+	}
+	return refs
+}
+
+// Paths returns those of a commit's files.
+func (c *Checkout) Paths(ctx context.Context, commit OID) ([]string, error) {
+	out, err := c.run(ctx, call{args: []string{"ls-tree", "-r", "-z", "--name-only", string(commit)}})
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }

@@ -204,6 +204,7 @@ type Commit struct {
 	ID, Tree    OID
 	Parents     []OID
 	AuthorEmail string
+	Message     string
 }
 
 // ReadCommit reads a commit that was fetched.
@@ -212,8 +213,8 @@ func (r *Repo) ReadCommit(ctx context.Context, id OID) (Commit, error) {
 	if err := r.copyObject(ctx, &data, id); err != nil {
 		return Commit{}, err
 	}
-	commit := Commit{ID: id}
-	header, _, _ := strings.Cut(data.String(), "\n\n")
+	header, message, _ := strings.Cut(data.String(), "\n\n")
+	commit := Commit{ID: id, Message: message}
 	for line := range strings.SplitSeq(header, "\n") {
 		switch key, value, _ := strings.Cut(line, " "); key {
 		case "tree":

@@ -16,14 +16,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/fault"
 )
 
 // OID is the name of a git object.
-type OID string
-
-// Short returns the abbreviation that people read.
-func (id OID) Short() string { return string(id[:min(len(id), 7)]) }
+type OID = forge.OID
 
 // Repo is a bare repository that holds what was fetched from one remote. It is
 // not safe for concurrent use.

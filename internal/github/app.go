@@ -176,13 +176,20 @@ func (a *App) botUser(ctx context.Context, client *gh.Client) (Bot, error) {
 	if err != nil {
 		return Bot{}, err
 	}
-	user, _, err := client.Users.Get(ctx, url.PathEscape(slug+"[bot]"))
+	if bot, err = a.findBot(ctx, client, slug+"[bot]"); err != nil {
+		return Bot{}, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.bot = bot
+	return bot, nil
+}
+
+func (a *App) findBot(ctx context.Context, client *gh.Client, login string) (Bot, error) {
+	user, _, err := client.Users.Get(ctx, url.PathEscape(login))
 	if err != nil {
 		return Bot{}, classify("find the App's user", err)
 	}
 	email := fmt.Sprintf("%d+%s@users.noreply.%s", user.GetID(), user.GetLogin(), a.Host())
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.bot = Bot{user.GetID(), git.Identity{Name: user.GetLogin(), Email: email}}
-	return a.bot, nil
+	return Bot{user.GetID(), git.Identity{Name: user.GetLogin(), Email: email}}, nil
 }

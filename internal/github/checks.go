@@ -9,18 +9,16 @@ import (
 
 	gh "github.com/google/go-github/v57/github"
 
+	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/git"
 )
 
-// Checks names the check runs and commit statuses that keep a commit from being merged.
-type Checks struct{ Running, Failing []string }
-
 // Checks reads both of GitHub's lists for a commit.
-func (r *Repo) Checks(ctx context.Context, commit git.OID) (Checks, error) {
-	var checks Checks
+func (r *Repo) Checks(ctx context.Context, commit git.OID) (forge.Checks, error) {
+	var checks forge.Checks
 	for page, err := range pages[gh.ListCheckRunsResults](ctx, r.read, "list check runs", r.path("commits/%s/check-runs", commit), nil) {
 		if err != nil {
-			return Checks{}, err
+			return forge.Checks{}, err
 		}
 		for _, run := range page.CheckRuns {
 			switch {
@@ -34,7 +32,7 @@ func (r *Repo) Checks(ctx context.Context, commit git.OID) (Checks, error) {
 	// The combined state says "pending" when there are no statuses at all, so each is read.
 	for page, err := range pages[gh.CombinedStatus](ctx, r.read, "list commit statuses", r.path("commits/%s/status", commit), nil) {
 		if err != nil {
-			return Checks{}, err
+			return forge.Checks{}, err
 		}
 		for _, status := range page.Statuses {
 			switch status.GetState() {
@@ -104,7 +102,7 @@ func (r *Repo) LastReport(ctx context.Context, commit git.OID, name string) (Rep
 // It adds a run, since an update would keep the old annotations.
 func (r *Repo) SetReport(ctx context.Context, commit git.OID, name string, report Report) error {
 	last, err := r.LastReport(ctx, commit, name)
-	if err != nil || last.Conclusion == report.Conclusion && last.Title == report.Title && SameText(last.Summary, report.Summary) {
+	if err != nil || last.Conclusion == report.Conclusion && last.Title == report.Title && forge.SameText(last.Summary, report.Summary) {
 		return err
 	}
 	output := &gh.CheckRunOutput{Title: &report.Title, Summary: &report.Summary}

@@ -10,6 +10,7 @@ import (
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/git"
 )
 
@@ -44,7 +45,7 @@ func (r *Repo) MergeMethods(ctx context.Context, branch string) ([]config.MergeM
 	}), nil
 }
 
-// ErrHeadMoved means that the pull request's head is no longer the commit that was to be merged.
+// ErrHeadMoved means that the pull request's head, or its base, is no longer the commit that was to be merged.
 var ErrHeadMoved = errors.New("the head of the pull request has moved")
 
 // Merge merges a pull request if its head is still the given commit. An empty message leaves it to GitHub.
@@ -58,8 +59,34 @@ func (r *Repo) Merge(ctx context.Context, number int, head git.OID, method confi
 	if errors.As(err, &refusal) && refusal.Status == http.StatusConflict {
 		return ErrHeadMoved
 	}
-	if refusal != nil && strings.Contains(strings.ToLower(refusal.Message), "merge queue") {
-		return r.enqueue(ctx, number, head, err)
+	if refusal != nil && refusal.says("merge queue") {
+		err = r.enqueue(ctx, number, head, err)
+	}
+	if errors.As(err, &refusal) && refusal.says("was modified") {
+		return ErrHeadMoved
 	}
 	return err
+}
+
+// MergeRefusal returns why GitHub refused a merge, if the error is such a refusal. GitHub tells the causes apart only in words.
+func MergeRefusal(err error) (_ forge.MergeRefusal, refused bool) {
+	refusal, refused := errors.AsType[*Refusal](err)
+	if !refused {
+		return forge.MergeRefusal{}, false
+	}
+	cause := forge.ByRule
+	switch {
+	case refusal.says("merge commits", "merges are not allowed", "rebased", "merge method", "linear"):
+		cause = forge.ByMethod
+	case refusal.says("review"):
+		cause = forge.ByReviews
+	case refusal.says("merge queue"):
+		cause = forge.ByQueue
+	}
+	return forge.MergeRefusal{Message: refusal.Message, Cause: cause, Unsettled: refusal.says("not mergeable", "expected")}, true
+}
+
+func (r *Refusal) says(phrases ...string) bool {
+	message := strings.ToLower(r.Message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }

@@ -9,37 +9,12 @@ import (
 
 	gh "github.com/google/go-github/v57/github"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/git"
 )
 
 // Pull is a pull request.
-type Pull struct {
-	Number           int
-	Title, Body, URL string
-	Labels           []string
-	// Ours is set if the App opened it from a branch of the repository itself.
-	Ours             bool
-	Open, Draft      bool
-	HeadRef, BaseRef string
-	Head             git.OID
-	// MergeCommit is the last commit that merging put on the base; it is empty until then.
-	MergeCommit              git.OID
-	Created, Updated, Closed time.Time
-
-	// Lists leave out the fields below; Repo.Pull has them.
-	MergedByApp bool
-	Behind      bool
-	Conflicts   bool
-}
-
-// Merged reports whether the pull request was merged.
-func (p Pull) Merged() bool { return p.MergeCommit != "" }
-
-// Change returns the pull request as evidence.
-func (p Pull) Change(name string) bump.Change {
-	return bump.Change{Name: name, Title: p.Title, URL: p.URL, Labels: p.Labels}
-}
+type Pull = forge.Pull
 
 func (r *Repo) pull(p *gh.PullRequest) Pull {
 	pull := Pull{

@@ -69,8 +69,8 @@ func (r *Repo) AppendToRelease(ctx context.Context, tag string, topic Topic, lin
 	if err := send(ctx, r.read, "read release "+tag, http.MethodGet, r.path("releases/tags/%s", escapeRef(tag)), nil, &release); err != nil {
 		return err
 	}
-	body := strings.TrimLeft(release.GetBody()+"\n\n"+topic.marker()+"\n"+line, "\n")
-	if strings.Contains(release.GetBody(), topic.marker()) || len(body) > maxReleaseBody {
+	body := strings.TrimLeft(release.GetBody()+"\n\n"+marker(topic)+"\n"+line, "\n")
+	if strings.Contains(release.GetBody(), marker(topic)) || len(body) > maxReleaseBody {
 		return nil
 	}
 	_, _, err := r.write.Repositories.EditRelease(ctx, r.owner, r.name, release.GetID(), &gh.RepositoryRelease{Body: &body})

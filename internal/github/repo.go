@@ -25,8 +25,10 @@ type Repo struct {
 	Fork          bool
 	Bot           Bot
 
-	app         *App
+	app *App
+	// Either access holds the App's tokens, or token is a user's. A public repository is read with neither.
 	access      *access
+	token       string
 	read, write *gh.Client
 	owner, name string
 }
@@ -85,23 +87,25 @@ func (r *Repo) Party() config.Party { return config.Party{Name: r.Name, ID: r.ID
 
 // Remote returns the repository's git remote.
 func (r *Repo) Remote() git.Remote {
-	return git.Remote{
-		URL:        r.app.web.JoinPath(string(r.Name) + ".git").String(),
-		Unattended: true,
-		Login: func(ctx context.Context, write bool) (string, string, error) {
-			token := r.access.read
-			if write {
-				token = r.access.write
-			}
-			value, err := token.get(ctx)
-			return "x-access-token", value, err
-		},
-		Refused: func() {
-			r.access.read.expire()
-			r.access.write.expire()
-			r.app.forget(r.Name)
-		},
+	remote := git.Remote{URL: r.app.web.JoinPath(string(r.Name) + ".git").String(), Unattended: true}
+	if r.access == nil {
+		remote.Login = func(context.Context, bool) (string, string, error) { return "x-access-token", r.token, nil }
+		return remote
 	}
+	remote.Login = func(ctx context.Context, write bool) (string, string, error) {
+		token := r.access.read
+		if write {
+			token = r.access.write
+		}
+		value, err := token.get(ctx)
+		return "x-access-token", value, err
+	}
+	remote.Refused = func() {
+		r.access.read.expire()
+		r.access.write.expire()
+		r.app.forget(r.Name)
+	}
+	return remote
 }
 
 // CommitURL returns where people see a commit.

@@ -3,12 +3,15 @@ package github
 import (
 	"context"
 	"errors"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/decide/forge"
 )
 
 // Thread is a pull request's comments as they were just read. The App's own
@@ -42,24 +45,38 @@ func comment(c *gh.IssueComment) approval.Comment {
 }
 
 // Topic tells the App's comments on one pull request apart. It is stored in the comment.
-type Topic string
+type Topic = forge.Topic
 
-func (t Topic) marker() string {
+func marker(t Topic) string {
 	return "<!-- chartwright:" + strings.NewReplacer("%", "%25", ">", "%3E", "--", "-%2D").Replace(string(t)) + " -->"
 }
 
 func (t *Thread) isOn(topic Topic) func(approval.Comment) bool {
 	return func(c approval.Comment) bool {
-		return c.Author.ID == t.repo.Bot.ID && strings.HasPrefix(c.Body, topic.marker())
+		return c.Author.ID == t.repo.Bot.ID && strings.HasPrefix(c.Body, marker(topic))
 	}
 }
 
 // Said reports whether the App has a comment on the topic.
 func (t *Thread) Said(topic Topic) bool { return slices.ContainsFunc(t.Comments, t.isOn(topic)) }
 
+// Topics returns the topic of each of the App's comments.
+func (t *Thread) Topics() map[Topic]bool {
+	topics := map[Topic]bool{}
+	for _, c := range t.Comments {
+		if match := markedTopic.FindStringSubmatch(c.Body); match != nil && c.Author.ID == t.repo.Bot.ID {
+			topic, _ := url.PathUnescape(match[1])
+			topics[Topic(topic)] = true
+		}
+	}
+	return topics
+}
+
+var markedTopic = regexp.MustCompile(`^<!-- chartwright:([^>]*) -->`)
+
 // Say makes text the App's one comment on the topic.
 func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {
-	r, body := t.repo, topic.marker()+"\n"+text
+	r, body := t.repo, marker(topic)+"\n"+text
 	i := slices.IndexFunc(t.Comments, t.isOn(topic))
 	switch {
 	case i < 0:
@@ -68,7 +85,7 @@ func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {
 			t.Comments = append(t.Comments, comment(created))
 		}
 		return classify("comment", err)
-	case !SameText(t.Comments[i].Body, body):
+	case !forge.SameText(t.Comments[i].Body, body):
 		if _, _, err := r.write.Issues.EditComment(ctx, r.owner, r.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
 			return classify("edit a comment", err)
 		}
@@ -124,10 +141,4 @@ func (t *Thread) React(ctx context.Context, c approval.Comment, reaction Reactio
 		return nil
 	}
 	return err
-}
-
-// SameText compares two texts as GitHub may have stored them: its editor writes CRLF and trims the ends.
-func SameText(a, b string) bool {
-	plain := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n")) }
-	return plain(a) == plain(b)
 }

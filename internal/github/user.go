@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	gh "github.com/google/go-github/v57/github"
+
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/fault"
 )
@@ -14,6 +16,7 @@ import (
 type User struct {
 	app    *App
 	secret string
+	bot    Bot
 }
 
 // NewUser makes no request. address is as Options.URL. With no secret, the user is the public.
@@ -23,13 +26,29 @@ func NewUser(address, secret string, now func() time.Time) (*User, error) {
 		return nil, err
 	}
 	app := &App{web: web, api: api, now: now, network: http.DefaultTransport, limits: map[int64]*rateLimit{}}
-	return &User{app, secret}, nil
+	return &User{app: app, secret: secret}, nil
 }
 
-// Open returns a repository under its present name. Its Bot is zero, and it has no
-// Remote: a user pushes with git's own settings.
+// Identity is who a token acts as. The token itself does not tell.
+type Identity struct {
+	// Login is that of its pull requests and comments, such as github-actions[bot].
+	Login string
+	// AppID is that of the App which its check runs belong to.
+	AppID int64
+}
+
+// ActAs makes the repositories that are opened from now on know an identity's work as their own.
+func (u *User) ActAs(ctx context.Context, identity Identity) (err error) {
+	u.app.id = identity.AppID
+	u.bot, err = u.app.findBot(ctx, u.client(), identity.Login)
+	return err
+}
+
+func (u *User) client() *gh.Client { return u.app.client(0, bearerTransport{u.secret, u.app.network}) }
+
+// Open returns a repository under its present name. Its Bot is zero, unless ActAs came first.
 func (u *User) Open(ctx context.Context, name config.RepoName) (*Repo, error) {
-	client := u.app.client(0, bearerTransport{u.secret, u.app.network})
+	client := u.client()
 	info, _, err := client.Repositories.Get(ctx, name.Owner(), name.Name())
 	switch err = classify("read "+string(name), err); {
 	case errors.Is(err, ErrNotFound) && u.secret == "":
@@ -43,8 +62,8 @@ func (u *User) Open(ctx context.Context, name config.RepoName) (*Repo, error) {
 	}
 	return &Repo{
 		ID: info.GetID(), Name: name, URL: info.GetHTMLURL(), DefaultBranch: info.GetDefaultBranch(),
-		Private: info.GetPrivate(), Archived: info.GetArchived(),
-		app: u.app, read: client, write: client, owner: name.Owner(), name: name.Name(),
+		Private: info.GetPrivate(), Archived: info.GetArchived(), Fork: info.GetFork(), Bot: u.bot,
+		app: u.app, token: u.secret, read: client, write: client, owner: name.Owner(), name: name.Name(),
 	}, nil
 }
 

@@ -63,6 +63,15 @@ func (s *Server) PersonalToken(login string) string {
 	return secret
 }
 
+// InstallationToken returns a new token of the App's installation on an account, which lasts an hour.
+func (s *Server) InstallationToken(owner string) string {
+	defer s.lock()()
+	secret := "ghs_" + rand.Text()
+	on := s.installationOf(owner)
+	s.tokens[secret] = &token{account: s.bot, installation: on, permissions: maps.Clone(on.permissions), expires: s.Now().Add(time.Hour)}
+	return secret
+}
+
 // ExpireTokens ends every installation token now, whatever its holder was told.
 func (s *Server) ExpireTokens() {
 	defer s.lock()()

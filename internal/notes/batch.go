@@ -63,13 +63,13 @@ func (b Batch) Body(used int) string {
 
 // sign marks a chart whose details need reading.
 func (p Proposal) sign() string {
-	var obstacles, warnings strings.Builder
+	var refusals, warnings strings.Builder
 	for _, d := range p.Destinations {
-		obstacles.WriteString(d.Obstacle)
+		refusals.WriteString(d.Refusal)
 		warnings.WriteString(d.Warning)
 	}
 	switch {
-	case p.Unpackable != "" || obstacles.Len() > 0 || len(p.Holds) > 0:
+	case p.Unpackable != "" || refusals.Len() > 0 || len(p.Holds) > 0:
 		return "❌"
 	case warnings.Len() > 0 || len(p.Warnings) > 0:
 		return "⚠️"

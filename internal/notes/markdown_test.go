@@ -68,7 +68,7 @@ func TestProposalStaysWithinGitHubsLimit(t *testing.T) {
 	for range 500 {
 		p.Evidence = append(p.Evidence, bump.Evidence{Detail: long, URL: "https://example.com"})
 		p.Skipped = append(p.Skipped, bump.Skip{Tag: long, Reason: long})
-		p.Destinations = append(p.Destinations, Destination{Name: long, Obstacle: long})
+		p.Destinations = append(p.Destinations, Destination{Name: long, Refusal: long})
 		p.Findings, p.NotChecked = append(p.Findings, long), append(p.NotChecked, long)
 		items := append(p.Changes.App, Item{Text: long}) //nolint:gocritic // one list serves every section
 		p.Changes = Changes{items, items, items, items, items}

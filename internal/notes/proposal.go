@@ -30,8 +30,8 @@ type Proposal struct {
 // Destination says beforehand whether a destination will take the release.
 type Destination struct {
 	Name string
-	// Obstacle is why it will not, which holds the merge.
-	Obstacle string
+	// Refusal is why it will not, which holds the merge.
+	Refusal string
 	// Warning is why users would not get the release all the same.
 	Warning string
 }
@@ -123,8 +123,8 @@ func destinationRows(destinations []Destination) []string {
 	rows := make([]string, len(destinations))
 	for i, d := range destinations {
 		switch {
-		case d.Obstacle != "":
-			rows[i] = fmt.Sprintf("❌ %s will not accept it:\n%s\n", Code(d.Name), Block("text", d.Obstacle))
+		case d.Refusal != "":
+			rows[i] = fmt.Sprintf("❌ %s will not accept it:\n%s\n", Code(d.Name), Block("text", d.Refusal))
 		case d.Warning != "":
 			rows[i] = fmt.Sprintf("⚠️ %s accepts it, but:\n%s\n", Code(d.Name), Block("text", d.Warning))
 		default:

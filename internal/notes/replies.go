@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/approval"
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
 )
 
 // NotAllowed answers a command from someone who may not approve.
@@ -73,15 +74,16 @@ func Held(reason string) string {
 }
 
 // MergeRefused relays GitHub's refusal, with the way out.
-func (c Commands) MergeRefused(message string) string {
+func (c Commands) MergeRefused(refusal forge.MergeRefusal) string {
 	advice := fmt.Sprintf("Meet that rule and comment %s, or merge with GitHub's button: the chart is published either way.", c.code("retry"))
-	switch lower := strings.ToLower(message); {
-	case strings.Contains(lower, "review"):
+	switch refusal.Cause {
+	case forge.ByRule, forge.ByMethod:
+	case forge.ByReviews:
 		advice = "The branch requires a review, which neither a comment nor the App can give. Please submit an approving review."
-	case strings.Contains(lower, "merge queue"):
+	case forge.ByQueue:
 		advice = "Add this pull request to the merge queue: the chart is published once it lands."
 	}
-	return fmt.Sprintf("Approved, but GitHub refused the merge:\n%s\n%s", Block("text", message), advice)
+	return fmt.Sprintf("Approved, but GitHub refused the merge:\n%s\n%s", Block("text", refusal.Message), advice)
 }
 
 // MergedDiffers asks for the approval of a merge that took in more than was approved.

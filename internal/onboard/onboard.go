@@ -17,7 +17,8 @@ import (
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/migrate"
 	"github.com/chartwright/chartwright/internal/notes"
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/upstream"
 )
 
@@ -119,7 +120,7 @@ func draftAt(ctx context.Context, repo *source.Repository, tip git.OID) (migrate
 
 // forecast says what the drafted configuration would do.
 func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OID, draft migrate.Draft) (offer notes.Offer, err error) {
-	trial := &source.Repository{GitHub: repo.GitHub, Git: repo.Git, Branch: repo.Branch, Log: repo.Log, Now: repo.Now}
+	trial := &source.Repository{GitHub: repo.GitHub, Git: repo.Git, Home: repo.Home, Branch: repo.Branch, Log: repo.Log, Now: repo.Now}
 	if trial.Config, err = config.Parse(config.Path, draft.Text); err != nil {
 		return offer, err
 	}
@@ -133,15 +134,15 @@ func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OI
 		if c.Broken != nil {
 			continue // the draft's notes name it
 		}
-		chart := notes.OfferedChart{Name: c.Name, Version: c.Settings[0].Version.String()}
-		p, err := c.Survey(ctx, repo.GitHub.Name, upstreams)
+		chart := notes.OfferedChart{Name: c.Name, Version: c.Version.String()}
+		selection, err := planner.Follow(ctx, c, upstreams)
 		switch {
 		case fault.IsFixable(err):
 			offer.Notes = append(offer.Notes, fmt.Sprintf("%s: %v", c.Dir, err))
 		case err != nil:
 			return offer, err
 		case c.App != nil:
-			target, _ := p.App.Target()
+			target, _ := selection.App.Target()
 			chart.App, chart.Newer = string(c.App.Repo), target.Tag
 		}
 		offer.Charts, names = append(offer.Charts, chart), append(names, c.Name)
@@ -171,16 +172,12 @@ func commit(ctx context.Context, repo *source.Repository, tip git.OID, text []by
 	}
 	move := hub.CreateBranch
 	if old != "" {
-		if err := repo.Git.FetchCommit(ctx, old); err != nil {
+		if _, own, err := source.OwnWork(ctx, hub, repo.Git, tip, old); err != nil {
 			return err
-		}
-		log, err := repo.Git.Log(ctx, tip, old)
-		if err != nil {
-			return err
-		}
-		if move = hub.ResetBranch; slices.ContainsFunc(log, func(r git.Revision) bool { return !hub.Bot.Made(r) }) {
+		} else if !own {
 			return fault.Fixable("branch %s holds someone's commits", Branch)
 		}
+		move = hub.ResetBranch
 	}
 	base, err := repo.Git.ReadCommit(ctx, tip)
 	if err != nil {

@@ -13,13 +13,13 @@ type Report struct {
 	Repository config.Party
 	// Branches has the Key.Branch of each release branch, and whether all its charts were seen. Other branches' charts are gone.
 	Branches map[string]bool
-	Charts   map[Key]*Sighting
+	Charts   map[Key]*ChartReport
 	// Invalid is the error of a configuration that stops every chart.
 	Invalid error
 }
 
-// Sighting is what one look saw of a chart.
-type Sighting struct {
+// ChartReport is what one look saw of a chart.
+type ChartReport struct {
 	// Versions holds the latest that the branch has set, newest first.
 	Versions []string
 	Releases map[string]*Release
@@ -32,7 +32,7 @@ type Sighting struct {
 }
 
 // Release returns a version's timeline, to be filled in.
-func (s *Sighting) Release(version string) *Release {
+func (s *ChartReport) Release(version string) *Release {
 	if s.Releases == nil {
 		s.Releases = map[string]*Release{}
 	}
@@ -55,15 +55,15 @@ func (r Report) Apply(known map[Key]History) map[Key]History {
 		h.Repository = r.Repository.Name
 		charts[key] = h
 	}
-	for key, sighting := range r.Charts {
-		h := sighting.apply(known[key])
+	for key, seen := range r.Charts {
+		h := seen.apply(known[key])
 		h.Repository, h.Key = r.Repository.Name, key
 		charts[key] = h
 	}
 	return charts
 }
 
-func (s *Sighting) apply(old History) History {
+func (s *ChartReport) apply(old History) History {
 	h := History{Chart: old.Chart, Releases: []Release{}}
 	if len(s.Versions) > 0 {
 		h.Version = s.Versions[0]

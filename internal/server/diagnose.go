@@ -25,7 +25,7 @@ func Diagnose(ctx context.Context, o Options, polls bool, repos []config.RepoNam
 	if s.mirrors, err = newMirrors(o); err != nil {
 		return nil, err
 	}
-	d := &doctor.Doctor{Means: s.looker(o).Means, Polls: polls}
+	d := &doctor.Doctor{GitHub: s.app, Job: s.job(), Polls: polls}
 	d.Run(ctx, repos)
 	return d, ctx.Err()
 }

@@ -56,7 +56,8 @@ func (s *Service) TidyMirrors(ctx context.Context) error {
 			return err == nil && slices.Contains(missing, id)
 		},
 	})
-	if s.metrics.mirrorBytes.Set(float64(size)); err != nil {
+	s.metrics.mirrorBytes.Set(float64(size))
+	if err != nil {
 		return err
 	}
 	return unknown

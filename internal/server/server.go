@@ -99,7 +99,7 @@ func Start(ctx context.Context, o Options) (_ *Service, err error) {
 		}
 	}
 	s.Queue, err = worker.Start(ctx, worker.Options{
-		Store: s.store, Look: s.looker(o).Look, Repositories: s.app.Repositories,
+		Store: s.store, Look: s.looker().Look, Repositories: s.app.Repositories,
 		Resync: o.Resync, Workers: o.Workers, Lease: o.Lease, Observe: s.metrics.ended, Log: o.Log,
 	})
 	if err != nil {
@@ -127,7 +127,8 @@ func (s *Service) retry(ctx context.Context, repo config.RepoName) error {
 // connect makes the App. GitHub being down is no reason not to start: deliveries can be stored meanwhile.
 func (s *Service) connect(ctx context.Context) (err error) {
 	o := s.options.GitHub
-	if o.TLS = s.options.Network.Authorities.TLS(); s.options.PaceWrites {
+	o.TLS = s.options.Network.Authorities.TLS()
+	if s.options.PaceWrites {
 		o.Pace = s.reserveWrite
 	}
 	if s.app, err = github.NewApp(o); err != nil {

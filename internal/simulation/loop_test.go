@@ -19,10 +19,9 @@ import (
 	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/inspect"
 	"github.com/chartwright/chartwright/internal/netguard"
-	"github.com/chartwright/chartwright/internal/proposal"
-	"github.com/chartwright/chartwright/internal/publish"
+	"github.com/chartwright/chartwright/internal/release"
+	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/render"
 	"github.com/chartwright/chartwright/internal/store"
 	"github.com/chartwright/chartwright/internal/worker"
@@ -62,7 +61,10 @@ type loop struct {
 	w      *world
 	ctx    context.Context
 	cancel context.CancelFunc
-	looker worker.Looker
+	app    *github.App
+	store  *store.Store
+	sites  *http.Client
+	looker *worker.Looker
 	marks  []worker.Visit
 	// retries holds when each look that failed is due again.
 	retries map[config.RepoName]time.Time
@@ -70,11 +72,11 @@ type loop struct {
 
 func (l *loop) start() {
 	l.ctx, l.cancel = context.WithCancel(l.w.ctx)
-	app := must(github.NewApp(l.w.gitHubOptions()))
-	l.looker = worker.Looker{Now: l.w.sim.Now, Checked: proposal.NewChecked(), Recall: worker.NewRecall(), Means: publish.Means{
-		GitHub: app, Store: must(store.Open(l.ctx, store.Options{Dir: l.w.dataDir()})), Mirrors: git.NewCache(filepath.Join(l.w.dataDir(), "git")),
-		Inspector: inspector, HTTP: netguard.Policy{AllowHosts: []string{app.Host()}}.Client(), Memory: publish.NewMemory(),
-	}}
+	l.app, l.store = must(github.NewApp(l.w.gitHubOptions())), must(store.Open(l.ctx, store.Options{Dir: l.w.dataDir()}))
+	l.sites = netguard.Policy{AllowHosts: []string{l.app.Host()}}.Client()
+	l.looker = worker.NewLooker(release.Job{
+		Repos: l.app, Mirrors: git.NewCache(filepath.Join(l.w.dataDir(), "git")), Inspector: inspector, HTTP: l.sites, Cache: release.NewCache(), Now: l.w.sim.Now,
+	}, l.store, nil)
 	l.marks, l.retries = nil, map[config.RepoName]time.Time{}
 	l.resync()
 }
@@ -83,9 +85,9 @@ func (l *loop) abort() { l.cancel() }
 
 func (l *loop) stop() {
 	l.cancel()
-	l.looker.GitHub.Close()
-	l.looker.HTTP.CloseIdleConnections()
-	check(l.looker.Store.Close())
+	l.app.Close()
+	l.sites.CloseIdleConnections()
+	check(l.store.Close())
 }
 
 func (l *loop) webhookURL() string { return "/" }
@@ -104,7 +106,7 @@ func (l *loop) keep(ctx context.Context, d webhooks.Delivery) error {
 		if l.mark(name); !d.Watched {
 			continue
 		}
-		err := l.looker.Store.Update(ctx, func(tx store.Tx) error {
+		err := l.store.Update(ctx, func(tx store.Tx) error {
 			watchers, err := tx.Watchers(ctx, []config.RepoName{config.RepoName(name)})
 			for _, watcher := range slices.Sorted(slices.Values(watchers[name])) {
 				l.add(watcher, false)
@@ -120,7 +122,7 @@ func (l *loop) keep(ctx context.Context, d webhooks.Delivery) error {
 
 func (l *loop) resync() {
 	// A listing that fails is made up for by the next resync.
-	repos, _ := l.looker.GitHub.Repositories(l.ctx)
+	repos, _ := l.app.Repositories(l.ctx)
 	for _, repo := range repos {
 		l.add(repo.Name, true)
 	}
@@ -175,8 +177,12 @@ func (l *loop) look(visit worker.Visit) {
 		full := slices.ContainsFunc(w.sim.Requests()[before:], func(r githubsim.Request) bool {
 			return strings.HasSuffix(r.Path, "/acme/app/contents/"+configFile)
 		})
-		if visit.Routine && repo == "acme/app" && !full && len(outcome.Errors) == 0 {
+		if visit.Routine && repo == "acme/app" && !full && len(outcome.Errors)+len(outcome.Retries()) == 0 {
 			w.did(rested)
+		}
+		for _, h := range outcome.Retries() {
+			w.tell("    the look at %s waits: %.200q", repo, volatile.ReplaceAllString(h.Detail, "…"))
+			l.retries[repo] = w.sim.Now().Add(max(h.Retry, patience))
 		}
 		for _, err := range outcome.Errors {
 			wait, passing := fault.RetryAfter(err)

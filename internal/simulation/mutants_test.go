@@ -23,10 +23,10 @@ type mutant struct{ promise, name, file, guard, without string }
 var mutants = []mutant{
 	{"P1", "contents are not compared", "destination/update.go", "return outcome, MustMatch(published, item.Archive)", "return outcome, MustMatch(published, published)"},
 	{"P2", "the push is forced", "git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
-	{"P3", "the site is not awaited", "publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
+	{"P3", "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
 	{"P4", "anyone may approve", "approval/approval.go", "if !in.Allowed[vote.By.ID] {", "if false {"},
-	{"P4", "a merged chart is not compared", "proposal/merged.go", "return c.Same(ctx, pull.Head, release.Commit)", "return true, nil"},
-	{"P5", "consent is not asked", "publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
+	{"P4", "a merged chart is not compared", "release/publish/approval.go", "return c.Same(ctx, pull.Head, release.Commit)", "return true, nil"},
+	{"P5", "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
 	{"P6", "the pulse is not taken", "worker/pulse.go", " && last.pulse.Unchanged(ctx)", ""},
 }
 
@@ -73,7 +73,7 @@ func (m mutant) hunt(t *testing.T) {
 	check(os.WriteFile(overlay, must(json.Marshal(map[string]files{"Replace": {file: copied}})), 0o600))
 
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-failfast", "-parallel=1", "-run=^TestSeeds$", ".")
-	cmd.Env = append(os.Environ(), fmt.Sprint(seedsVariable, "=", mutantSeeds))
+	cmd.Env = append(os.Environ(), fmt.Sprint(testenv.SeedsVariable, "=", mutantSeeds))
 	out, err := cmd.CombinedOutput()
 	if err == nil {
 		t.Fatalf("it survived %d seeds", mutantSeeds)

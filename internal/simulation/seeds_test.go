@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -17,7 +16,6 @@ import (
 )
 
 const (
-	seedsVariable = "CHARTWRIGHT_TEST_SEEDS"
 	// manySeeds is the length of a run in which every kind of event must occur.
 	manySeeds = 100
 )
@@ -28,22 +26,8 @@ func TestMain(m *testing.M) {
 	os.Exit(testenv.Run(m))
 }
 
-func seedRange(t *testing.T) (first, last int) {
-	text := cmp.Or(os.Getenv(seedsVariable), "10")
-	from, to, isRange := strings.Cut(text, "-")
-	if !isRange {
-		from, to = "1", from
-	}
-	first, badFirst := strconv.Atoi(from)
-	last, badLast := strconv.Atoi(to)
-	if badFirst != nil || badLast != nil || first > last {
-		t.Fatalf("%s is %q; give a count, such as 100, or a range, such as 101-200", seedsVariable, text)
-	}
-	return first, last
-}
-
 func TestSeeds(t *testing.T) {
-	first, last := seedRange(t)
+	first, last := testenv.Seeds(t, 10)
 	var (
 		seeds   = make(chan int)
 		workers sync.WaitGroup
@@ -102,5 +86,5 @@ type record struct {
 
 func (r record) String() string {
 	return fmt.Sprintf("seed %d\n%s\n\nThe story:\n%s\n\nRun it alone:\n%s=%[1]d-%[1]d go test -v -run TestSeeds ./internal/simulation",
-		r.seed, strings.Join(r.problems, "\n"), strings.Join(r.story, "\n"), seedsVariable)
+		r.seed, strings.Join(r.problems, "\n"), strings.Join(r.story, "\n"), testenv.SeedsVariable)
 }

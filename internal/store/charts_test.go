@@ -34,12 +34,12 @@ func TestChartsAreWrittenOnChangeAndDroppedWhenGone(t *testing.T) {
 				t.Fatalf("%+v gives %v of %d, %v; want %d", filter, charts, total, err, count)
 			}
 		}
-		seen := &progress.Sighting{Proposing: progress.Waiting{For: progress.Approval}}
+		seen := &progress.ChartReport{Proposing: progress.Waiting{For: progress.Approval}}
 		for i := 30; i > 0; i-- {
 			seen.Versions = append(seen.Versions, fmt.Sprint("1.0.", i))
 			seen.Release(fmt.Sprint("1.0.", i)).Destinations = []progress.Destination{{Name: "site", Served: progress.Time(time.Now()), Yanked: i == 30}}
 		}
-		report := progress.Report{Repository: repo, Branches: map[string]bool{"": true, "1.x": true}, Charts: map[progress.Key]*progress.Sighting{web: seen, old: {}}}
+		report := progress.Report{Repository: repo, Branches: map[string]bool{"": true, "1.x": true}, Charts: map[progress.Key]*progress.ChartReport{web: seen, old: {}}}
 		cutShort := progress.Report{Repository: repo, Branches: map[string]bool{"": false, "1.x": false}}
 		for _, r := range []progress.Report{report, report, cutShort} {
 			must(t, s.Record(ctx, r))

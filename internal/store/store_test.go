@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
@@ -46,7 +47,10 @@ func at(t *testing.T, s *Store, after time.Duration, change func(context.Context
 	}))
 }
 
-var sample = Release{ReleaseKey{1 << 40, "pages", "it's", "abc"}, "1.0.0", Announced, "digest", time.Unix(100, 0)}
+var sample = shipment.Record{
+	Key:     shipment.Key{Repository: 1 << 40, Destination: "pages", Chart: "it's", Commit: "abc"},
+	Version: "1.0.0", Stage: shipment.Announced, Digest: "digest", Updated: time.Unix(100, 0),
+}
 
 func TestReopening(t *testing.T) {
 	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
@@ -59,7 +63,7 @@ func TestReopening(t *testing.T) {
 		must(t, first.Close())
 
 		second := open(t, o)
-		if got, err := second.Releases(ctx, sample.Repository, "pages"); got[sample.ReleaseKey] != sample {
+		if got, err := second.Releases(ctx, sample.Repository, "pages"); got[sample.Key] != sample {
 			t.Errorf("after reopening: %v, %v", got, err)
 		}
 		_, err := second.db.ExecContext(ctx, `INSERT INTO chartwright_migrations (version) VALUES (999)`)
@@ -85,7 +89,7 @@ func TestDatabaseOfTheFirstMigrationOpensWhole(t *testing.T) {
 	must(t, errors.Join(err, db.Close()))
 
 	s := open(t, Options{Dir: dir})
-	if got, err := s.Releases(ctx, sample.Repository, "pages"); got[sample.ReleaseKey] != sample {
+	if got, err := s.Releases(ctx, sample.Repository, "pages"); got[sample.Key] != sample {
 		t.Errorf("the releases are %v, %v", got, err)
 	}
 	at(t, s, 0, func(ctx context.Context, tx Tx) error {
@@ -185,9 +189,9 @@ func TestReleaseIsTimedFromItsPackaging(t *testing.T) {
 		var took []time.Duration
 		s := open(t, Options{URL: url, Announced: func(d time.Duration) { took = append(took, d) }})
 		// It is found announced, restored with a second attempt, and found again.
-		for second, state := range []ReleaseState{Announced, Packaged, Pushed, Packaged, Pushed, Announced, Announced} {
+		for second, state := range []shipment.Stage{shipment.Announced, shipment.Packaged, shipment.Pushed, shipment.Packaged, shipment.Pushed, shipment.Announced, shipment.Announced} {
 			release := sample
-			release.State, release.Updated = state, time.Unix(int64(100+second), 0)
+			release.Stage, release.Updated = state, time.Unix(int64(100+second), 0)
 			must(t, s.SetRelease(t.Context(), release))
 		}
 		if !slices.Equal(took, []time.Duration{4 * time.Second}) {

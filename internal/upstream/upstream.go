@@ -13,9 +13,14 @@ import (
 	"github.com/chartwright/chartwright/internal/github"
 )
 
+// Opener opens repositories under one identity: the App's, or a token's.
+type Opener interface {
+	Open(ctx context.Context, name config.RepoName) (*github.Repo, error)
+}
+
 // Set opens each project once in a look.
 type Set struct {
-	App  *github.App
+	App  Opener
 	Home *github.Repo
 	// As takes the place of both for a person, who reads with their own rights and needs no consent.
 	As func(context.Context, config.RepoName) (*github.Repo, error)

@@ -3,20 +3,12 @@ package upstream
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/bump"
 	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/plan"
+	"github.com/chartwright/chartwright/internal/decide/plan"
 )
-
-// Releases implements plan.Releaser.
-func (s *Set) Releases(ctx context.Context, of plan.Feed) ([]bump.Release, error) {
-	project, err := s.Open(ctx, of.Repo)
-	if err != nil {
-		return nil, err
-	}
-	return project.Versions(ctx, of)
-}
 
 // Versions returns the releases, or the tags if they are asked for or no release is a version.
 func (p *Project) Versions(ctx context.Context, of plan.Feed) ([]bump.Release, error) {
@@ -33,7 +25,8 @@ func (p *Project) Versions(ctx context.Context, of plan.Feed) ([]bump.Release, e
 		if err != nil {
 			return nil, err
 		}
-		if versions = append(versions, tags...); len(p.releases) == 0 && from == "" {
+		versions = append(versions, tags...)
+		if len(p.releases) == 0 && from == "" {
 			p.Unwatch(ctx, "releases") // a first release brings a tag
 		}
 	}
@@ -60,7 +53,7 @@ func (p *Project) read(ctx context.Context, into *[]bump.Release, list func(cont
 const maxDated = 20
 
 // tagged returns the tags that are versions. A date costs a request, so tags get one only where a minimum
-// age or a refusal asks for it, from the highest down to one that is followed.
+// age, a refusal or a look at the past asks for it, from the highest down to one that is followed.
 func (p *Project) tagged(ctx context.Context, of plan.Feed) (tags []bump.Release, err error) {
 	if err := p.read(p.Watch(ctx, "tags"), &p.tags, p.Tags); err != nil {
 		return nil, err
@@ -74,12 +67,16 @@ func (p *Project) tagged(ctx context.Context, of plan.Feed) (tags []bump.Release
 		follows := func(tag bump.Release) bool {
 			return len(track.Select(of.Current, []bump.Release{tag}, of.Refusals).Range) > 0
 		}
-		if !found || track.MinAge == 0 && (follows(highest) || dated >= maxDated) {
+		if !found || track.MinAge == 0 && !track.Past && (follows(highest) || dated >= maxDated) {
 			return tags, nil
 		}
 		isIt := func(r bump.Release) bool { return r.Tag == highest.Tag }
 		tag := &tags[slices.IndexFunc(tags, isIt)]
-		if tag.Published = track.Now; dated < maxDated {
+		tag.Published = track.Now
+		if track.Past {
+			tag.Published = track.Now.Add(time.Second) // one that gets no date may have come later
+		}
+		if dated < maxDated {
 			if tag.Published, err = p.TagDate(ctx, tag.Tag); err != nil || follows(*tag) {
 				return tags, err
 			}

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/source"
 	"github.com/chartwright/chartwright/internal/store"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
@@ -62,15 +62,15 @@ func TestRetriesOfOneOwnerLeaveAWorkerForOthers(t *testing.T) {
 	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
 		var failed sync.Map
 		looks := make(heldLooks)
-		failOnce := func(ctx context.Context, visit Visit) source.Outcome {
+		failOnce := func(ctx context.Context, visit Visit) result.Result {
 			if visit.Routine {
-				return source.Outcome{}
+				return result.Result{}
 			}
 			_, retried := failed.LoadOrStore(visit.Repository, true)
 			if retried || visit.Repository == "quiet/r0" {
 				return looks.look(ctx, visit)
 			}
-			return source.Outcome{Errors: []error{fault.Passing(errors.New("limit"), 0)}}
+			return result.Result{Errors: []error{fault.Passing(errors.New("limit"), 0)}}
 		}
 		q := startReplica(t, url, Options{Workers: 3, Look: failOnce, Repositories: listing("busy/r0", "quiet/r0")})
 		must(t, q.Idle(t.Context()))
@@ -87,8 +87,8 @@ func TestRetriesOfOneOwnerLeaveAWorkerForOthers(t *testing.T) {
 func TestNextTryOfAMaintainersErrorIsTheNextResync(t *testing.T) {
 	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
 		earliest := time.Now().Add(time.Hour - time.Minute)
-		fail := func(context.Context, Visit) source.Outcome {
-			return source.Outcome{Errors: []error{fault.Fixable("bad file")}}
+		fail := func(context.Context, Visit) result.Result {
+			return result.Result{Errors: []error{fault.Fixable("bad file")}}
 		}
 		q := startReplica(t, url, Options{Workers: 1, Look: fail, Repositories: listing("acme/app"), Resync: time.Hour})
 		must(t, q.Idle(t.Context()))

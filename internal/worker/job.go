@@ -11,8 +11,8 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/source"
 	"github.com/chartwright/chartwright/internal/store"
 )
 
@@ -106,10 +106,10 @@ func (q *Queue) look(ctx context.Context, mark *store.Mark, repeated bool) (next
 }
 
 // guardedLook turns a panic into an error, so that it is retried like any failure of ours.
-func (q *Queue) guardedLook(ctx context.Context, visit Visit) (outcome source.Outcome) {
+func (q *Queue) guardedLook(ctx context.Context, visit Visit) (outcome result.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = source.Outcome{Errors: []error{fmt.Errorf("panic: %v\n%s", cause, debug.Stack())}}
+			outcome = result.Result{Errors: []error{fmt.Errorf("panic: %v\n%s", cause, debug.Stack())}}
 		}
 	}()
 	if visit.Repository != everything {
@@ -122,7 +122,17 @@ func (q *Queue) guardedLook(ctx context.Context, visit Visit) (outcome source.Ou
 }
 
 // logOutcome logs each error by whose it is, and returns how soon another look can help.
-func logOutcome(log logrus.FieldLogger, outcome source.Outcome) (result Result, wait time.Duration) {
+func logOutcome(log logrus.FieldLogger, outcome result.Result) (ended Result, wait time.Duration) {
+	count := func(this Result, after time.Duration) {
+		if this >= Passing && (ended < Passing || after < wait) {
+			wait = after
+		}
+		ended = max(ended, this)
+	}
+	for _, h := range outcome.Retries() {
+		log.WithField(logrus.ErrorKey, h.Detail).Info("will look again")
+		count(Passing, h.Retry)
+	}
 	for _, err := range outcome.Errors {
 		after, passing := fault.RetryAfter(err)
 		this := Passing
@@ -138,10 +148,7 @@ func logOutcome(log logrus.FieldLogger, outcome source.Outcome) (result Result, 
 			log.WithError(err).Error("look failed")
 			this = Failed
 		}
-		if this >= Passing && (result < Passing || after < wait) {
-			wait = after
-		}
-		result = max(result, this)
+		count(this, after)
 	}
-	return result, wait
+	return ended, wait
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/store"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
@@ -33,7 +33,7 @@ func TestRiverRepeatsALookWhoseEndWasNotRecorded(t *testing.T) {
 		first := receive(t, looks)
 
 		execute(t, q.Store, `ALTER TABLE marks RENAME TO hidden`)
-		first.end <- source.Outcome{}
+		first.end <- result.Result{}
 		receive(t, failed)
 		execute(t, q.Store, `ALTER TABLE hidden RENAME TO marks`)
 
@@ -41,7 +41,7 @@ func TestRiverRepeatsALookWhoseEndWasNotRecorded(t *testing.T) {
 		if !first.Routine || second.Routine {
 			t.Errorf("Routine is %v, and then %v", first.Routine, second.Routine)
 		}
-		second.end <- source.Outcome{}
+		second.end <- result.Result{}
 		must(t, q.Idle(t.Context()))
 	})
 }
@@ -103,7 +103,7 @@ func TestQueueOfTheFirstReleaseCarriesOn(t *testing.T) {
 		for range 4 {
 			look := receive(t, looks)
 			seen = append(seen, look.Repository)
-			look.end <- source.Outcome{}
+			look.end <- result.Result{}
 		}
 		slices.Sort(seen)
 		if !slices.Equal(seen, []config.RepoName{"acme/backoff", "acme/killed", "acme/listed", "acme/pending"}) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
 
@@ -57,12 +57,12 @@ func TestPostgresRestartLosesNoLook(t *testing.T) {
 	notify(t, q, "acme/app")
 
 	server.Stop()
-	look.end <- source.Outcome{}
+	look.end <- result.Result{}
 	if q.RequestResync(t.Context()) == nil || q.Store.Ping(t.Context()) == nil {
 		t.Error("a database that is down gave no error")
 	}
 	must(t, server.Start())
-	receive(t, looks).end <- source.Outcome{}
+	receive(t, looks).end <- result.Result{}
 	notify(t, q, "acme/other")
 	for receive(t, looks).Repository != "acme/other" {
 		t.Log("a look was repeated")

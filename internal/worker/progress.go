@@ -7,8 +7,8 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/progress"
-	"github.com/chartwright/chartwright/internal/source"
 )
 
 const (
@@ -22,20 +22,21 @@ func forRecording(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 }
 
-// record stores what a look saw of its charts. No release needs that, so a failure only asks the next resync for a full look.
-func (l Looker) record(ctx context.Context, log logrus.FieldLogger, outcome *source.Outcome) {
-	if outcome.Progress.Repository.ID == 0 {
-		return
+// record stores what a look saw of its charts, and reports whether that worked.
+func (l *Looker) record(ctx context.Context, log logrus.FieldLogger, r result.Result) bool {
+	if r.Repository.ID == 0 {
+		return true
 	}
 	ctx, cancel := forRecording(ctx)
 	defer cancel()
-	if err := l.Store.Record(ctx, outcome.Progress); err != nil {
+	err := l.store.Record(ctx, r.Progress())
+	if err != nil {
 		log.WithError(err).Warn(notRecorded)
-		outcome.WakeBy(l.Now())
 	}
+	return err == nil
 }
 
-func (q *Queue) recordFailure(ctx context.Context, log logrus.FieldLogger, repo config.RepoName, outcome source.Outcome) {
+func (q *Queue) recordFailure(ctx context.Context, log logrus.FieldLogger, repo config.RepoName, outcome result.Result) {
 	if repo == everything || outcome.PassedOver {
 		return
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/chartwright/chartwright/internal/config"
 	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/source"
 )
 
 // restFor bounds how long a change goes unseen if no pulse shows it and its delivery is
@@ -20,26 +19,24 @@ type rest struct {
 	until time.Time
 }
 
-// still reports whether a resync can pass the repository over.
-func (r *Recall) still(ctx context.Context, visit Visit, now time.Time) bool {
-	last, known := r.rests.Get(visit.Repository.Key())
-	if known && visit.Routine && now.Before(last.until) && last.pulse.Unchanged(ctx) {
+// stillRests reports whether a resync can pass the repository over.
+func (l *Looker) stillRests(ctx context.Context, visit Visit) bool {
+	last, known := l.rests.Get(visit.Repository.Key())
+	if known && visit.Routine && l.job.Now().Before(last.until) && last.pulse.Unchanged(ctx) {
 		return true
 	}
-	r.rests.Remove(visit.Repository.Key())
+	l.rests.Remove(visit.Repository.Key())
 	return false
 }
 
-func (r *Recall) note(repo config.RepoName, pulse *github.Pulse, outcome source.Outcome, now time.Time) {
-	if len(outcome.Errors) > 0 || outcome.Again {
-		return
-	}
+// letRest lets resyncs pass a repository over until its pulse changes, or until wake if that is set.
+func (l *Looker) letRest(repo config.RepoName, pulse *github.Pulse, wake time.Time) {
 	// Repositories that were looked at together are not all due together again.
 	spread := fnv.New32a()
 	spread.Write([]byte(repo.Key()))
-	until := now.Add(restFor/2 + restFor/2/256*time.Duration(spread.Sum32()%256))
-	if !outcome.Wake.IsZero() && outcome.Wake.Before(until) {
-		until = outcome.Wake
+	until := l.job.Now().Add(restFor/2 + restFor/2/256*time.Duration(spread.Sum32()%256))
+	if !wake.IsZero() && wake.Before(until) {
+		until = wake
 	}
-	r.rests.Add(repo.Key(), rest{pulse, until})
+	l.rests.Add(repo.Key(), rest{pulse, until})
 }

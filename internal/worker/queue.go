@@ -31,7 +31,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/source"
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/store"
 )
 
@@ -39,7 +39,7 @@ import (
 type Options struct {
 	Store *store.Store
 	// Look reconciles one repository.
-	Look func(context.Context, Visit) source.Outcome
+	Look func(context.Context, Visit) result.Result
 	// Repositories lists what a resync looks at. Some may come beside an error.
 	Repositories func(context.Context) ([]config.Party, error)
 	Resync       time.Duration

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/source"
 	"github.com/chartwright/chartwright/internal/store"
 	"github.com/chartwright/chartwright/internal/testenv"
 )
@@ -79,13 +79,13 @@ func many(owner string, count int) (names []config.RepoName) {
 type heldLook struct {
 	Visit
 	cancelled <-chan struct{}
-	end       chan source.Outcome
+	end       chan result.Result
 }
 
 type heldLooks chan heldLook
 
-func (h heldLooks) look(ctx context.Context, visit Visit) source.Outcome {
-	look := heldLook{visit, ctx.Done(), make(chan source.Outcome, 1)}
+func (h heldLooks) look(ctx context.Context, visit Visit) result.Result {
+	look := heldLook{visit, ctx.Done(), make(chan result.Result, 1)}
 	select {
 	case h <- look:
 	case <-ctx.Done():
@@ -94,7 +94,7 @@ func (h heldLooks) look(ctx context.Context, visit Visit) source.Outcome {
 	case outcome := <-look.end:
 		return outcome
 	case <-ctx.Done():
-		return source.Outcome{}
+		return result.Result{}
 	}
 }
 
@@ -118,16 +118,16 @@ func TestRacingDeliveriesAreAllSeenByOneLookAtATime(t *testing.T) {
 		repos := many("acme", 3)
 		var sent, seen [3]atomic.Int64
 		var busy [3]sync.Mutex
-		o := Options{Workers: 3, Look: func(_ context.Context, visit Visit) source.Outcome {
+		o := Options{Workers: 3, Look: func(_ context.Context, visit Visit) result.Result {
 			i := slices.Index(repos, visit.Repository)
 			if !busy[i].TryLock() {
 				t.Errorf("two looks at %s", visit.Repository)
-				return source.Outcome{}
+				return result.Result{}
 			}
 			defer busy[i].Unlock()
 			seen[i].Store(sent[i].Load())
 			time.Sleep(time.Millisecond)
-			return source.Outcome{}
+			return result.Result{}
 		}}
 		replicas := []*Queue{startReplica(t, url, o)}
 		for url != "" && len(replicas) < 3 {
@@ -171,11 +171,11 @@ func TestWhatFollowsALook(t *testing.T) {
 		}
 		look := next("the first resync", true)
 		notify(t, q, "Acme/App")
-		look.end <- source.Outcome{}
-		next("a delivery during a look", false).end <- source.Outcome{Again: true}
-		next("a look that asked for another", false).end <- source.Outcome{Errors: []error{fault.Passing(errors.New("limit"), time.Hour)}}
+		look.end <- result.Result{}
+		next("a delivery during a look", false).end <- result.Result{Again: true}
+		next("a look that asked for another", false).end <- result.Result{Errors: []error{fault.Passing(errors.New("limit"), time.Hour)}}
 		must(t, errors.Join(q.Idle(t.Context()), q.ResyncNow(t.Context())))
-		next("a resync during a backoff", false).end <- source.Outcome{Errors: []error{fault.Fixable("bad file")}}
+		next("a resync during a backoff", false).end <- result.Result{Errors: []error{fault.Fixable("bad file")}}
 		must(t, errors.Join(q.Idle(t.Context()), q.ResyncNow(t.Context())))
 		next("a resync after a maintainer's error", true)
 	})
@@ -186,7 +186,7 @@ func TestResyncRecurs(t *testing.T) {
 		looks := make(heldLooks)
 		startReplica(t, url, Options{Workers: 1, Look: looks.look, Repositories: listing("acme/app"), Resync: 50 * time.Millisecond, Lease: 2 * time.Second})
 		for range 3 {
-			receive(t, looks).end <- source.Outcome{}
+			receive(t, looks).end <- result.Result{}
 		}
 	})
 }
@@ -223,7 +223,7 @@ func TestOwnersTakeTurns(t *testing.T) {
 				for range 6 {
 					look := receive(t, looks)
 					order = append(order, look.Repository)
-					look.end <- source.Outcome{}
+					look.end <- result.Result{}
 				}
 				if !slices.Contains(order, "quiet/r2") {
 					t.Errorf("the first looks were at %v", order)
@@ -238,7 +238,7 @@ func TestStuckOwnerLeavesAWorkerForOthers(t *testing.T) {
 		looks := make(heldLooks)
 		q := startReplica(t, url, Options{Workers: 3, Look: looks.look, Repositories: listing("busy/r0", "quiet/r0")})
 		for range 2 {
-			receive(t, looks).end <- source.Outcome{}
+			receive(t, looks).end <- result.Result{}
 		}
 		must(t, q.Idle(t.Context()))
 		notify(t, q, many("busy", 50)...)

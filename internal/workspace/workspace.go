@@ -105,13 +105,13 @@ func Below(dir, name string) string {
 // Close releases the tree.
 func (w *Workspace) Close() { _ = w.root.Close() }
 
-// File is new content for a path in the tree.
+// File is new content for a path in the tree. If that is nil, the file is removed.
 type File struct {
 	Path string
 	Data []byte
 }
 
-// Write replaces files in order, having first made sure that each can be written.
+// Write replaces files in order, having first made sure that each can be written. Removals come before the rest.
 func (w *Workspace) Write(files []File) error {
 	var staged []atomicfile.Staged
 	defer func() {
@@ -120,6 +120,9 @@ func (w *Workspace) Write(files []File) error {
 		}
 	}()
 	for _, file := range files {
+		if file.Data == nil {
+			continue
+		}
 		if err := w.root.MkdirAll(filepath.Dir(filepath.FromSlash(file.Path)), 0o755); err != nil {
 			return err
 		}
@@ -128,6 +131,14 @@ func (w *Workspace) Write(files []File) error {
 			return err
 		}
 		staged = append(staged, next)
+	}
+	for _, file := range files {
+		if file.Data != nil {
+			continue
+		}
+		if err := w.root.Remove(filepath.FromSlash(file.Path)); err != nil {
+			return err
+		}
 	}
 	for ; len(staged) > 0; staged = staged[1:] {
 		if err := staged[0].Commit(); err != nil {

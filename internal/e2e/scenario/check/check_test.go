@@ -166,3 +166,11 @@ func TestRunawayTemplateLeavesTheServiceAnswering(t *testing.T) {
 	}
 	w.Release("v0.18.0").Proposal().Approve().WantMerged()
 }
+
+func TestOverrideBesideAnotherBotsCommandCounts(t *testing.T) {
+	w := world.New(t, world.Setting{})
+	pr := w.OpenPull(w.Repo, "Rename a value", nil, renamedValue("0.10.3"))
+	pr.WantCheck("failure")
+	pr.WantReactions(pr.Comment(world.Maintainer, "/bump patch\n/retry"), "+1")
+	pr.WantCheck("success", "is enough for a patch change")
+}

@@ -80,3 +80,12 @@ func TestRootChartFollowsItsUnpackedSubchart(t *testing.T) {
 	w.Proposal().Approve().WantAnnounced("sub 1.1.0", "root 1.1.0")
 	w.WantNoProposal()
 }
+
+func TestChosenVersionCountsOnceTheOtherChartIsLeftOut(t *testing.T) {
+	w := world.New(t, monorepo("defaults: {group: core}\n"+everyChart, world.Plain("a"), world.Plain("b")))
+	w.Push(merged(world.Plain("b", "{name: gone, version: 1.0.0, repository: 'file://../gone'}"), world.Files{"charts/a/NOTES": "a"}))
+	pr := w.Proposal().WantBody("Left out")
+	pr.WantReactions(pr.Comment(world.Maintainer, "/version 3.0.0"), "+1")
+	w.WantIn(pr.File("charts/a/Chart.yaml"), "version: 3.0.0")
+	w.WantStable()
+}

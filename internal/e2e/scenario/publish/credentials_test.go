@@ -26,7 +26,7 @@ type operator struct {
 }
 
 func newOperator(t *testing.T, registry, bucket, path string) operator {
-	o := operator{terminal: world.NewTerminal(t), registry: world.NewDoor(t, registry), bucket: world.NewDoor(t, bucket)}
+	o := operator{Terminal: world.NewTerminal(t), registry: world.NewDoor(t, registry), bucket: world.NewDoor(t, bucket)}
 	key, err := openpgp.NewEntity("Acme", "", "charts@example.com", nil)
 	world.Succeed(t, err)
 	var public, secret bytes.Buffer
@@ -163,7 +163,7 @@ func TestCredentialDoesNotOpenAPrivateNetwork(t *testing.T) {
 	inside.Down.Store(true)
 	// The local GitHub's address is allowed, so the same machine goes by its name.
 	address := "oci://" + strings.Replace(inside.Host, "127.0.0.1", "localhost", 1)
-	o := operator{terminal: world.NewTerminal(t)}
+	o := operator{Terminal: world.NewTerminal(t)}
 	o.Write("credentials.yaml", fmt.Sprintf("credentials: [{name: open, repositories: [acme/controller], registry: {url: %q, plain-http: true}}]", address))
 	w := world.New(t, world.Setting{Service: o.serve, Config: world.PublishingTo(chartsPages, fmt.Sprintf("oci: {url: %q, credential: open}", address))})
 

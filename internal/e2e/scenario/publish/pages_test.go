@@ -121,3 +121,14 @@ func TestWarningsAreShownAndStopNothing(t *testing.T) {
 	w.WantStatus("")
 	w.WantStable()
 }
+
+func TestNewMirrorGetsTheContentThatTheVersionHas(t *testing.T) {
+	const archive = "controller-0.10.2.tgz"
+	w := world.New(t, world.Setting{Consent: world.BaseConsent + "    into: [gh-pages, \"gh-pages:mirror\"]\n"})
+	w.Land("Add a file", world.Files{world.ExtraFile: world.ConfigMap("extra")})
+	w.Push(world.Files{config.Path: world.BaseConfig + "  - pages: {repo: acme/helm-charts, dir: mirror}\n"})
+	if w.Read(w.Charts, "gh-pages", "mirror/"+archive) != w.Read(w.Charts, "gh-pages", archive) {
+		t.Error("the mirror has another archive of the same version")
+	}
+	w.WantStable()
+}

@@ -314,3 +314,13 @@ func TestMovedChartKeepsItsHistory(t *testing.T) {
 	w.WantIn(pr.File("helm/controller/Chart.yaml"), world.ChartYAML("0.11.0", "0.18.0"))
 	pr.Approve().WantMerged().WantSaid("is published")
 }
+
+func TestRetryBesideAnApprovalCountsAfterTheMerge(t *testing.T) {
+	w := world.New(t, world.Setting{})
+	w.Charts.SetPagesMode(githubsim.PagesFail)
+	pr := w.Release("v0.18.0").Proposal().Approve().WantSaid("the Pages build of acme/helm-charts failed")
+
+	w.Charts.SetPagesMode(githubsim.PagesBuild)
+	pr.WantReactions(pr.Comment(world.Maintainer, "/approve\n/retry"), "+1")
+	pr.WantSaid("is published")
+}

@@ -111,7 +111,9 @@ func TestMergeJoinsTheQueueWithTheApprovedHead(t *testing.T) {
 	w.Sim.Inject(githubsim.Fault{Path: `/merge-async$`, Status: http.StatusNotFound})
 	wantRefused("merge queue")
 	w.Sim.Before(http.MethodPut, `/merge-async$`, func() { w.Commit(w.Repo, world.Colleague, pr.Info().HeadRef, world.Files{"late": "push"}) })
-	wantRefused("was modified")
+	if err := merge(); !errors.Is(err, github.ErrHeadMoved) || pr.Queued() {
+		t.Fatalf("got %v, want a refusal because the head moved", err)
+	}
 	w.Sim.Before(http.MethodPut, `/merge-async$`, func() { w.Must(pr.SetDraft(world.Colleague, true)) })
 	wantRefused("not ready")
 	w.Must(pr.SetDraft(world.Colleague, false))

@@ -2,6 +2,8 @@ package service
 
 import (
 	"database/sql"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"testing"
 	"time"
@@ -74,4 +76,15 @@ func TestReleaseNeedsNoStatusTables(t *testing.T) {
 	_, err = db.Exec(`DROP TABLE charts; DROP TABLE failures`)
 	w.Must(err)
 	w.Release("v0.18.0").Proposal().Approve().WantSaid("is published")
+}
+
+func TestStatusTakesNoOtherWaitForAnImage(t *testing.T) {
+	busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "30")
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(busy.Close)
+	w := world.New(t, world.Setting{Config: world.AtOnce, Service: func(o *server.Options) { openPages(o); world.OnLoopback(o) }})
+	w.Push(world.Files{world.ChartFile: world.ChartYAML("0.10.2", "0.17.0") + "dependencies: [{name: db, version: 1.0.0, repository: '" + busy.URL + "'}]\n"})
+	w.Shows("charts", `"for":"retry"`)
 }

@@ -15,7 +15,7 @@ const (
 	Colleague   = "colleague"
 	Contributor = "contributor"
 	Outsider    = "outsider"
-	bot         = "chartwright[bot]"
+	Bot         = "chartwright[bot]"
 
 	ChartFile  = "charts/controller/Chart.yaml"
 	ValuesFile = "charts/controller/values.yaml"

@@ -123,7 +123,7 @@ func (p Pull) WantMerged() Pull {
 func (p Pull) Said() []string {
 	var bodies []string
 	for _, comment := range p.Comments() {
-		if comment.Author == bot {
+		if comment.Author == Bot {
 			bodies = append(bodies, comment.Body)
 		}
 	}

@@ -112,7 +112,7 @@ func (w *World) Quiet() {
 	w.Helper()
 	ctx, cancel := context.WithTimeout(w.Context(), 2*time.Minute)
 	defer cancel()
-	for delivered := -1; delivered != w.Sim.Delivered(); {
+	for delivered := -1; w.Running != nil && delivered != w.Sim.Delivered(); {
 		if delivered = w.Sim.Delivered(); delivered > 1000 {
 			w.Fatal("the service keeps causing deliveries")
 		}

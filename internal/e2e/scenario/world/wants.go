@@ -11,7 +11,7 @@ import (
 func (w *World) Proposals(open bool) []Pull {
 	var found []Pull
 	for _, p := range w.Repo.Pulls() {
-		if info := p.Info(); info.Author == bot && (info.Open || !open) {
+		if info := p.Info(); info.Author == Bot && (info.Open || !open) {
 			found = append(found, Pull{w, p})
 		}
 	}

@@ -31,6 +31,8 @@ type Setting struct {
 	// Before runs when the repositories exist, before the App sees them.
 	Before  func(*World)
 	Service func(*server.Options)
+	// NoService leaves it to the test to run the job.
+	NoService bool
 }
 
 // World is the real service at work on a local GitHub, for one test.
@@ -81,8 +83,10 @@ func New(t *testing.T, s Setting) *World {
 	}
 	sim.Advance(time.Hour)
 	sim.Install("acme")
-	w.Start()
-	w.Resync()
+	if !s.NoService {
+		w.Start()
+		w.Resync()
+	}
 	return w
 }
 

@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+)
+
+// FeedID tells a chart's feeds apart.
+type FeedID int
+
+// AppFeed is the app's. Those of pins are numbered from one.
+const AppFeed FeedID = 0
+
+// Feed is a project whose releases a chart follows, with those that a plan takes up or passes over.
+type Feed struct {
+	ID FeedID
+	// Upstream is nil for the app of a chart that follows none.
+	*config.Upstream
+	Track bump.Track
+	// Current is the version that the chart stands at, and last the one that its last version had. Either may be zero.
+	Current, last bump.Version
+	bump.Selection
+	Listing
+	Refusals []bump.Refusal
+
+	// pins holds the positions of the chart's pins that follow it.
+	pins []int
+}
+
+// IsApp reports whether the feed is the app's.
+func (f Feed) IsApp() bool { return f.ID == AppFeed }
+
+func (f Facts) appFeed() Feed {
+	feed := Feed{Upstream: f.App, Current: f.Chart.App(f.Numbering), Refusals: f.Declined.Releases}
+	if !f.Last.Version.IsZero() {
+		feed.last = f.Last.App(f.Numbering)
+	}
+	if f.App != nil {
+		feed.Track, feed.Listing = f.App.Track(), f.Listings[AppFeed]
+	}
+	feed.Track.Now, feed.Track.Past, feed.Track.Leaps = f.Now, f.Past, f.Leaps
+	feed.Track.Prereleases = feed.Track.Prereleases || f.Numbering.Channel != ""
+	for i, pin := range f.Chart.pins {
+		if pin.FollowsApp() {
+			feed.pins = append(feed.pins, i)
+		}
+	}
+	feed.Selection = feed.Track.Select(feed.Current, feed.Releases, feed.Refusals)
+	return feed
+}
+
+// pinFeeds gives pins that follow the same versions one feed, which stands at the lowest of them.
+func (f Facts) pinFeeds() []Feed {
+	var feeds []Feed
+	for position, pin := range f.Chart.pins {
+		if pin.Follows == nil {
+			continue
+		}
+		feed := Feed{ID: FeedID(len(feeds) + 1), Upstream: pin.Follows, Track: pin.Follows.Track()}
+		feed.Track.Now, feed.Track.Past = f.Now, f.Past
+		i := slices.IndexFunc(feeds, feed.isLike)
+		if i < 0 {
+			i, feeds = len(feeds), append(feeds, feed)
+		}
+		feeds[i].pins, feeds[i].Current = append(feeds[i].pins, position), lower(feeds[i].Current, pin.version())
+		for _, then := range f.Last.pins {
+			if then.Follows == pin.Follows {
+				feeds[i].last = lower(feeds[i].last, then.version())
+			}
+		}
+	}
+	for i := range feeds {
+		feeds[i] = f.choose(feeds[i])
+	}
+	return feeds
+}
+
+// choose selects among the releases of a project that pins follow.
+func (f Facts) choose(feed Feed) Feed {
+	anyPin := func(is func(pin) bool) bool {
+		return slices.ContainsFunc(feed.pins, func(i int) bool { return is(f.Chart.pins[i]) })
+	}
+	// A version that was merged, and that no pin has any more, was reverted.
+	for _, merged := range f.Declined.Merged[feed.key()] {
+		if !anyPin(func(p pin) bool { return p.version().CompareTags(merged.UpTo) >= 0 }) {
+			feed.Refusals = append(feed.Refusals, merged)
+		}
+	}
+	feed.Refusals = append(feed.Refusals, f.Declined.Others[feed.key()]...)
+	feed.Listing = f.Listings[feed.ID]
+	feed.Selection = feed.Track.Select(feed.Current, feed.Releases, feed.Refusals)
+	// A release that would leave every pin as it is, is no news.
+	target, moves := feed.Target()
+	if moves && !anyPin(func(p pin) bool {
+		p.from, p.to = feed.Current, target.Version
+		return p.changes()
+	}) {
+		feed.Selection.Range = nil
+	}
+	return feed
+}
+
+func (f Feed) key() string {
+	key := f.Repo.Key() + " " + f.Prefix
+	if f.Track.Range != nil {
+		key += " " + f.Track.Range.String()
+	}
+	if f.Track.Pattern != nil {
+		key += " " + f.Track.Pattern.String()
+	}
+	return strings.TrimSpace(key)
+}
+
+func (f Feed) isLike(other Feed) bool {
+	return f.key() == other.key() && f.From == other.From && f.Prereleases == other.Prereleases && f.Calendar == other.Calendar &&
+		f.MinAge == other.MinAge && maps.Equal(f.Steps.Levels(), other.Steps.Levels())
+}
+
+// Moves reports whether a newer release is taken up.
+func (f Feed) Moves() bool { return len(f.Selection.Range) > 0 }
+
+// moved returns the step that someone has taken by hand since the chart's last version, if they have.
+func (f Feed) moved() (from bump.Version, to bump.Release, ok bool) {
+	return f.last, bump.Release{Version: f.Current}, !f.last.IsZero() && f.Current.CompareTags(f.last) > 0
+}
+
+// Undated reports whether a release has no date. Tags get one only once a refusal asks which of them came since.
+func (f Feed) Undated() bool {
+	return slices.ContainsFunc(f.Releases, func(r bump.Release) bool { return r.Published.IsZero() })
+}
+
+// Newest returns the tag of the highest release that the chart could stand at, declined or not.
+func (f Feed) Newest() string {
+	selection := f.Track.Select(f.Current, f.Releases, nil)
+	target, _ := selection.Target()
+	return cmp.Or(target.Tag, selection.CurrentTag)
+}
+
+// Ahead returns the followed releases above the current one, lowest first, even those too young or declined.
+func (f Feed) Ahead() []bump.Release {
+	track := f.Track
+	track.MinAge = 0
+	ahead := slices.DeleteFunc(track.Select(f.Current, f.Releases, nil).Range, func(r bump.Release) bool {
+		return !track.Prereleases && (r.Prerelease || r.Version.IsPrerelease())
+	})
+	return slices.CompactFunc(ahead, func(a, b bump.Release) bool { return a.Version.CompareTags(b.Version) == 0 })
+}
+
+// stepEvidence weighs one step of the feed. A pinned project's major step breaks at most: it is not the chart's own.
+func (f Feed) stepEvidence(from bump.Version, to bump.Release) bump.Evidence {
+	steps := bump.Steps{}
+	if f.Upstream != nil {
+		steps = f.Steps.Levels()
+	}
+	if f.IsApp() {
+		return steps.StepEvidence(f.Track, from, to)
+	}
+	if _, mapped := steps[bump.Major]; !mapped {
+		steps[bump.Major] = bump.Breaking
+	}
+	step := steps.StepEvidence(f.Track, from, to)
+	step.Source, step.Detail = bump.SourceUpstream, fmt.Sprintf("%s moves to %s", f.Repo, to.Version)
+	if !from.IsZero() {
+		step.Detail = fmt.Sprintf("%s moves from %s to %s", f.Repo, from, to.Version.StyledLike(from))
+	}
+	return step
+}
+
+// evidence weighs the feed's steps since the chart's last version, and the notes of the releases that are taken up.
+func (f Feed) evidence(takenUp bool) (evidence []bump.Evidence) {
+	if from, to, ok := f.moved(); ok {
+		evidence = append(evidence, f.stepEvidence(from, to))
+	}
+	target, moves := f.Target()
+	if !moves || !takenUp {
+		return evidence
+	}
+	evidence = append(evidence, f.stepEvidence(f.Current, target))
+	for _, release := range f.Selection.Range {
+		if e, ok := bump.NotesEvidence(release); ok && !f.IsApp() {
+			e.Source, e.Detail = bump.SourceUpstream, fmt.Sprintf("%s: %s", f.Repo, e.Detail)
+			evidence = append(evidence, e)
+		}
+	}
+	return evidence
+}
+
+// CurrentTags returns the tag of the version that the chart stands at or, if it has no release, what that tag may be.
+func (f Feed) CurrentTags() []string {
+	if f.CurrentTag != "" {
+		return []string{f.CurrentTag}
+	}
+	return []string{f.Prefix + "v" + f.Current.Bare(), f.Prefix + f.Current.Bare()}
+}

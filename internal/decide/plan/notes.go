@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/edit"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+func (p Plan) notes(quotable bool) notes.Changes {
+	s := p.Selection
+	sources := notes.Sources{Releases: s.App.Selection.Range, Quotable: quotable, Changes: s.Changes, Evidence: p.Evidence, Labels: s.Labels}
+	if _, byHand, moved := s.App.moved(); moved {
+		byHand.Tag = cmp.Or(s.App.CurrentTag, byHand.Version.String())
+		sources.Releases = append([]bump.Release{byHand}, sources.Releases...)
+	}
+	for _, report := range p.Analysis.Reports {
+		sources.Values = append(sources.Values, report.Values...)
+	}
+	return notes.NewChanges(sources)
+}
+
+// applyNotes writes nothing for a draft, whose notes are not known yet.
+func (p Plan) applyNotes(file string, data []byte) ([]byte, error) {
+	changelog := p.inputs.Changelog
+	switch {
+	case p.published == nil:
+	case file == changelog.Path:
+		// A section that a person has already written for the version to come is renamed, and otherwise kept.
+		section := notes.Section{Version: p.Version.To, Changes: *p.published, Released: p.Floor}
+		section.KeepText = p.inputs.KeepChangelog || section.Pending(string(changelog.Data))
+		return []byte(section.Into(string(data))), nil
+	case file == p.ChartFile() && p.Selection.ArtifactHub && p.Version.To != p.Version.From && p.published.ArtifactHub() != "":
+		data, err := edit.PutYAML(data, "annotations", "artifacthub.io/changes", p.published.ArtifactHub())
+		if err != nil {
+			return nil, fault.Fixable("%s: %w", file, err)
+		}
+		return data, nil
+	}
+	return data, nil
+}

@@ -1,0 +1,64 @@
+package proposal
+
+import (
+	"fmt"
+
+	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/decide/forge"
+)
+
+// Action is one thing to do to a proposal. String names it, as a log or a dry run would.
+type Action interface{ fmt.Stringer }
+
+// Open commits the plans on top of the base, and opens the pull request.
+type Open struct{ Text Text }
+
+// Commit adds the commit that the branch lacks. With CatchUp it brings in the base even if that has not changed the charts.
+type Commit struct{ CatchUp bool }
+
+// Describe brings the title and the description up to date. With Introduce it first adds the labels and asks the reviewers.
+type Describe struct {
+	Text      Text
+	Introduce bool
+}
+
+// Answer answers a comment's commands: with Reply if there is one, and else with a reaction that says whether they were Taken.
+type Answer struct {
+	To    approval.Comment
+	Taken bool
+	Reply string
+}
+
+// Say makes Text the App's one comment on a topic. An empty one takes that comment away.
+type Say struct {
+	Topic forge.Topic
+	Text  string
+}
+
+// Merge merges the head that was approved.
+type Merge struct {
+	Title, Message string
+	Decision       approval.Decision
+}
+
+// Close closes the pull request, with a description that keeps it from counting as declined.
+type Close struct{ Body string }
+
+func (Open) String() string     { return "open" }
+func (Commit) String() string   { return "commit" }
+func (Describe) String() string { return "describe" }
+func (Answer) String() string   { return "answer" }
+func (Say) String() string      { return "say" }
+func (Merge) String() string    { return "merge" }
+func (Close) String() string    { return "close" }
+
+// Withdraw returns the action that closes a proposal of the App's own accord.
+func Withdraw(why string) Close { return Close{Marker{Withdrawn: true}.Above(why)} }
+
+// The topics of the App's comments on a proposal. They are stored.
+const (
+	TopicStatus  forge.Topic = "status"
+	TopicProblem forge.Topic = "problem"
+)
+
+func topicQueued(head forge.OID) forge.Topic { return forge.Topic("queued " + head) }

@@ -1,0 +1,190 @@
+package proposal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+// Discussion is what people have said on a pull request, and who of them may approve.
+type Discussion struct {
+	// Comments holds the people's comments that have commands, oldest first.
+	Comments []approval.Comment
+	Reviews  []approval.Review
+	Policy   config.Approval
+	// Allowed says of each of Speakers whether they may approve now.
+	Allowed map[int64]bool
+	// Said holds the topics of the App's own comments.
+	Said map[forge.Topic]bool
+	// Reacted holds the comments that the App has reacted to. It is nil until they are read.
+	Reacted map[int64]bool
+}
+
+// NewDiscussion finds the commands in the comments. It is the only place where they are parsed.
+func NewDiscussion(comments []approval.Comment, reviews []approval.Review, said map[forge.Topic]bool, policy config.Approval) Discussion {
+	d := Discussion{Reviews: reviews, Policy: policy, Said: said, Allowed: map[int64]bool{}}
+	for _, comment := range comments {
+		comment.Commands = approval.Commands(comment.Body, policy.RequirePrefix)
+		if len(comment.Commands) > 0 && !comment.Author.Bot {
+			d.Comments = append(d.Comments, comment)
+		}
+	}
+	return d
+}
+
+// Speakers returns the people whose rights matter.
+func (d Discussion) Speakers() (people []approval.Person) {
+	for _, comment := range d.Comments {
+		people = append(people, comment.Author)
+	}
+	for _, review := range d.Reviews {
+		if review.State == approval.Approved || review.State == approval.ChangesRequested {
+			people = append(people, review.Author)
+		}
+	}
+	return people
+}
+
+// HasApprover reports whether someone who may approve has spoken.
+func (d Discussion) HasApprover() bool {
+	return slices.Contains(slices.Collect(maps.Values(d.Allowed)), true)
+}
+
+// Only returns the discussion with the commands that were given since a time and, if any verbs are named, have one of them.
+func (d Discussion) Only(since time.Time, verbs ...approval.Verb) Discussion {
+	all := d.Comments
+	d.Comments = nil
+	for _, comment := range all {
+		comment.Commands = slices.DeleteFunc(slices.Clone(comment.Commands), func(c approval.Command) bool { return len(verbs) > 0 && !slices.Contains(verbs, c.Verb) })
+		if len(comment.Commands) > 0 && !comment.Created.Before(since) {
+			d.Comments = append(d.Comments, comment)
+		}
+	}
+	return d
+}
+
+// Log is what GitHub's activity log and events tell of a pull request's head and base.
+type Log struct {
+	// Pushes holds those to the head's branch, newest first.
+	Pushes []approval.Push
+	// Heads and BaseReplaced are as in approval.Input.
+	Heads        []approval.Head
+	BaseReplaced time.Time
+}
+
+// Decide says whether the head is approved. automatic is set if the configuration approves it.
+func (d Discussion) Decide(log Log, automatic bool) approval.Decision {
+	return approval.Decide(approval.Input{
+		Comments: d.Comments, Reviews: d.Reviews, Allowed: d.Allowed, Needed: int(d.Policy.Count),
+		Heads: log.Heads, BaseReplaced: log.BaseReplaced, Automatic: automatic,
+	})
+}
+
+// Situation is what a command is judged against.
+type Situation struct {
+	Decision approval.Decision
+	Head     string
+	// Floor is what a chosen version must be above.
+	Floor  bump.Version
+	Merged bool
+	// Several is set if more than one chart moves by itself.
+	Several bool
+}
+
+func isOverride(c approval.Command) bool {
+	return c.Verb == approval.Bump || c.Verb == approval.SetVersion
+}
+
+// refusal returns why a command has no effect, or "". Both its effect and its answer follow from this.
+func (d Discussion) refusal(comment approval.Comment, command approval.Command, s Situation) string {
+	switch {
+	case !d.Allowed[comment.Author.ID]:
+		return notes.NotAllowed(comment.Author.Login, d.Policy)
+	case command.Verb == approval.Invalid:
+		return command.Mistake
+	case !isOverride(command):
+		return ""
+	case s.Merged:
+		return notes.AlreadyMerged
+	case comment.Edited():
+		return d.commands().Uncounted(approval.WasEdited, s.Head)
+	case command.Verb == approval.SetVersion && s.Several:
+		return notes.OneVersion
+	case !(bump.Override{Version: command.Version}).Rises(s.Floor):
+		return notes.VersionTooLow(s.Floor.String())
+	}
+	return ""
+}
+
+func (d Discussion) commands() notes.Commands {
+	return notes.Commands{RequirePrefix: d.Policy.RequirePrefix}
+}
+
+// Overrides returns those that the commands make.
+func (d Discussion) Overrides(s Situation) (overrides []bump.Override) {
+	for _, comment := range d.Comments {
+		for _, command := range comment.Commands {
+			if isOverride(command) && d.refusal(comment, command, s) == "" {
+				overrides = append(overrides, bump.Override{
+					Level: command.Level, Version: command.Version, Origin: comment.Author.Login + "'s comment", URL: comment.URL,
+					ID: fmt.Sprint("comment ", comment.ID), At: comment.Created,
+				})
+			}
+		}
+	}
+	return overrides
+}
+
+// ReplyTo returns the topic of the App's reply to a comment.
+func ReplyTo(comment int64) forge.Topic { return forge.Topic(fmt.Sprint("reply ", comment)) }
+
+// Answers gives each comment that has none yet one answer: a reaction if its commands
+// are all taken, else a reply. It reports whether a /retry is among those that are taken.
+func (d Discussion) Answers(s Situation) (answers []Answer, retry bool) {
+	told := map[int64]bool{}
+	for _, comment := range d.Comments {
+		reply, ready := d.reply(comment, s)
+		// One reply for each outsider, so that nobody can make the App flood a thread.
+		again := !d.Allowed[comment.Author.ID] && told[comment.Author.ID]
+		told[comment.Author.ID] = true
+		switch {
+		case !ready, d.Said[ReplyTo(comment.ID)], d.Reacted[comment.ID]:
+		case again:
+			answers = append(answers, Answer{To: comment})
+		default:
+			answers = append(answers, Answer{To: comment, Taken: reply == "", Reply: reply})
+			retry = retry || reply == "" && slices.ContainsFunc(comment.Commands, func(c approval.Command) bool { return c.Verb == approval.Retry })
+		}
+	}
+	return answers, retry
+}
+
+// reply returns why a comment's commands are not all taken, or "". ready is unset while that cannot be told.
+func (d Discussion) reply(comment approval.Comment, s Situation) (reply string, ready bool) {
+	for _, command := range comment.Commands {
+		if refusal := d.refusal(comment, command, s); refusal != "" {
+			return refusal, true
+		}
+	}
+	for _, vote := range s.Decision.Votes {
+		if vote.Comment == comment.ID && vote.Standing != approval.Counted && vote.Standing != approval.Withdrawn {
+			return d.commands().Uncounted(vote.Standing, s.Head), vote.Standing != approval.Unproven
+		}
+	}
+	return "", true
+}
+
+// voided reports whether an approval has gone stale without its author being told in a reply.
+func (d Discussion) voided(decision approval.Decision, answers []Answer) bool {
+	return slices.ContainsFunc(decision.Votes, func(v approval.Vote) bool {
+		replied := d.Said[ReplyTo(v.Comment)] || slices.ContainsFunc(answers, func(a Answer) bool { return a.To.ID == v.Comment && a.Reply != "" })
+		return (v.Standing == approval.Stale || v.Standing == approval.OtherCommit) && !replied
+	})
+}

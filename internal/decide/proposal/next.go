@@ -1,0 +1,168 @@
+package proposal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+// Next returns what to do, in order, and why the proposal is not merged by that. It fails only for a title
+// that cannot be rendered. After an Open or a Commit it is asked once more, with Moved set.
+func Next(s State) (actions []Action, holds []hold.Hold, err error) {
+	switch {
+	case len(s.Charts) == 0 && s.Pull == nil:
+		return nil, nil, nil
+	case len(s.Charts) == 0:
+		return []Action{Withdraw(notes.Withdrawn)}, nil, nil
+	case s.isOutdated():
+		return []Action{Commit{}}, nil, nil
+	}
+	text, err := s.Text()
+	if err != nil {
+		return nil, nil, err
+	}
+	unapproved := append(s.obstacles(), hold.Hold{Reason: hold.NeedsApproval})
+	settings := s.Config.Proposal
+	// The introduction is made once, so that people can undo it.
+	introduce := !text.Marker.Introduced && len(settings.Labels)+len(settings.Reviewers)+len(settings.Teams) > 0
+	text.Marker.Introduced = !introduce || s.Pull != nil
+	if s.Pull == nil {
+		return []Action{Open{text}}, unapproved, nil
+	}
+	if introduce || !text.Describes(*s.Pull) {
+		actions = append(actions, Describe{text, introduce})
+	}
+	switch {
+	case s.Moved:
+		return actions, unapproved, nil
+	case s.isSilent():
+		return append(actions, s.status("")...), unapproved, nil
+	}
+	more, holds := s.converse()
+	return append(actions, more...), holds, nil
+}
+
+// status returns the action that makes text the proposal's one status comment, or takes that away.
+func (s State) status(text string) []Action {
+	if text == "" && !s.Discussion.Said[TopicStatus] {
+		return nil
+	}
+	return []Action{Say{TopicStatus, text}}
+}
+
+// converse answers the commands, and merges the proposal if it is approved and nothing stands in the way.
+func (s State) converse() (actions []Action, holds []hold.Hold) {
+	decision, automatic := s.approval()
+	leader := s.Charts[max(0, slices.IndexFunc(s.Charts, func(c Chart) bool { return len(c.After) == 0 }))]
+	answers, retry := s.Discussion.Answers(Situation{Decision: decision, Head: string(s.Pull.Head), Floor: leader.Plan.Floor, Several: s.Several})
+	for _, answer := range answers {
+		actions = append(actions, answer)
+	}
+	// A head is queued once, unless someone asks: one that drops out has failed there, and would again.
+	queued := s.Discussion.Said[topicQueued(s.Pull.Head)]
+	if queued && retry {
+		actions, queued = append(actions, Say{Topic: topicQueued(s.Pull.Head)}), false
+	}
+	var status string
+	holds = s.obstacles()
+	switch {
+	case !decision.Approved():
+		status = s.unapproved(decision, automatic, answers)
+		holds = append(holds, awaitedApproval(decision, automatic)...)
+	case len(holds) > 0:
+		status = notes.Held(s.obstacle())
+		for i := range holds {
+			if holds[i].Reason == hold.ImageMissing {
+				holds[i].Retry = plan.ImagePoll
+			}
+		}
+	case s.Pull.Draft:
+		status, holds = notes.Held("it is a draft"), []hold.Hold{{Reason: hold.IsDraft}}
+	case queued:
+		holds = []hold.Hold{{Reason: hold.Queued}}
+	case (s.Pull.Behind || s.Pull.Conflicts) && s.Branch.Behind:
+		actions = append(actions, Commit{CatchUp: true})
+	case len(s.Checks.Running)+len(s.Checks.Failing) > 0:
+		status = notes.WaitingForChecks(s.Checks.Running, s.Checks.Failing)
+		holds = []hold.Hold{{Reason: hold.Checks, Detail: strings.Join(slices.Concat(s.Checks.Failing, s.Checks.Running), ", ")}}
+	default:
+		return append(actions, s.merge(decision)), nil
+	}
+	return append(actions, s.status(status)...), holds
+}
+
+func (s State) unapproved(decision approval.Decision, automatic automatic, answers []Answer) string {
+	status := s.commands().Unapproved(decision, s.Discussion.voided(decision, answers), string(s.Pull.Head))
+	if automatic.approves {
+		automatic.whyNot = "someone has objected, or cancelled"
+	}
+	if status == "" && automatic.whyNot != "" {
+		return s.commands().NotAutomatic(automatic.whyNot)
+	}
+	return status
+}
+
+func awaitedApproval(decision approval.Decision, automatic automatic) (holds []hold.Hold) {
+	if !automatic.hold.IsZero() {
+		holds = append(holds, automatic.hold)
+	}
+	holds = append(holds, hold.Hold{Reason: hold.NeedsApproval})
+	if decision.Has(approval.Unproven) {
+		holds = append(holds, activityLog)
+	}
+	return holds
+}
+
+func (s State) merge(decision approval.Decision) Merge {
+	title, _ := s.Title() // Next has rendered it once already
+	message := "Approved by " + strings.Join(decision.Approvers, ", ") + "."
+	if decision.Automatic {
+		message = "Approved by auto-approve in " + config.Path + "."
+	}
+	return Merge{Title: fmt.Sprintf("%s (#%d)", title, s.Pull.Number), Message: message, Decision: decision}
+}
+
+// Decision says whether the head is approved. It is nil if nobody has spoken, or the head has just moved.
+func (s State) Decision() *approval.Decision {
+	if s.Log == nil {
+		return nil
+	}
+	decision, _ := s.approval()
+	return &decision
+}
+
+// StillApproved reports whether the pull request and its discussion, as they were read again, still allow the merge.
+func (s State) StillApproved(pull forge.Pull, discussion Discussion) bool {
+	_, automatic := s.approval()
+	return pull.Open && pull.BaseRef == s.Pull.BaseRef && discussion.Decide(*s.Log, automatic.approves).Approved()
+}
+
+// MergeOutcome is what came of a Merge. The zero value is a merged pull request.
+type MergeOutcome struct {
+	Queued  bool
+	Refusal *forge.MergeRefusal
+}
+
+// AfterMerge returns what follows a Merge.
+func AfterMerge(s State, outcome MergeOutcome) ([]Action, []hold.Hold) {
+	switch {
+	case outcome.Queued:
+		return append([]Action{Say{topicQueued(s.Pull.Head), s.commands().Queued()}}, s.status("")...), []hold.Hold{{Reason: hold.Queued}}
+	case outcome.Refusal == nil:
+		return s.status(""), nil
+	}
+	// A rule can be met or lifted in ways that no pulse shows.
+	refused := hold.Hold{Reason: hold.MergeRefused, Detail: outcome.Refusal.Message, Until: s.Now}
+	if outcome.Refusal.Unsettled {
+		refused.Retry = 30 * time.Second
+	}
+	return s.status(s.commands().MergeRefused(*outcome.Refusal)), []hold.Hold{refused}
+}

@@ -1,0 +1,150 @@
+// Package proposal decides what is to happen to a release pull request: Needs names the next fact to
+// read, and once it needs none, Next returns the actions and why the proposal waits.
+package proposal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+// State is what is known of one proposal.
+type State struct {
+	Group  Group
+	Config *config.File
+	Now    time.Time
+	// Charts holds those that are released, and LeftOut why each other one of the group is not.
+	Charts  []Chart
+	LeftOut []string
+	// Several is set if more than one chart moves by itself.
+	Several bool
+
+	// Pull is nil while no proposal is open, and so far the rest is zero.
+	Pull       *forge.Pull
+	Discussion Discussion
+	// OwnWork is set if the branch holds no commit but the App's.
+	OwnWork bool
+	// Moved is set once this look has opened the proposal or moved its head. Commands
+	// are answered, and approvals judged, against the head as GitHub next reports it.
+	Moved bool
+
+	// The facts below are read only once Needs asks for them.
+	Branch    *Branch
+	Previewed bool
+	Checked   bool
+	Log       *Log
+	Checks    *forge.Checks
+}
+
+// Chart is one chart of a proposal.
+type Chart struct {
+	Plan        plan.Plan
+	AutoApprove bump.Level
+	// After names the dependencies that the same proposal releases.
+	After []string
+	// Base is the fingerprint of its files on the release branch.
+	Base string
+	Preview
+}
+
+// Preview is what packaging, lint and the destinations say of a chart as the proposal has it.
+type Preview struct {
+	// Unpackable is why it cannot be packaged, and Lint the hold that lint puts on it.
+	Unpackable   error
+	Lint         hold.Hold
+	Findings     []string
+	Destinations []notes.Destination
+}
+
+// Branch is how a proposal's branch stands to its plans and its base.
+type Branch struct {
+	// Outdated is set if it lacks the plans' values, or a change of the base to the charts.
+	Outdated bool
+	// Behind is set if it lacks any commit of the base.
+	Behind bool
+}
+
+// Fact is a part of State that costs requests.
+type Fact int
+
+// The facts, in the order in which they are needed.
+const (
+	NoFact Fact = iota
+	BranchFact
+	PreviewFact
+	// CheckFact is the App's own check on the head, which is among the checks that a merge waits for.
+	CheckFact
+	LogFact
+	ReactionsFact
+	ChecksFact
+)
+
+// Needs returns the next fact without which Next cannot decide.
+func Needs(s State) Fact {
+	switch {
+	case len(s.Charts) == 0:
+		return NoFact
+	case s.Pull != nil && !s.Moved && s.Branch == nil:
+		return BranchFact
+	case s.isOutdated():
+		return NoFact
+	case !s.Previewed:
+		return PreviewFact
+	case s.Pull == nil, s.Moved:
+		return NoFact
+	case !s.Checked:
+		return CheckFact
+	case s.isSilent():
+		return NoFact
+	case s.Log == nil:
+		return LogFact
+	case s.Discussion.Reacted == nil:
+		return ReactionsFact
+	case s.Checks == nil && s.wouldMerge():
+		return ChecksFact
+	}
+	return NoFact
+}
+
+func (s State) isOutdated() bool { return s.Pull != nil && !s.Moved && s.Branch.Outdated }
+
+// isSilent reports whether nobody has spoken, and the configuration approves nothing.
+func (s State) isSilent() bool {
+	return len(s.Discussion.Comments)+len(s.Discussion.Reviews) == 0 && !s.wantsAutomatic()
+}
+
+// wouldMerge reports whether only the checks could still keep the proposal from being merged.
+func (s State) wouldMerge() bool {
+	s.Checks = &forge.Checks{}
+	actions, _ := s.converse()
+	return slices.ContainsFunc(actions, func(a Action) bool {
+		_, merges := a.(Merge)
+		return merges
+	})
+}
+
+// Plans returns the charts' plans.
+func (s State) Plans() plan.Batch {
+	batch := make(plan.Batch, len(s.Charts))
+	for i, c := range s.Charts {
+		batch[i] = c.Plan
+	}
+	return batch
+}
+
+func (s State) marker() Marker {
+	if s.Pull == nil {
+		return Marker{}
+	}
+	return ReadMarker(s.Pull.Body)
+}
+
+func (s State) commands() notes.Commands {
+	return notes.Commands{RequirePrefix: s.Config.Approval.RequirePrefix}
+}

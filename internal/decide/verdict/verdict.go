@@ -1,0 +1,93 @@
+// Package verdict compares a change to a chart with the plan that the same facts give.
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+// Verdict is what the check finds for one changed chart.
+type Verdict = notes.Verdict
+
+// Change is what someone does to one chart.
+type Change struct {
+	Dir string
+	// Chart is zero if the changed Chart.yaml cannot be read.
+	Chart plan.Identity
+	// Bumped is set if the change itself sets the version, New if the release branch lacks the chart.
+	Bumped, New bool
+	// Proposed is set for the App's own bump, whose plan is in its description.
+	Proposed bool
+	// RequireBump fails a change that leaves its version to the next proposal.
+	RequireBump bool
+	// PublishedAt names a destination that has the new version already.
+	PublishedAt string
+	// Unusable says why the changed chart cannot be packaged, and Lint why it would not be published.
+	Unusable error
+	Lint     hold.Hold
+}
+
+// Judge says whether a change gives a chart the version that it needs.
+func Judge(needed plan.Plan, change Change) Verdict {
+	v := Verdict{
+		Chart: cmp.Or(change.Chart.Name, change.Dir), Dir: change.Dir, To: change.Chart.Version.String(),
+		Level: needed.Level, Evidence: append([]bump.Evidence{}, needed.Evidence...), NotChecked: needed.Analysis.NotChecked(),
+		File: path.Join(change.Dir, "Chart.yaml"), Line: max(change.Chart.VersionLine, 1),
+	}
+	if !change.New {
+		v.From, v.Needs = needed.Floor.String(), needed.Needs.String()
+	}
+	v.Outcome, v.Failed = outcome(needed, change)
+	return v
+}
+
+func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
+	version, floor, level, needs := c.Chart.Version, needed.Floor, needed.Level, needed.Needs
+	if c.Unusable != nil {
+		return c.Unusable.Error(), true
+	}
+	var misfit hold.Hold
+	if c.Bumped {
+		misfit = needed.Misfit(version)
+	}
+	switch {
+	case c.Bumped && !c.New && !version.Above(floor):
+		return fmt.Sprintf("version %s is not above %s, which the chart has had already; set it to %s", version, floor, needs), true
+	case misfit.Reason == hold.WrongLine:
+		return misfit.Detail + "; choose another", true
+	case c.PublishedAt != "":
+		return fmt.Sprintf("version %s is already published to %s, and a published version never changes; choose a higher one", version, c.PublishedAt), true
+	case !c.Lint.IsZero():
+		return c.Lint.Detail, true
+	case c.New:
+		return fmt.Sprintf("a new chart, at version %s", version), false
+	case c.Proposed:
+		return fmt.Sprintf("version %s is proposed, for the reasons in the description", version), false
+	case !misfit.IsZero():
+		return misfit.Detail, true
+	case c.Bumped && needs.Core().Above(version.Core()):
+		return fmt.Sprintf("version %s is too small a bump from %s for a %s change; set it to %s", version, floor, level, needs), true
+	case c.Bumped:
+		return fmt.Sprintf("%s to %s is enough for a %s change", floor, version, level), false
+	case level == bump.None:
+		return "the change needs no release", false
+	case c.RequireBump:
+		return fmt.Sprintf("the chart has a %s change but no bump; set its version to %s", level, needs), true
+	}
+	return fmt.Sprintf("the chart has a %s change, which the next proposal releases as %s or higher", level, needs), false
+}
+
+// Overrides returns what a level that was chosen for a whole change means for one of its charts. As on
+// a proposal, it asks no more of a chart that only follows another of the change than the evidence does.
+func Overrides(chosen *bump.Override, evidence bump.Level, follows bool) []bump.Override {
+	if chosen == nil || follows && chosen.Level >= evidence {
+		return nil
+	}
+	return []bump.Override{*chosen}
+}

@@ -1,0 +1,223 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/credentials"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/destination/oci"
+	"github.com/chartwright/chartwright/internal/destination/s3"
+	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/render"
+	"github.com/chartwright/chartwright/internal/upstream"
+)
+
+// Deps is what destinations use across looks.
+type Deps struct {
+	// Repos opens the repositories that destinations write to.
+	Repos   upstream.Opener
+	Mirrors *git.Cache
+	Sandbox render.Sandbox
+	// HTTP reaches sites, registries and buckets. A repository chooses the addresses, so it must be guarded.
+	HTTP        *http.Client
+	Credentials credentials.Set
+	Cache       *Cache
+}
+
+// Destination is a configured destination during one look: its target, behind the consent of all whom it concerns.
+type Destination struct {
+	Deps
+	from     *source.Repository
+	settings config.Destination
+
+	opened bool
+	// unusable is why nothing at all can be published here. It is also passing if the destination is down.
+	unusable error
+	hosts    []host
+	// target is nil if no chart is accepted, and site unless the target is a branch.
+	target target.Target
+	site   *site
+	// known holds the answers of a target that is not a branch.
+	known map[destination.Version]shipment.Presence
+	// commits holds what each version on its way was packaged from.
+	commits map[destination.Version]git.OID
+}
+
+func (d *Destination) name() string { return d.settings.String() }
+
+// open reads the consents, and a branch's index, once.
+func (d *Destination) open(ctx context.Context) error {
+	if d.opened {
+		return nil
+	}
+	d.hosts = nil
+	err := d.openTarget(ctx)
+	if fault.IsFixable(err) {
+		d.unusable, err = err, nil
+	}
+	d.opened = err == nil
+	return err
+}
+
+func (d *Destination) openTarget(ctx context.Context) error {
+	if d.settings.Directory != nil {
+		return fault.Fixable("%s: the App has no checkout, so it cannot publish to `directory: %s`; remove that destination, or publish to a branch with `pages`", config.Path, d.name())
+	}
+	if err := d.openHosts(ctx); err != nil {
+		return err
+	}
+	accepted := d.acceptedNames()
+	if len(accepted) == 0 {
+		return nil
+	}
+	// The secrets are the same for each chart that may use them.
+	loan, err := d.Credentials.Lend(d.from.GitHub.Party(), accepted[0], d.settings)
+	if err != nil {
+		return err
+	}
+	if d.target, err = target.Open(ctx, d.settings, d.targetDeps(loan)); err != nil {
+		return err
+	}
+	pages, isBranch := d.target.(*target.Pages)
+	if !isBranch {
+		return nil
+	}
+	d.site = &site{Destination: d, pages: pages, repo: d.hosts[0].repo}
+	if _, err := pages.Releases(ctx); err != nil {
+		return err
+	}
+	return d.site.list(ctx)
+}
+
+func (d *Destination) targetDeps(loan credentials.Loan) target.Means {
+	return target.Means{
+		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, PlainHTTP: loan.PlainHTTP(),
+		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
+			return d.Sandbox.Manifests(ctx, archive.Data)
+		},
+		Signer:        func(context.Context, config.SecretName) (*chart.Signer, error) { return loan.Signer() },
+		RegistryLogin: func(context.Context, config.OCI) (oci.Login, error) { return loan.RegistryLogin() },
+		BucketAccess:  func(context.Context, config.S3) (s3.Access, error) { return loan.BucketAccess() },
+	}
+}
+
+func (d *Destination) commitOf(repo config.RepoName, archive *chart.Archive) git.OID {
+	if !repo.Is(d.from.GitHub.Name) {
+		return ""
+	}
+	return d.commits[destination.VersionOf(archive)]
+}
+
+// learn finds out what the destination has of these versions. One that is
+// down becomes unusable, so that a look waits for it only once.
+func (d *Destination) learn(ctx context.Context, versions ...destination.Version) error {
+	if err := d.open(ctx); err != nil || d.settings.Pages != nil {
+		return err
+	}
+	versions = slices.DeleteFunc(slices.Clone(versions), func(v destination.Version) bool {
+		_, known := d.known[v]
+		return known || d.accepts(v.Chart) != nil || d.from.Chart(v.Chart) == nil
+	})
+	if len(versions) == 0 {
+		return nil
+	}
+	presences, err := d.target.Holds(ctx, versions)
+	err = d.shown(ctx, err)
+	if fault.IsFixable(err) {
+		d.unusable = err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for i, v := range versions {
+		d.known[v] = presences[i]
+	}
+	return nil
+}
+
+// presence returns what was learnt of a version.
+func (d *Destination) presence(v destination.Version) shipment.Presence {
+	if d.site != nil {
+		return d.site.presence(v)
+	}
+	return d.known[v]
+}
+
+// shown puts the outage of a registry or a bucket on GitHub, in words that are
+// the same on each attempt. The cause, which may name the operator's addresses, is only logged.
+func (d *Destination) shown(ctx context.Context, err error) error {
+	wait, passing := fault.RetryAfter(err)
+	if !passing || fault.IsFixable(err) || d.settings.Pages != nil || ctx.Err() != nil {
+		return err
+	}
+	d.from.Log.WithError(err).WithField("destination", d.name()).Info("a destination is down")
+	return fault.Passing(fault.Fixable("%s does not answer. If that lasts, check its address in %s; the App's log has the cause", d.name(), config.Path), wait)
+}
+
+// publish returns an outcome for each archive.
+func (d *Destination) publish(ctx context.Context, archives []*chart.Archive) ([]destination.Outcome, error) {
+	outcomes, err := d.target.Publish(ctx, archives)
+	if err != nil {
+		return nil, d.shown(ctx, err)
+	}
+	if d.site != nil {
+		d.site.dropAddressWarning(ctx, outcomes)
+		return outcomes, d.site.list(ctx)
+	}
+	for i, outcome := range outcomes {
+		if outcome.Err == nil {
+			d.known[destination.VersionOf(archives[i])] = shipment.Presence{Held: true, Digest: outcome.Digest}
+		}
+	}
+	return outcomes, nil
+}
+
+func (d *Destination) preview(ctx context.Context, v destination.Version) (notes.Destination, error) {
+	preview := notes.Destination{Name: d.name()}
+	if err := d.learn(ctx, v); err != nil {
+		return preview, err
+	}
+	refusal := d.accepts(v.Chart)
+	_, down := fault.RetryAfter(refusal)
+	presence := d.presence(v)
+	switch {
+	case down:
+		preview.Warning = refusal.Error() // it holds up no other destination, and gets the version later
+	case refusal != nil:
+		preview.Refusal = refusal.Error()
+	case presence.Yanked:
+		preview.Refusal = v.YankedError(presence.Record).Error()
+	case presence.Held:
+		preview.Refusal = fmt.Sprintf("it already has a version %s of %s, and a published version never changes; choose a higher one", v.Version, v.Chart)
+	case d.site != nil:
+		_, err := d.site.pages.Address(ctx)
+		if !fault.IsFixable(err) {
+			return preview, err
+		}
+		preview.Warning = err.Error()
+	}
+	return preview, nil
+}
+
+// address returns where the destination is served, as far as that can be told.
+func (d *Destination) address(ctx context.Context) (string, error) {
+	if err := d.open(ctx); err != nil || d.site == nil {
+		return d.settings.Address(), err
+	}
+	address, err := d.site.pages.Address(ctx)
+	if fault.IsFixable(err) {
+		return d.settings.Address(), nil
+	}
+	return address.URL, err
+}

@@ -1,0 +1,63 @@
+package publish
+
+import (
+	"context"
+
+	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/release/source"
+)
+
+// Destinations is a release branch's destinations during one look. Each is asked a thing once, whichever step wants to know.
+type Destinations []*Destination
+
+// NewDestinations makes no request.
+func NewDestinations(deps Deps, from *source.Repository) Destinations {
+	all := make(Destinations, len(from.Config.Publish))
+	for i, settings := range from.Config.Publish {
+		all[i] = &Destination{
+			Deps: deps, from: from, settings: settings,
+			known: map[destination.Version]shipment.Presence{}, commits: map[destination.Version]git.OID{},
+		}
+	}
+	return all
+}
+
+// Addresses returns where they are served, as far as that can be told.
+func (all Destinations) Addresses(ctx context.Context) (addresses []string, err error) {
+	for _, d := range all {
+		address, err := d.address(ctx)
+		if err != nil {
+			return nil, err
+		}
+		addresses = append(addresses, address)
+	}
+	return addresses, nil
+}
+
+// Preview says whether each would take a new version of a chart.
+func (all Destinations) Preview(ctx context.Context, v destination.Version) (previews []notes.Destination, err error) {
+	for _, d := range all {
+		preview, err := d.preview(ctx, v)
+		if err != nil {
+			return nil, err
+		}
+		previews = append(previews, preview)
+	}
+	return previews, nil
+}
+
+// PublishedAt names one that has a version already or has yanked it, or returns "".
+func (all Destinations) PublishedAt(ctx context.Context, v destination.Version) (string, error) {
+	for _, d := range all {
+		if err := d.learn(ctx, v); err != nil {
+			return "", err
+		}
+		if d.presence(v).IsTaken() {
+			return d.name(), nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,49 @@
+package publish
+
+import (
+	"context"
+
+	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/notes"
+)
+
+// link adds a line to the app's release that points to the first chart version to carry it, if that is configured.
+func (p *Publisher) link(ctx context.Context, s *inTransit, install destination.Install) error {
+	c, release := s.chart, s.release
+	if c.App == nil || !c.App.Link {
+		return nil
+	}
+	app, err := p.Projects.Open(ctx, c.App.Repo)
+	if err != nil {
+		return err
+	}
+	if editable, err := p.Projects.MayEdit(ctx, app); err != nil {
+		return err
+	} else if !editable {
+		return fault.Fixable("the releases of %s cannot be given a link to chart %s. Install the App on it, and put this in its %s:\nshare:\n  - {repo: %s, edit-releases: true}",
+			c.App.Repo, c.Name, config.Path, p.Repo.GitHub.Name)
+	}
+	identity, err := c.IdentityAt(ctx, release.Commit)
+	if err != nil {
+		return err
+	}
+	version, _ := bump.ParseVersion(identity.AppVersion)
+	releases, err := app.Versions(ctx, plan.Feed{Upstream: &config.Upstream{From: config.FromReleases}})
+	if err != nil {
+		return err
+	}
+	tag := c.App.Track().Select(version, releases, nil).CurrentTag
+	if tag == "" {
+		return nil
+	}
+	var pullURL string
+	if release.Pull != nil && (app.Home || !p.Repo.GitHub.Private) {
+		pullURL = release.Pull.URL
+	}
+	return app.AppendToRelease(ctx, tag, github.Topic("chart "+c.Name), notes.ReleaseLink(install.Chart, install.Version.Version, install.URL, pullURL))
+}

@@ -1,0 +1,213 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/release/inspect"
+	"github.com/chartwright/chartwright/internal/release/source"
+)
+
+// Local publishes the present version of each chart of a work tree, with the rights of the person who runs it.
+// It keeps no records and announces nothing.
+type Local struct {
+	// Repo has the work tree as its Work.
+	Repo *source.Repository
+	// Clone is nil outside of git.
+	Clone     *git.Checkout
+	Inspector *inspect.Inspector
+	// Compare packages the versions that a destination has, too, and refuses other content.
+	Compare bool
+	// AnyLine is set if it is not known which branch is checked out, so that another branch's version only gets a warning.
+	AnyLine bool
+	// Hub opens the repository on GitHub, which knows the last commit of a rebased pull request. It may be nil.
+	Hub func() (*github.Repo, error)
+	// Warn is told what the person should know. It may be told one thing more than once.
+	Warn func(format string, args ...any)
+
+	packer *packer
+	places []*Place
+	// commits holds the commit that each chart's version is packaged from, or "" for the work tree.
+	commits map[string]git.OID
+	// uncommitted holds the paths at which the work tree differs from the last commit. It is nil until it is read.
+	uncommitted []string
+}
+
+// Place is a destination of a Local.
+type Place struct {
+	Settings config.Destination
+	Target   target.Target
+
+	// known is nil until the destination has answered, and down is set once it has failed to.
+	down  bool
+	known map[destination.Version]shipment.Presence
+}
+
+// Add returns a destination's place. All are added before the first is published to, so that each can be asked what it has.
+func (l *Local) Add(settings config.Destination, t target.Target) *Place {
+	l.places = append(l.places, &Place{Settings: settings, Target: t})
+	return l.places[len(l.places)-1]
+}
+
+func (l *Local) charts() []*source.Chart {
+	return slices.DeleteFunc(slices.Clone(l.Repo.Charts), func(c *source.Chart) bool { return c.Broken != nil })
+}
+
+func presentVersion(c *source.Chart) destination.Version {
+	return destination.Version{Chart: c.Name, Version: c.Version.String()}
+}
+
+func (l *Local) learn(ctx context.Context, place *Place) error {
+	if place.known != nil {
+		return nil
+	}
+	var versions []destination.Version
+	for _, c := range l.charts() {
+		versions = append(versions, presentVersion(c))
+	}
+	presences, err := place.Target.Holds(ctx, versions)
+	place.down = err != nil
+	if err != nil {
+		return err
+	}
+	place.known = map[destination.Version]shipment.Presence{}
+	for i, v := range versions {
+		place.known[v] = presences[i]
+	}
+	return nil
+}
+
+// Publish sends a place what it lacks, and returns an outcome for each chart. After an error it is safe to call again.
+func (l *Local) Publish(ctx context.Context, place *Place) (outcomes []destination.Outcome, err error) {
+	if l.packer == nil {
+		l.packer, l.commits = newPacker(l.Inspector), map[string]git.OID{}
+	}
+	if err := l.learn(ctx, place); err != nil {
+		return nil, err
+	}
+	var archives []*chart.Archive
+	for _, c := range l.charts() {
+		v, presence := presentVersion(c), place.known[presentVersion(c)]
+		outcome := destination.Outcome{Chart: v.Chart, Version: v.Version, Status: destination.Unchanged, Digest: presence.Digest}
+		archive, err := l.archive(ctx, place, c)
+		switch {
+		case err != nil:
+			outcome.Status, outcome.Err = destination.Refused, err
+		case archive != nil:
+			archives = append(archives, archive)
+			continue
+		case presence.Yanked:
+			// The checkout holds that version until its next bump, which must not fail every run.
+			outcome.Status = destination.Yanked
+			l.Warn("%v", v.YankedError(presence.Record))
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	if len(archives) == 0 {
+		return outcomes, nil
+	}
+	added, err := place.Target.Publish(ctx, archives)
+	if err != nil {
+		place.known = nil // some may have got there
+		return nil, err
+	}
+	for _, outcome := range added {
+		if outcome.IsHeld() {
+			place.known[destination.Version{Chart: outcome.Chart, Version: outcome.Version}] = shipment.Presence{Held: true, Digest: outcome.Digest}
+		}
+	}
+	return append(outcomes, added...), nil
+}
+
+// archive returns what a place is to be sent of a chart, or nil if nothing.
+func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*chart.Archive, error) {
+	v := presentVersion(c)
+	// A person who runs this has approved, and the charts go in the order of their dependencies.
+	state := shipment.State{
+		Presence: place.known[v], Adopted: !l.Compare, WrongLine: c.History.WrongLine(committed(c)),
+		Origin: &shipment.Origin{}, Approval: &hold.Hold{}, Order: &hold.Hold{},
+	}
+	var own *packaged
+	for {
+		switch step := shipment.Next(state); {
+		case step.Kind == shipment.ReadElsewhere:
+			state.Elsewhere = l.elsewhere(ctx, place, v)
+		case step.Kind == shipment.ReadPackage:
+			own = l.packer.pack(ctx, c, committed(c).Commit, func() (inspect.Revision, error) { return l.revision(ctx, c) })
+			if own.err != nil {
+				return nil, own.err
+			}
+			state.Package = &own.Package
+		case step.Hold.Reason == hold.WrongLine && l.AnyLine:
+			l.Warn("%s: %s; no branch is checked out, so it is published all the same. Name a maintenance branch with --line", c.File(), step.Hold.Detail)
+			state.WrongLine = hold.Hold{}
+		case step.Hold.Reason == hold.WrongLine:
+			return nil, wrongLine(c, step.Hold)
+		case step.Kind == shipment.Wait:
+			return nil, fmt.Errorf("%s: %w", v, step.Hold.Problem())
+		case step.Kind == shipment.Withhold:
+			return nil, v.YankedError(state.Presence.Record)
+		case step.Kind == shipment.Push, step.Kind == shipment.Copy:
+			return l.content(ctx, step, v, own)
+		default:
+			return nil, nil
+		}
+	}
+}
+
+func (l *Local) content(ctx context.Context, step shipment.Step, v destination.Version, own *packaged) (*chart.Archive, error) {
+	var from target.Target
+	for _, place := range l.places {
+		if step.From != nil && place.Settings.Key() == step.From.Record.Destination {
+			from = place.Target
+		}
+	}
+	if step.Kind == shipment.Copy && l.packer.archives[step.From.Presence.Digest] == nil {
+		l.Warn("%s has %s already, so the other destinations get that archive, and not the work tree's files", step.From.Destination, v)
+	}
+	if own != nil {
+		for _, warning := range own.archive.Warnings {
+			l.Warn("%s", warning)
+		}
+	}
+	return l.packer.content(ctx, step, v, own, from)
+}
+
+func (l *Local) elsewhere(ctx context.Context, beside *Place, v destination.Version) *[]shipment.Other {
+	var others []shipment.Other
+	for _, place := range l.places {
+		if place == beside {
+			continue
+		}
+		other := shipment.Other{Destination: place.Settings.String()}
+		other.Record.Destination = place.Settings.Key()
+		if !place.down {
+			_ = l.learn(ctx, place) // a failure is waited for once, and reported in the destination's own turn
+		}
+		other.Presence, other.Unreadable = place.known[v], place.known == nil
+		if other.Unreadable {
+			l.Warn("not checked whether %s has %s with other content, since it cannot be read", other.Destination, v)
+		}
+		others = append(others, other)
+	}
+	return &others
+}
+
+// Commit returns the commit that an archive's version belongs to: the one that it was packaged from or, if that is none, the last one.
+func (l *Local) Commit(archive *chart.Archive) git.OID {
+	c := l.Repo.Chart(archive.Metadata.Name)
+	if c == nil || l.Repo.Tip == nil {
+		return ""
+	}
+	return cmp.Or(l.commits[c.Name], committed(c).Commit, l.Repo.Tip.Commit)
+}

@@ -1,0 +1,103 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/github"
+)
+
+const (
+	// buildDelay is how long a push is given to start a Pages build by itself.
+	buildDelay = time.Minute
+	// overdue allows for a build's limit of ten minutes, and ten more in GitHub's cache.
+	overdue = 20 * time.Minute
+	// sitePoll is the least pause between two reads of a site that is awaited.
+	sitePoll = 10 * time.Second
+)
+
+// served says how to install a version once users can get its very archive, and until then what to tell them.
+func (s *inTransit) served(ctx context.Context) (destination.Install, error) {
+	d := s.to
+	if d.site != nil {
+		return d.site.served(ctx, s)
+	}
+	install, err := d.target.Served(ctx, s.version())
+	if err == nil {
+		return install, nil
+	}
+	advice := fmt.Sprintf("Let anyone read the bucket, or in %s set url to where it is served", config.Path)
+	if d.settings.OCI != nil {
+		advice = "Check that the credential may pull, too"
+	}
+	return install, notServed(err, d.from.Now().Sub(s.state.Record.Updated), advice)
+}
+
+func (s *site) served(ctx context.Context, sent *inTransit) (destination.Install, error) {
+	address, err := s.pages.Address(ctx)
+	if err != nil {
+		return destination.Install{}, err
+	}
+	v := sent.version()
+	install, reason := s.pages.Served(ctx, v)
+	if reason == nil || address.Token {
+		return install, reason // no build stands between a branch and its raw files
+	}
+	listed, _ := destination.Find(s.listing, v.Chart, v.Version)
+	waited := s.from.Now().Sub(listed.Created)
+	if s.settings.Pages.PullRequest {
+		waited = s.from.Now().Sub(sent.state.Record.Updated) // the entry is as old as its pull request
+	}
+	if err := s.followBuild(ctx, waited, sent.retry); err != nil {
+		return install, err
+	}
+	return install, notServed(reason, waited,
+		fmt.Sprintf("Look at %s/deployments; if no build starts, give the App write access to Pages, or push a commit as an admin", s.repo.URL))
+}
+
+// notServed is the wait for a version that users cannot get yet. It is shown once patience cannot help.
+func notServed(reason error, waited time.Duration, advice string) error {
+	if !fault.IsFixable(reason) && waited <= overdue {
+		return hold.Hold{Reason: hold.NotServed, Detail: "waiting for the site: " + reason.Error(), Retry: sitePoll}.Stop()
+	}
+	text := "its address does not answer" // a network's error is worded differently each time
+	if fault.IsFixable(reason) || errors.Is(reason, destination.ErrNotServed) {
+		text = reason.Error()
+	}
+	return hold.Hold{Reason: hold.NotServed, Detail: fmt.Sprintf("it is pushed, but users cannot get it: %s. %s", text, advice), Retry: time.Minute}.Problem()
+}
+
+// followBuild asks for another Pages build if one is missing or stuck, and reports one that failed.
+func (s *site) followBuild(ctx context.Context, waited time.Duration, retry bool) error {
+	settings, err := s.repo.Site(ctx)
+	if errors.Is(err, github.ErrNotFound) || settings.Workflow {
+		return nil // something else serves the branch
+	}
+	var build github.Build
+	if err == nil {
+		build, err = s.repo.LatestBuild(ctx)
+	}
+	if err != nil && !fault.IsFixable(err) {
+		return err
+	}
+	current, age := build.Commit == s.tip, s.from.Now().Sub(build.Started)
+	stuck := !current && waited > buildDelay && age > buildDelay || current && !build.Failed && age > overdue
+	if (retry || stuck) && !s.askedForBuild {
+		// The permission is optional.
+		err := s.repo.RequestBuild(ctx)
+		if err != nil {
+			s.from.Log.WithError(err).Warn("could not ask for a Pages build")
+		}
+		s.askedForBuild, s.rebuilds = true, err == nil
+	}
+	if current && build.Failed {
+		return fault.Fixable("it is pushed, but the Pages build of %s failed: %s", s.settings.Pages.Repo, build.Message)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package publish
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/destination"
+	"github.com/chartwright/chartwright/internal/destination/branch"
+	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/index"
+)
+
+// site is what a destination on a branch has beyond the others: a commit, which tells that nothing has changed.
+type site struct {
+	*Destination
+	pages *target.Pages
+	repo  *github.Repo
+
+	tip     git.OID
+	listing *index.Listing
+	// askedForBuild keeps one look from asking for several builds, and rebuilds is set if GitHub agreed.
+	askedForBuild, rebuilds bool
+}
+
+// branch lends the mirror of a branch, which one look at a time may use.
+func (d *Destination) branch(ctx context.Context, name config.RepoName, place config.Place) (branch.Branch, error) {
+	repo, err := d.hostNamed(ctx, name)
+	if err != nil {
+		return branch.Branch{}, err
+	}
+	mirror, err := d.Mirrors.Open(ctx, fmt.Sprintf("destination-%d-%s", repo.ID, place.Branch), repo.Remote())
+	return branch.Branch{
+		Repo: mirror, Name: string(name), Place: place, Author: repo.Bot.Identity,
+		SignOff: d.from.Config.Proposal.SignOff, Sender: fmt.Sprint(d.from.GitHub.ID),
+	}, err
+}
+
+func (s *site) list(ctx context.Context) (err error) {
+	settings, names := s.settings.Pages, s.acceptedNames()
+	if s.tip, err = s.repo.BranchTip(s.watch(ctx, settings.Branch), string(settings.Branch)); s.tip == "" || err != nil {
+		s.listing = nil
+		return err
+	}
+	key := func() string {
+		return fmt.Sprintf("%d %s %s %s", s.repo.ID, s.tip, settings.Dir, strings.Join(names, " "))
+	}
+	var known bool
+	if s.listing, known = s.Cache.listings.Get(key()); known {
+		return nil
+	}
+	b, err := s.branch(ctx, settings.Repo, settings.Place())
+	if err != nil {
+		return err
+	}
+	defer b.Repo.Close()
+	if s.listing, s.tip, err = b.Listing(ctx, names...); err == nil {
+		s.Cache.listings.Add(key(), s.listing)
+	}
+	return err
+}
+
+// watch puts a branch into the look's pulse. The charts' own repository has all of its branches there already.
+func (s *site) watch(ctx context.Context, branch config.Branch) context.Context {
+	if s.repo == s.from.GitHub {
+		return ctx
+	}
+	return s.repo.Watch(ctx, "branch "+string(branch))
+}
+
+func (s *site) presence(v destination.Version) (h shipment.Presence) {
+	h.Record, h.Yanked = s.listing.Yanked(v.Chart, v.Version)
+	if !h.Yanked {
+		listed, found := destination.Find(s.listing, v.Chart, v.Version)
+		h.Held, h.Digest = found, listed.Digest
+	}
+	return h
+}
+
+// dropAddressWarning leaves out that nothing serves the branch: waiting for the site says so, until it is put right.
+func (s *site) dropAddressWarning(ctx context.Context, outcomes []destination.Outcome) {
+	for i := range outcomes {
+		outcomes[i].Warnings = slices.DeleteFunc(outcomes[i].Warnings, func(warning string) bool {
+			_, err := s.pages.Address(ctx)
+			return err != nil && err.Error() == warning
+		})
+	}
+}
+
+func (s *site) offerKey(p *inTransit) string {
+	return fmt.Sprintf("%d %s %s %s", s.from.GitHub.ID, s.tip, p.subject(), p.release.Commit)
+}
+
+// offered reports whether one open pull request, made from the branch as it is, holds all these versions.
+func (s *site) offered(ctx context.Context, shipments []*inTransit) (bool, error) {
+	var urls []string
+	for _, p := range shipments {
+		url, _ := s.Cache.offered.Get(s.offerKey(p))
+		urls = append(urls, url)
+	}
+	urls = slices.Compact(urls)
+	if len(urls) != 1 || urls[0] == "" {
+		return false, nil
+	}
+	open, err := s.repo.OpenPulls(ctx)
+	return slices.ContainsFunc(open, func(pull github.Pull) bool { return pull.URL == urls[0] }), err
+}
+
+// syncSources keeps the files of each chart's highest published version on the sources branch.
+func (s *site) syncSources(ctx context.Context) error {
+	sources := s.settings.Pages.Sources
+	if sources == nil {
+		return nil
+	}
+	var published []destination.Version
+	for _, c := range s.from.Charts {
+		for _, due := range c.History.Due(s.settings) {
+			if v := versionOf(c, due); s.presence(v).Held {
+				published = append(published, v)
+			}
+		}
+	}
+	if len(published) == 0 {
+		return nil
+	}
+	tip, err := s.repo.BranchTip(s.watch(ctx, sources.Branch), string(sources.Branch))
+	key := fmt.Sprintf("%d %d %s %s %x", s.from.GitHub.ID, s.repo.ID, tip, sources.Place(), sha256.Sum256(fmt.Append(nil, published)))
+	if err == nil && !s.Cache.unpacked.Contains(key) {
+		err = s.pages.SyncSources(ctx, published)
+	}
+	if err != nil {
+		return fmt.Errorf("push the released sources to %s: %w", s.settings.Pages.Repo, err)
+	}
+	// After a push the key is of no use: a branch that is put back to that commit needs the files again.
+	if after, err := s.repo.BranchTip(ctx, string(sources.Branch)); err == nil && after == tip {
+		s.Cache.unpacked.Add(key, struct{}{})
+	}
+	return nil
+}

@@ -1,0 +1,22 @@
+package source
+
+import (
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/git"
+)
+
+// Cache holds what was read of charts by its hash, so that a look reads only those that changed. It is safe for concurrent use.
+type Cache struct {
+	// identities has a Chart.yaml's hash as its key, and outlines a chart's directory's.
+	identities *lru.Cache[git.OID, plan.Identity]
+	outlines   *lru.Cache[git.OID, outline]
+}
+
+// NewCache returns an empty one.
+func NewCache() *Cache {
+	identities, _ := lru.New[git.OID, plan.Identity](32768)
+	outlines, _ := lru.New[git.OID, outline](8192)
+	return &Cache{identities, outlines}
+}

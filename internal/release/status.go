@@ -1,0 +1,51 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/decide/result"
+	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/release/check"
+)
+
+const statusCheck = "chartwright/status"
+
+// errOurs stands for an error whose text may tell of the operator's machine.
+var errOurs = errors.New("the App met an error of its own, and keeps trying; if this stays, ask its operator, whose log has the cause")
+
+// showStatus puts what a maintainer can fix in a check on the release branch.
+// A healthy repository gets no check, unless one has to be taken back.
+func showStatus(ctx context.Context, hub *github.Repo, tip git.OID, r result.Result) error {
+	var problems []error
+	report := github.Report{Conclusion: github.Success, Title: "Nothing needs attention"}
+	for _, err := range r.Errors {
+		_, passing := fault.RetryAfter(err)
+		switch {
+		case fault.IsFixable(err):
+			problems = append(problems, err)
+			report.Annotations = append(report.Annotations, check.ConfigAnnotations(err)...)
+		case !passing && !slices.Contains(problems, errOurs):
+			problems = append(problems, errOurs)
+		}
+	}
+	skipped := r.Skipped()
+	switch {
+	case len(problems) > 0:
+		report.Conclusion, report.Title = github.Failure, "Releases need attention"
+	case len(r.Errors)+len(r.Retries()) > 0:
+		return nil // the look was cut short, so it cannot vouch for anything
+	case len(skipped) > 0:
+		report.Conclusion, report.Title = github.Neutral, "Some releases are not followed"
+	default:
+		if last, err := hub.LastReport(ctx, tip, statusCheck); err != nil || last.Conclusion == "" {
+			return err
+		}
+	}
+	report.Summary = notes.Status(problems, skipped)
+	return hub.SetReport(ctx, tip, statusCheck, report)
+}
