@@ -40,15 +40,19 @@ func TestAppAndCommandLineMakeTheSameRelease(t *testing.T) {
 func (s *story) run(t *testing.T) {
 	var upstream *githubsim.Repo
 	setting := s.setting()
+	configuration := setting.Config
+	// The lines come later than the first versions, which therefore are the default branch's.
+	setting.Config = regexp.MustCompile(`(?m)^ +lines: .*\n`).ReplaceAllString(configuration, "")
 	setting.Before = func(w *world.World) {
 		upstream = w.Stranger(sidecar, world.Files{"main.go": "package main\n"})
 		w.Must(upstream.PublishRelease(world.Maintainer, githubsim.NewRelease{Tag: "v1.0.0"}))
 		if s.line {
+			w.Commit(w.Repo, world.Maintainer, "main", world.Files{config.Path: configuration})
 			w.Must(w.Repo.SetBranch(world.Maintainer, lineBranch, w.Repo.Head("main")))
 		}
 	}
 	w := world.New(t, setting)
-	t.Log("\n" + setting.Config)
+	t.Log("\n" + configuration)
 	s.play(w, upstream)
 	proposed := map[string][]world.Pull{}
 	for _, p := range w.Proposals(true) {
