@@ -8,6 +8,7 @@ linters:
     - depguard
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - misspell
     - nilerr
@@ -22,62 +23,105 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # The layers of docs/architecture.md: imports point from later groups to earlier ones.
+    # The folders of docs/architecture.md. Each imports only from those above it; tests may import any.
     depguard:
       rules:
+        # Nothing on this list opens a file or a connection, starts a program or carries a context.
         decide:
-          files:
-            - "**/internal/{approval,bump,compat,config,depgraph,edit,fault,index,notes,progress}/**"
-            - "!$test"
+          files: ["**/internal/decide/**", "!$test"]
+          list-mode: strict
+          allow:
+            - github.com/chartwright/chartwright/internal/decide/
+            - bufio$
+            - bytes$
+            - cmp$
+            - crypto/sha256$
+            - encoding
+            - errors$
+            - fmt$
+            - hash/maphash$
+            - io$
+            - io/fs$
+            - maps$
+            - math
+            - net/url$
+            - path$
+            - reflect$
+            - regexp
+            - runtime$
+            - slices$
+            - strconv$
+            - strings$
+            - sync$
+            - text/template
+            - time$
+            - unicode
+            - github.com/Masterminds/semver/v3$
+            - github.com/agnivade/levenshtein$
+            - github.com/bmatcuk/doublestar/v4$
+            - github.com/hashicorp/hcl/v2
+            - github.com/yuin/goldmark
+            - go.yaml.in/yaml/
+            - golang.org/x/text/
+            - helm.sh/helm/v3/pkg/chart$
+            - k8s.io/api/
+            - k8s.io/apimachinery/pkg/api/resource$
+            - sigs.k8s.io/yaml$
+        world:
+          files: ["**/internal/world/**", "!$test"]
           deny:
-            - {pkg: "os$", desc: deciding packages do no I/O}
-            - {pkg: os/exec, desc: deciding packages do no I/O}
-            - {pkg: net/http, desc: deciding packages do no I/O}
-            - {pkg: github.com/chartwright/chartwright/internal/atomicfile, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/catalogue, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/chart, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/credentials, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/destination, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/git, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/image, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/netguard, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/render, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/store, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/verify, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/workspace, desc: a later layer}
-        below-the-job:
-          files:
-            - "**/internal/{approval,bump,compat,config,depgraph,edit,fault,index,notes,progress}/**"
-            - "**/internal/{atomicfile,catalogue,chart,credentials,destination,git,github,image,netguard,render,store,verify,workspace}/**"
-            - "**/webhooks/**"
-            - "!$test"
+            - {pkg: github.com/chartwright/chartwright/internal/release, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/app, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/githubsim, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/cli, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/e2e, desc: a later folder}
+        release:
+          files: ["**/internal/release/**", "!$test"]
           deny:
-            - {pkg: github.com/chartwright/chartwright/internal/check, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/cli, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/demo, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/doctor, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/githubsim, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/inspect, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/migrate, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/onboard, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/plan, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/proposal, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/publish, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/server, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/setup, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/source, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/status, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/upstream, desc: a later layer}
-            - {pkg: github.com/chartwright/chartwright/internal/worker, desc: a later layer}
+            - {pkg: github.com/chartwright/chartwright/internal/app, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/githubsim, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/cli, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/e2e, desc: a later folder}
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          deny:
+            - {pkg: github.com/chartwright/chartwright/internal/githubsim, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/cli, desc: a later folder}
+            - {pkg: github.com/chartwright/chartwright/internal/e2e, desc: a later folder}
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/chartwright/chartwright/internal/e2e, desc: a later folder}
+        githubsim:
+          files: ["**/internal/githubsim/**"]
+          list-mode: lax
+          allow:
+            - github.com/chartwright/chartwright/internal/githubsim
+            - github.com/chartwright/chartwright/internal/e2e/testenv
+          deny:
+            - {pkg: github.com/chartwright/chartwright/, desc: the local GitHub shares no code with the product}
+        webhooks:
+          files: ["**/webhooks/**"]
+          deny:
+            - {pkg: github.com/chartwright/chartwright/internal/, desc: other programs import this package}
         github-client:
-          files:
-            - "!**/internal/github/**"
+          files: ["!**/internal/world/github/**"]
           deny:
-            - {pkg: github.com/google/go-github, desc: only internal/github talks to GitHub}
-            - {pkg: github.com/bradleyfalzon/ghinstallation, desc: only internal/github talks to GitHub}
+            - {pkg: github.com/google/go-github, desc: only world/github talks to GitHub}
+            - {pkg: github.com/bradleyfalzon/ghinstallation, desc: only world/github talks to GitHub}
+    # What the packages that decide/ may import would still let it do.
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer|Local|LoadLocation)$', msg: decide/ is given the time}
+        - {pattern: '^(fmt\.(Print|Scan).*|print|println)$', msg: decide/ returns what it has to say}
+        - {pattern: '^(doublestar\.FilepathGlob|template\.(Template\.)?Parse(Files|Glob))$', msg: decide/ opens no file}
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - {linters: [forbidigo], path-except: ^internal/decide/}
+      - {linters: [forbidigo], path: _test\.go$}
 
 formatters:
   enable:

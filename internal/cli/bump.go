@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/text"
-	"github.com/chartwright/chartwright/internal/notes"
 	"github.com/chartwright/chartwright/internal/release/planner"
-	"github.com/chartwright/chartwright/internal/workspace"
+	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
 type bumpOptions struct {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // copiedFrom returns the app's files that a chart's present copies came from, which tell whose original is gone.

@@ -8,11 +8,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/image"
 	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/world/image"
 )
 
 // flagFacts is a chart's upstreams as the command line tells them.

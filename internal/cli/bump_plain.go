@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/release/source"
-	"github.com/chartwright/chartwright/internal/workspace"
+	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
 // plainPlan plans a chart from the flags alone.

@@ -15,7 +15,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 )
 
 var versionValue = regexp.MustCompile(`(?m)^((?:\x{feff})?(?:version|appVersion)\s*:)(?:[ \t]*("[^"]*"|'[^']*'|[^\s#]+(?: +[^\s#]+)*))?`)

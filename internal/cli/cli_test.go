@@ -7,7 +7,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/chartwright/chartwright/internal/cli"
-	"github.com/chartwright/chartwright/internal/render"
+	"github.com/chartwright/chartwright/internal/world/render"
 )
 
 // TestMain puts this test binary on PATH as chartwright, for scripts and for tests that run it.

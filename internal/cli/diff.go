@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/chart"
-	"github.com/chartwright/chartwright/internal/compat"
-	"github.com/chartwright/chartwright/internal/notes"
-	"github.com/chartwright/chartwright/internal/render"
-	"github.com/chartwright/chartwright/internal/workspace"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/notes"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/render"
+	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
 func (c *console) diffCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/doctor"
-	"github.com/chartwright/chartwright/internal/server"
+	"github.com/chartwright/chartwright/internal/app/doctor"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/decide/config"
 )
 
 func (c *console) doctorCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 // format is the value of --output.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/directory"
-	"github.com/chartwright/chartwright/internal/workspace"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/directory"
+	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
 func (c *console) indexCommand() *cobra.Command {

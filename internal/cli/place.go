@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/chart"
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/directory"
-	"github.com/chartwright/chartwright/internal/destination/target"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/directory"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
 )
 
 // placeFlags choose the chart repositories that a command works on: a local

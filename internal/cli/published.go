@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/chart"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/target"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
 )
 
 // answerTime is how long a destination is given to say what it has, by a command that can do without.

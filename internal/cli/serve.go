@@ -10,10 +10,10 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/server"
-	"github.com/chartwright/chartwright/internal/status"
-	"github.com/chartwright/chartwright/internal/worker"
+	"github.com/chartwright/chartwright/internal/app/queue"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/app/status"
+	"github.com/chartwright/chartwright/internal/decide/config"
 )
 
 type serveOptions struct {
@@ -62,7 +62,7 @@ A password, in a file or in CHARTWRIGHT_STATUS_PASSWORD, opens the pages at ` + 
 	flags.Uint32Var(&o.mirrorMiB, "mirror-limit", 4096, "how many `MIB` of git mirrors are kept, or 0 for any amount")
 	flags.StringVar(&o.MetricsListen, "metrics-listen", "", "the `ADDR` to serve Prometheus metrics on, at /metrics (default: none)")
 	flags.BoolVar(&o.PaceWrites, "write-pacing", true, "keep writes under GitHub's secondary rate limits")
-	flags.DurationVar(&o.Lease, "takeover", worker.DefaultLease, "how long a replica may be silent before others take over its work")
+	flags.DurationVar(&o.Lease, "takeover", queue.DefaultLease, "how long a replica may be silent before others take over its work")
 	flags.DurationVar(&o.Resync, "resync", 10*time.Minute, "how often every repository is looked at; 1m with --poll")
 	flags.IntVar(&o.Workers, "workers", 4, "how many repositories are looked at together")
 	flags.DurationVar(&o.grace, "shutdown-timeout", 25*time.Second, "how long running work may take to finish after SIGTERM")

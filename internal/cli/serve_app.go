@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/chartwright/chartwright/internal/credentials"
-	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/netguard"
-	"github.com/chartwright/chartwright/internal/setup"
+	"github.com/chartwright/chartwright/internal/app/setup"
+	"github.com/chartwright/chartwright/internal/world/credentials"
+	"github.com/chartwright/chartwright/internal/world/github"
+	"github.com/chartwright/chartwright/internal/world/netguard"
 )
 
 // addAppFlags adds what serve and doctor share, and lets a variable stand for each of the command's flags.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/status"
+	"github.com/chartwright/chartwright/internal/app/status"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 func (o *serveOptions) readSecrets(log logrus.FieldLogger) error {

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/githubsim/contract"
-	"github.com/chartwright/chartwright/internal/server"
 )
 
 // startReleasedApp starts a local GitHub whose acme/app holds these files and a chart that is one release behind.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/githubsim"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/release/check"
-	"github.com/chartwright/chartwright/internal/workspace"
+	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
 type validation struct {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/destination/target"
-	"github.com/chartwright/chartwright/internal/verify"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
+	"github.com/chartwright/chartwright/internal/world/verify"
 )
 
 // audited is the report on one repository.

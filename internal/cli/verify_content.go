@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/destination/target"
-	"github.com/chartwright/chartwright/internal/verify"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
+	"github.com/chartwright/chartwright/internal/world/verify"
 )
 
 // compareContent adds to the audits the versions that differ between destinations, and a report for each registry.

@@ -8,16 +8,16 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/approval"
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/depgraph"
+	"github.com/chartwright/chartwright/internal/decide/edit"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/verdict"
-	"github.com/chartwright/chartwright/internal/depgraph"
-	"github.com/chartwright/chartwright/internal/edit"
 )
 
 const day = 24 * time.Hour

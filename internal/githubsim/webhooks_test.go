@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/testenv"
 )
 
 // listen returns a function that waits for the deliveries made since it was

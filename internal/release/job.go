@@ -11,12 +11,9 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/credentials"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/result"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/release/check"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
@@ -24,8 +21,11 @@ import (
 	"github.com/chartwright/chartwright/internal/release/propose"
 	"github.com/chartwright/chartwright/internal/release/publish"
 	"github.com/chartwright/chartwright/internal/release/source"
-	"github.com/chartwright/chartwright/internal/render"
-	"github.com/chartwright/chartwright/internal/upstream"
+	"github.com/chartwright/chartwright/internal/world/credentials"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
+	"github.com/chartwright/chartwright/internal/world/render"
+	"github.com/chartwright/chartwright/internal/world/upstream"
 )
 
 // Job reads a repository's present state, works out what should be, and does the difference.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/result"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // DecideAt returns the plans that a look would have made at a past commit of the default branch and a past time,

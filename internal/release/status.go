@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/result"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/notes"
 	"github.com/chartwright/chartwright/internal/release/check"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 const statusCheck = "chartwright/status"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 var (

@@ -9,8 +9,8 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chartwright/chartwright/internal/edit"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/edit"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 const updateLock = "run `helm dependency update` and commit the lock"

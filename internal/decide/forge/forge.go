@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/bump"
 )
 
 // OID is the name of a git object.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/progress"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 )
 
 // Reason is what is waited for.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/edit"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/edit"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 // MaxFileBytes is the largest file that Helm loads.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/chartlock"
-	"github.com/chartwright/chartwright/internal/depgraph"
-	"github.com/chartwright/chartwright/internal/edit"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/depgraph"
+	"github.com/chartwright/chartwright/internal/decide/edit"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 // Dependency is another chart of the repository at a version that the planned one lacks.

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/edit"
-	"github.com/chartwright/chartwright/internal/fault"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/edit"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 // ChartFile returns the path of Chart.yaml.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
 )
 
 // FeedID tells a chart's feeds apart.

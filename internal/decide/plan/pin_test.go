@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/edit"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/edit"
 )
 
 func TestPinKeepsItsForm(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/hold"
-	"github.com/chartwright/chartwright/internal/notes"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 )
 
 // Move is a value before and after.

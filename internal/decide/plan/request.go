@@ -3,9 +3,9 @@ package plan
 import (
 	"time"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/compat"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/config"
 )
 
 // Request names a chart and its settings.

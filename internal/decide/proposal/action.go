@@ -3,7 +3,7 @@ package proposal
 import (
 	"fmt"
 
-	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 )
 

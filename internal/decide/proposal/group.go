@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 )
 

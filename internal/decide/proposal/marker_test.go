@@ -3,7 +3,7 @@ package proposal
 import (
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/bump"
 )
 
 // Pull requests keep their markers for good, so each form that was ever written must read the same.

@@ -3,7 +3,7 @@ package proposal
 import (
 	"time"
 
-	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 )

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/approval"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/notes"
 )
 
 // Next returns what to do, in order, and why the proposal is not merged by that. It fails only for a title

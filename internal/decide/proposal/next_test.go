@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/approval"
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/plan"

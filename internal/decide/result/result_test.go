@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/result"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/progress"
 )
 
 func TestWaitingIsNoFailure(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/chartwright/chartwright/internal/cli"
-	"github.com/chartwright/chartwright/internal/render"
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
+	"github.com/chartwright/chartwright/internal/world/render"
 )
 
 // asProgram is the variable that makes this test binary today's chartwright.

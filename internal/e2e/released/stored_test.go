@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/testenv"
 )
 
 func TestReleasesUnderWayAreFinished(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/githubsim/contract"
-	"github.com/chartwright/chartwright/internal/testenv"
 )
 
 type recorder struct {

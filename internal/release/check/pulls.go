@@ -9,16 +9,16 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/decide/verdict"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/notes"
 	"github.com/chartwright/chartwright/internal/release/discuss"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/approval"
-	"github.com/chartwright/chartwright/internal/bump"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
-	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // People knows who may approve in one repository. It asks GitHub about a person once in each look, so that a lost right counts at the merge.

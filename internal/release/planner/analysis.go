@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/chartwright/chartwright/internal/decide/depgraph"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/depgraph"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // analyse renders the drafted chart beside its last version. together holds the charts that are released with it.

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/credentials"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/destination/oci"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/image"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/credentials"
+	"github.com/chartwright/chartwright/internal/world/destination/oci"
+	"github.com/chartwright/chartwright/internal/world/image"
 )
 
 // examineImages renders the chart to come, if a version in it moves, and notes the images that stay behind or are not there yet.

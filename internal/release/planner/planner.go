@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/bump"
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/fault"
 	"github.com/chartwright/chartwright/internal/release/source"
 )
 

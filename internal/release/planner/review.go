@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // Review plans the release that a change to a chart needs, from the changed files and no newer releases. fork is

@@ -4,15 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/approval"
+	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // read fills in one fact of the state.

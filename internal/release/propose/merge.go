@@ -7,10 +7,10 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
-	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // merge tries each merge method that the repository allows, for as long as the method is what GitHub refuses.

@@ -7,19 +7,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/result"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/github"
-	"github.com/chartwright/chartwright/internal/notes"
-	"github.com/chartwright/chartwright/internal/progress"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/release/source"
-	"github.com/chartwright/chartwright/internal/upstream"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/github"
+	"github.com/chartwright/chartwright/internal/world/upstream"
 )
 
 // Destinations says beforehand whether a chart's destinations will take a version.

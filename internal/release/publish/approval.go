@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
-	"github.com/chartwright/chartwright/internal/progress"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 )
 

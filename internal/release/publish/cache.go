@@ -3,7 +3,7 @@ package publish
 import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/chartwright/chartwright/internal/index"
+	"github.com/chartwright/chartwright/internal/decide/index"
 )
 
 // Cache holds what was learnt of branches at a commit, so that a look which

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // host is a GitHub repository that a destination writes to.

@@ -3,11 +3,11 @@ package publish
 import (
 	"context"
 
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/notes"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // Destinations is a release branch's destinations during one look. Each is asked a thing once, whichever step wants to know.

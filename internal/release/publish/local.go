@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/chart"
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/target"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // Local publishes the present version of each chart of a work tree, with the rights of the person who runs it.

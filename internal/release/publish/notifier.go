@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/chartwright/chartwright/internal/decide/history"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // Notifier is where news of a commit goes: a comment on the pull request that

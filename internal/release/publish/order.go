@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/chartwright/chartwright/internal/decide/depgraph"
 	"github.com/chartwright/chartwright/internal/decide/hold"
-	"github.com/chartwright/chartwright/internal/depgraph"
 	"github.com/chartwright/chartwright/internal/release/source"
 )
 

@@ -4,14 +4,14 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/chartwright/chartwright/internal/chart"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
-	"github.com/chartwright/chartwright/internal/destination"
-	"github.com/chartwright/chartwright/internal/destination/target"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // packer makes the archives of one run, so that every destination gets the same one.

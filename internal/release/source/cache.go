@@ -4,7 +4,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // Cache holds what was read of charts by its hash, so that a look reads only those that changed. It is safe for concurrent use.

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/links"
 	"github.com/chartwright/chartwright/internal/decide/plan"
-	"github.com/chartwright/chartwright/internal/fault"
-	"github.com/chartwright/chartwright/internal/git"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // ReadFile reads a file that a release sets something in, under its path with links followed.

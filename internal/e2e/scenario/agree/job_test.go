@@ -8,17 +8,17 @@ import (
 
 	"github.com/sirupsen/logrus/hooks/test"
 
-	"github.com/chartwright/chartwright/internal/chart"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
-	"github.com/chartwright/chartwright/internal/git"
-	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/release"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/publish"
-	"github.com/chartwright/chartwright/internal/render"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
+	"github.com/chartwright/chartwright/internal/world/render"
 )
 
 // newJob returns a job that has a token, and remembers nothing of any other.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/testenv"
 )
 
 const changelogFile = "charts/controller/CHANGELOG.md"

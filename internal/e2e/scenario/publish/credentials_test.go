@@ -9,12 +9,12 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/credentials"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
-	"github.com/chartwright/chartwright/internal/server"
-	"github.com/chartwright/chartwright/internal/testenv"
-	"github.com/chartwright/chartwright/internal/testenv/s3server"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
+	"github.com/chartwright/chartwright/internal/e2e/testenv/s3server"
+	"github.com/chartwright/chartwright/internal/world/credentials"
 )
 
 // operator runs the App, with a registry, a bucket and a signing key that acme/controller may use.

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/index"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/index"
 )
 
 func TestSubdirectoriesCatalogueAndSourcesEachNeedAGrant(t *testing.T) {

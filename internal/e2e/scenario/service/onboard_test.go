@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/config"
-	"github.com/chartwright/chartwright/internal/doctor"
+	"github.com/chartwright/chartwright/internal/app/doctor"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
-	"github.com/chartwright/chartwright/internal/github"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/server"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 func unconfigured(before func(*world.World)) world.Setting {

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/app/server"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
-	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/server"
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 func serveAnyOwner(o *server.Options) { o.GitHub.Owners = []string{github.AnyOwner} }

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/server"
 )
 
 func TestChartsRepositoryMustAccept(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/chartwright/chartwright/internal/app/server"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/netguard"
-	"github.com/chartwright/chartwright/internal/server"
+	"github.com/chartwright/chartwright/internal/world/netguard"
 )
 
 // The people, the usual chart and its configuration.

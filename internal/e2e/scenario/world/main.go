@@ -6,8 +6,8 @@ package world
 import (
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/render"
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
+	"github.com/chartwright/chartwright/internal/world/render"
 )
 
 // Main is each topic's TestMain. The service starts the test binary again to render a chart.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chartwright/chartwright/internal/github"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // LandVersion merges a person's pull request that sets the chart's version.

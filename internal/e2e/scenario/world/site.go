@@ -13,8 +13,8 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/repo"
 
-	"github.com/chartwright/chartwright/internal/destination"
 	"github.com/chartwright/chartwright/internal/githubsim"
+	"github.com/chartwright/chartwright/internal/world/destination"
 )
 
 // Index reads gh-pages' index with Helm's own loader. It is empty if there is no branch.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartwright/chartwright/internal/testenv"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 )
 
 // Terminal is someone's shell, which has none of the machine's own settings or logins.

@@ -8,11 +8,11 @@ import (
 
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
-	"github.com/chartwright/chartwright/internal/config"
+	"github.com/chartwright/chartwright/internal/app/server"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/githubsim/contract"
-	"github.com/chartwright/chartwright/internal/server"
-	"github.com/chartwright/chartwright/internal/testenv"
 )
 
 // Setting is how a world starts. The zero value is chart 0.10.2 in its app's

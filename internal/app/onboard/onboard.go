@@ -1,0 +1,205 @@
+// Package onboard offers a configuration, once, to a repository that has charts and none.
+package onboard
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/chartwright/chartwright/internal/app/migrate"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/notes"
+	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
+	"github.com/chartwright/chartwright/internal/world/upstream"
+)
+
+// Branch holds the offer. A pull request of the App's from it, open or closed, means that the offer was made.
+const Branch = "chartwright-onboarding"
+
+const title = "Release Helm charts with Chartwright"
+
+// Host makes the offers. It is safe for concurrent use.
+type Host struct {
+	app     *github.App
+	mirrors *git.Cache
+	// passed holds, by repository, the commit that had no chart, or "" if the offer was made.
+	passed *lru.Cache[int64, git.OID]
+}
+
+// New returns a Host.
+func New(app *github.App, mirrors *git.Cache) *Host {
+	passed, _ := lru.New[int64, git.OID](16384)
+	return &Host{app, mirrors, passed}
+}
+
+// Offer opens the pull request, unless the repository is a fork, has no chart at tip, or had one before.
+func (h *Host) Offer(ctx context.Context, repo *source.Repository, tip git.OID) error {
+	if at, known := h.passed.Get(repo.GitHub.ID); repo.GitHub.Fork || known && (at == "" || at == tip) {
+		return nil
+	}
+	offered, err := h.offer(ctx, repo, tip)
+	if fault.IsLasting(err) {
+		// Nobody here has asked for anything, so nobody is given a failed check.
+		repo.Log.WithError(err).Info("offered no configuration")
+		err = nil
+	}
+	if err == nil && offered {
+		h.passed.Add(repo.GitHub.ID, "")
+	} else if err == nil {
+		h.passed.Add(repo.GitHub.ID, tip)
+	}
+	return err
+}
+
+func (h *Host) offer(ctx context.Context, repo *source.Repository, tip git.OID) (offered bool, err error) {
+	hub := repo.GitHub
+	if likely, err := hub.MayHave(ctx, tip, "Chart.yaml"); !likely || err != nil {
+		return false, err
+	}
+	pulls, err := hub.PullsFrom(ctx, Branch)
+	if err != nil || slices.ContainsFunc(pulls, func(pull github.Pull) bool { return pull.Ours }) {
+		return true, err
+	}
+	if repo.Git, err = h.mirrors.Open(ctx, source.MirrorKey(hub), hub.Remote()); err != nil {
+		return false, err
+	}
+	defer repo.Git.Close()
+	draft, err := draftAt(ctx, repo, tip)
+	if err != nil {
+		return false, err
+	}
+	forecast, err := h.forecast(ctx, repo, tip, draft)
+	if err == nil {
+		err = commit(ctx, repo, tip, draft.Text)
+	}
+	if err != nil {
+		return false, err
+	}
+	pull, err := hub.CreatePull(ctx, Branch, repo.Branch, title, forecast.Body())
+	if err == nil {
+		repo.Log.WithField("pull", pull.Number).Info("offered a configuration")
+	}
+	return true, err
+}
+
+func draftAt(ctx context.Context, repo *source.Repository, tip git.OID) (migrate.Draft, error) {
+	if err := repo.Git.FetchCommit(ctx, tip); err != nil {
+		return migrate.Draft{}, err
+	}
+	files, err := repo.Git.Snapshot(ctx, tip)
+	if err != nil {
+		return migrate.Draft{}, err
+	}
+	// What the draft reads comes in one request.
+	var blobs []git.OID
+	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if base := path.Base(name); err != nil || !entry.Type().IsRegular() || base != "Chart.yaml" && base != "values.yaml" && !strings.HasPrefix(name, ".github/workflows/") {
+			return err
+		}
+		object, err := files.Object(name)
+		blobs = append(blobs, object.ID)
+		return err
+	})
+	if err == nil {
+		err = repo.Git.FetchBlobs(ctx, blobs)
+	}
+	if err != nil {
+		return migrate.Draft{}, err
+	}
+	return migrate.Run(files, repo.GitHub.Name)
+}
+
+// forecast says what the drafted configuration would do.
+func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OID, draft migrate.Draft) (offer notes.Offer, err error) {
+	trial := &source.Repository{GitHub: repo.GitHub, Git: repo.Git, Home: repo.Home, Branch: repo.Branch, Log: repo.Log, Now: repo.Now}
+	if trial.Config, err = config.Parse(config.Path, draft.Text); err != nil {
+		return offer, err
+	}
+	if err := trial.Load(ctx, tip); err != nil {
+		return offer, err
+	}
+	offer = notes.Offer{Notes: draft.Notes, Private: repo.GitHub.Private}
+	upstreams := &upstream.Set{App: h.app, Home: repo.GitHub}
+	var names []string
+	for _, c := range trial.Charts {
+		if c.Broken != nil {
+			continue // the draft's notes name it
+		}
+		chart := notes.OfferedChart{Name: c.Name, Version: c.Version.String()}
+		selection, err := planner.Follow(ctx, c, upstreams)
+		switch {
+		case fault.IsFixable(err):
+			offer.Notes = append(offer.Notes, fmt.Sprintf("%s: %v", c.Dir, err))
+		case err != nil:
+			return offer, err
+		case c.App != nil:
+			target, _ := selection.App.Target()
+			chart.App, chart.Newer = string(c.App.Repo), target.Tag
+		}
+		offer.Charts, names = append(offer.Charts, chart), append(names, c.Name)
+	}
+	for _, d := range trial.Config.Publish {
+		offer.Destinations = append(offer.Destinations, describe(d))
+		for _, other := range slices.DeleteFunc(d.Repositories(), repo.GitHub.Name.Is) {
+			offer.Consents = append(offer.Consents, notes.Consent{Repository: string(other), Entry: d.Asks(other).Entry(repo.GitHub.Party(), names)})
+		}
+	}
+	return offer, nil
+}
+
+func describe(d config.Destination) string {
+	if d.Pages != nil {
+		return fmt.Sprintf("branch %s of %s", d.Pages.Branch, d.Pages.Repo)
+	}
+	return d.String()
+}
+
+// commit puts the file on the branch. One that is there already is replaced only if an earlier try left it.
+func commit(ctx context.Context, repo *source.Repository, tip git.OID, text []byte) error {
+	hub := repo.GitHub
+	old, err := hub.BranchTip(ctx, Branch)
+	if err != nil {
+		return err
+	}
+	move := hub.CreateBranch
+	if old != "" {
+		if _, own, err := source.OwnWork(ctx, hub, repo.Git, tip, old); err != nil {
+			return err
+		} else if !own {
+			return fault.Fixable("branch %s holds someone's commits", Branch)
+		}
+		move = hub.ResetBranch
+	}
+	base, err := repo.Git.ReadCommit(ctx, tip)
+	if err != nil {
+		return err
+	}
+	head, err := hub.CreateCommit(ctx, title+"\n\n"+hub.Bot.SignOff(), []git.OID{tip}, base.Tree, []github.FileEdit{{Path: config.Path, Data: text}})
+	if err != nil {
+		return err
+	}
+	return move(ctx, Branch, head)
+}
+
+// Retire closes the offer, among the open pull requests of a repository that has since been configured in another way.
+func Retire(ctx context.Context, hub *github.Repo, open []github.Pull) error {
+	i := slices.IndexFunc(open, func(pull github.Pull) bool { return pull.Ours && pull.HeadRef == Branch })
+	if i < 0 {
+		return nil
+	}
+	// The list may lag behind its merge.
+	pull, err := hub.Pull(ctx, open[i].Number)
+	if err != nil || !pull.Open {
+		return err
+	}
+	return hub.ClosePull(ctx, pull.Number, "Closed, because this repository has a configuration now.")
+}

@@ -1,0 +1,185 @@
+package compat
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/chartwright/chartwright/internal/decide/compat/usage"
+)
+
+// checkValues goes by what the templates read, not by what values.yaml lists.
+func (c *comparison) checkValues() {
+	if c.next.usage.Broken {
+		return // what a template that does not parse would read is unknown
+	}
+	c.checkBelow(nil)
+}
+
+func (c *comparison) checkBelow(parent usage.Path) {
+	node := c.old.usage.Values.At(parent)
+	for _, key := range keysBelow(node, dig(c.old.Defaults, parent...)) {
+		at := parent.Child(key)
+		switch {
+		case !c.old.usage.Values.Reads(at):
+		case key == usage.Each && (!node.Has(usage.Ranged) || !c.next.usage.Values.Reads(at)):
+			// A computed key says nothing of which keys there are, and a lost loop is a matter of shape.
+		case !c.checkRemoved(at) && !c.checkShape(at):
+			c.checkBelow(at)
+		}
+	}
+}
+
+func keysBelow(node *usage.Node, defaults any) []string {
+	keys := keysOf(table(defaults))
+	if node != nil {
+		keys = append(keys, keysOf(node.Children)...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func (c *comparison) checkRemoved(at usage.Path) bool {
+	reason := c.removal(at)
+	if reason == "" {
+		return false
+	}
+	action := "Remove it from your values, and check that you do not depend on what it did."
+	if successor := c.successor(at); successor != nil {
+		action = "If you set it, see whether " + shorten(successor.String()) + " takes its place."
+	}
+	c.add(ValueRemoved, at.String(), "%s %s", reason, action)
+	return true
+}
+
+// removal says why a value no longer works, or nothing if it does.
+func (c *comparison) removal(at usage.Path) string {
+	before, after := c.old.usage.Values.At(at), c.next.usage.Values.At(at)
+	experiment := func() (probe, bool) { return c.probe(at, c.old.altered(c.full, at)) }
+
+	if !c.next.usage.Values.Reads(at) {
+		documented := before != nil && c.old.documents(at)
+		if !documented && c.misspelt(at) {
+			return ""
+		}
+		// A render overrules the reading of the templates, and must vouch for a value that nobody was told of.
+		p, ran := experiment()
+		if p.next.changed || !documented && !p.old.changed && (ran || before == nil) {
+			return ""
+		}
+		if p.old.refusal.deliberate() && !c.old.hasDefault(at) && !before.Has(usage.Whole) {
+			return "" // it was removed before, and was read only to say so
+		}
+		return "The templates no longer read this value, so setting it does nothing."
+	}
+
+	// The value may still be read. It is suspect only if the chart has stopped offering it.
+	if before == nil || !c.old.hasDefault(at) || c.next.hasDefault(at) || after == nil && c.old.usage.Values.Covers(at) {
+		return ""
+	}
+	if _, isSwitch := dig(c.old.Defaults, at...).(bool); isSwitch && after == nil && !before.Has(usage.Whole) &&
+		featureSwitch.MatchString(at.Last()) && c.next.usage.Values.At(at[:len(at)-1]).Has(usage.Dumped) {
+		return "This value is no longer a switch: the map that holds it is now copied whole into the output."
+	}
+	switch p, _ := experiment(); {
+	case !p.old.changed:
+		return ""
+	case p.next.refusal == nil && !p.next.changed:
+		return "This value is gone from values.yaml, and setting it no longer changes what is rendered."
+	case p.next.refusal.deliberate() && !after.Has(usage.Whole) && len(comparedWith(after)) == 0:
+		return "The chart now refuses this value (" + p.next.refusal.String() + ")."
+	default:
+		return ""
+	}
+}
+
+// documents reports whether a user could have learnt of a value without reading the templates.
+func (s *side) documents(at usage.Path) bool {
+	if s.hasDefault(at) || s.schemaAt(at) != nil {
+		return true
+	}
+	for _, values := range s.CIValues {
+		if _, set := find(values, at...); set {
+			return true
+		}
+	}
+	for _, part := range s.Parts {
+		if !at.Within(part.Prefix) || len(at) == len(part.Prefix) {
+			continue
+		}
+		// Optional values are shown as comments, and the fields of a list's items only by example.
+		own, lead := at[len(part.Prefix):], `#[ \t#-]*`
+		if slices.Contains(at, usage.Each) {
+			lead = `[ \t#-]*`
+		}
+		mention, err := regexp.Compile(`(?m)^[ \t]*` + lead + regexp.QuoteMeta(at.Last()) + ":|[`|] ?" + regexp.QuoteMeta(own.String()) + "[`. ]")
+		if err == nil && mention.MatchString(part.Manual) {
+			return true
+		}
+	}
+	return false
+}
+
+// misspelt reports whether the old templates read a path by mistake for a documented one, which the new ones read.
+func (c *comparison) misspelt(at usage.Path) bool {
+	found := false
+	eachNamed(nil, c.next.usage.Values, func(other usage.Path, _ *usage.Node) {
+		if found || !c.old.hasDefault(other) {
+			return
+		}
+		near := len(at.Last()) > 3 && levenshtein.ComputeDistance(strings.ToLower(at.String()), strings.ToLower(other.String())) <= 2
+		found = near || strings.EqualFold(at.Last(), other.Last()) && !c.old.usage.Values.Reads(other)
+	})
+	return found
+}
+
+// successor guesses the new name of a value: a new one with the same key, or else a sibling with the same default.
+func (c *comparison) successor(at usage.Path) usage.Path {
+	var sameKey, sameDefault []usage.Path
+	was := dig(c.old.Defaults, at...)
+	eachNamed(nil, c.next.usage.Values, func(other usage.Path, _ *usage.Node) {
+		switch {
+		case c.old.usage.Values.At(other) != nil:
+		case strings.EqualFold(other.Last(), at.Last()):
+			sameKey = append(sameKey, other)
+		case len(other) == len(at) && other.Within(at[:len(at)-1]) && !blank(was) && encode(dig(c.next.Defaults, other...)) == encode(was):
+			sameDefault = append(sameDefault, other)
+		}
+	})
+	if len(sameKey) == 0 {
+		leaves(nil, c.next.Defaults, func(other usage.Path, _ any) {
+			if other.Last() == at.Last() && !c.old.hasDefault(other) && c.next.usage.Values.Reads(other) && !slices.Equal(other, at) {
+				sameKey = append(sameKey, other)
+			}
+		})
+	}
+	for _, candidates := range [][]usage.Path{sameKey, sameDefault} {
+		if len(candidates) == 1 {
+			return candidates[0]
+		}
+	}
+	return nil
+}
+
+func (c *comparison) checkAdded(parent usage.Path) {
+	if slices.ContainsFunc(c.reshaped, parent.Within) || c.old.usage.Broken {
+		return
+	}
+	for _, key := range keysBelow(c.next.usage.Values.At(parent), dig(c.next.Defaults, parent...)) {
+		at := parent.Child(key)
+		// A key in a free-form map could always be set, but one that the templates newly name has a new meaning.
+		known := c.old.usage.Values.At(at) != nil || c.old.hasDefault(at) ||
+			c.old.usage.Values.Covers(at) && (c.next.usage.Values.At(at) == nil || !c.next.hasDefault(at))
+		switch {
+		case known || key == usage.Each:
+			c.checkAdded(at)
+		case c.has(ValueRequired, at.String()):
+		case c.next.hasDefault(at) && shapeOf(dig(c.next.Defaults, at...)) == scalarShape:
+			c.add(ValueAdded, at.String(), "This value is new, and defaults to %s. Set it if you need something else.", show(dig(c.next.Defaults, at...)))
+		default:
+			c.add(ValueAdded, at.String(), "This value is new. Set it if you need it.")
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package progress
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+)
+
+// What is kept of one chart, and of one failure.
+const (
+	MaxReleases = 20
+	maxItems    = 20
+	maxText     = 1000
+)
+
+// Text cuts a text to the length that is kept, and makes it one that both databases take.
+func Text(text string) string {
+	if len(text) > maxText {
+		text = text[:maxText] + "…"
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+}
+
+// Link returns an address if it is http or https, and else "".
+func Link(address string) string {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || len(address) > maxText {
+		return ""
+	}
+	return address
+}
+
+// Time returns a moment as it is kept.
+func Time(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
+
+// NewPull returns a pull request as it is kept.
+func NewPull(number int, title, address string) Pull { return Pull{number, Text(title), Link(address)} }
+
+// Evidence returns the gravest of the evidence, as it is kept.
+func Evidence(all []bump.Evidence) []bump.Evidence {
+	kept := append([]bump.Evidence{}, all...)
+	slices.SortStableFunc(kept, func(a, b bump.Evidence) int { return int(b.Level - a.Level) })
+	kept = kept[:min(len(kept), maxItems)]
+	for i, e := range kept {
+		kept[i].Detail, kept[i].URL = Text(e.Detail), Link(e.URL)
+	}
+	return kept
+}
+
+// Problems returns a look's errors, without those that only wait.
+func Problems(errs []error) (problems []Problem) {
+	for _, err := range errs {
+		if _, passing := fault.RetryAfter(err); (!passing || fault.IsFixable(err)) && len(problems) < maxItems {
+			problems = append(problems, Problem{Text(err.Error()), fault.IsFixable(err)})
+		}
+	}
+	return problems
+}
+
+// Blocked returns the wait that an error causes.
+func Blocked(err error) Waiting {
+	if fault.IsFixable(err) {
+		return Waiting{For: Fix, Detail: Text(err.Error())}
+	}
+	return Waiting{For: Retry}
+}

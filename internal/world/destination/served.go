@@ -1,0 +1,158 @@
+package destination
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/index"
+	"github.com/chartwright/chartwright/internal/decide/notes"
+	"github.com/chartwright/chartwright/internal/world/chart"
+)
+
+// Address is how users reach a destination.
+type Address struct {
+	// URL is for `helm repo add`, or starts with oci://.
+	URL string
+	// Alias is the name to add the repository under.
+	Alias string
+	// Token is set where Helm must log in with the user's GitHub token.
+	Token bool
+	// PlainHTTP is set for a registry without TLS.
+	PlainHTTP bool
+}
+
+// Install says how to get a version that is being served.
+type Install struct {
+	Address
+	Version
+	Library bool
+}
+
+// AddCommand returns the line that makes the repository known to Helm.
+func (a Address) AddCommand() string {
+	add := fmt.Sprintf("helm repo add %s %s", shellWord(a.Alias), shellWord(a.URL))
+	if a.Token {
+		return `printf %s "$GITHUB_TOKEN" | ` + add + " --username x-access-token --password-stdin"
+	}
+	return add
+}
+
+// Command returns the line that installs the version, once the repository is known.
+func (i Install) Command() string {
+	from := i.Alias
+	if i.isRegistry() {
+		from = i.URL
+	}
+	command := fmt.Sprintf("helm upgrade --install %s %s --version %s", shellWord(strings.ToLower(i.Chart)), shellWord(from+"/"+i.Chart), shellWord(i.Version.Version))
+	if i.PlainHTTP {
+		command += " --plain-http"
+	}
+	return command
+}
+
+func (a Address) isRegistry() bool { return strings.HasPrefix(a.URL, "oci://") }
+
+// Lines returns what a user needs, and its language: commands, or a dependency for a library.
+func (i Install) Lines() (language, text string) {
+	switch {
+	case i.Library:
+		return "yaml", fmt.Sprintf("dependencies:\n  - name: %q\n    version: %q\n    repository: %q", i.Chart, i.Version.Version, i.URL)
+	case i.isRegistry():
+		return "sh", i.Command()
+	}
+	return "sh", fmt.Sprintf("%s\nhelm repo update %s\n%s", i.AddCommand(), shellWord(i.Alias), i.Command())
+}
+
+// Trial returns lines that try the version without a cluster.
+func (i Install) Trial() string {
+	chart := shellWord(i.Alias+"/"+i.Chart) + " --version " + shellWord(i.Version.Version)
+	return fmt.Sprintf("%s --force-update\nhelm search repo %s --versions\nhelm pull %s\nhelm template %[3]s", i.AddCommand(), shellWord(i.Alias), chart)
+}
+
+// Body returns the announcement, in Markdown.
+func (i Install) Body() string {
+	return fmt.Sprintf("**%s %s** is published.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Block(i.Lines()))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:%+][\w./:%+-]*$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Pull does what `helm pull` does, without any login. If the version is not
+// there yet, or not with that digest, the error is passing and wraps ErrNotServed.
+func Pull(ctx context.Context, client *http.Client, base string, v Version, digest string) (*chart.Archive, error) {
+	archive, err := pull(ctx, client, strings.TrimRight(base, "/")+"/index.yaml", v)
+	if err == nil && digest != "" && archive.Digest != strings.TrimPrefix(digest, "sha256:") {
+		err = fmt.Errorf("%s is %w: %s gives another archive than was published", v, ErrNotServed, base)
+	}
+	if errors.Is(err, ErrNotServed) {
+		return nil, fault.Passing(err, 0)
+	}
+	return archive, err
+}
+
+func pull(ctx context.Context, client *http.Client, address string, v Version) (*chart.Archive, error) {
+	file, err := Spool(func(w io.Writer) error { return Download(ctx, client, address, w) })
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	listed, found, err := index.Lookup(file, v.Chart, v.Version)
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w: %s is not a chart index", v, ErrNotServed, address)
+	}
+	if !found || len(listed.URLs) == 0 {
+		return nil, fmt.Errorf("%s is %w: %s does not list it", v, ErrNotServed, address)
+	}
+	link, err := url.Parse(address)
+	if err == nil {
+		link, err = link.Parse(listed.URLs[0])
+	}
+	if err != nil {
+		return nil, fault.Fixable("in %s, the URL of %s is malformed; correct it", address, v)
+	}
+	return DownloadArchive(ctx, client, link.String())
+}
+
+// Archive returns the archive that the index names for a version, from the store if it is there.
+func (r Repository) Archive(ctx context.Context, v Version) (*chart.Archive, error) {
+	view, err := r.Store.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	file, listing, err := scan(ctx, r.Store, view, selecting([]Version{v}))
+	if err != nil {
+		return nil, err
+	}
+	if file != nil {
+		defer file.Close()
+	}
+	listed, found := Find(listing, v.Chart, v.Version)
+	if !found {
+		return nil, fault.Passing(fmt.Errorf("%s is %w: %s does not list it", v, ErrNotServed, r.Store), 0)
+	}
+	archive, err := (&update{Repository: r, view: view}).locate(ctx, listed)
+	lost, isLost := errors.AsType[lostError](err)
+	if !isLost {
+		return archive, err
+	}
+	err = fault.Fixable("%s lists %s, but its archive cannot be read (%w); restore the archive, or correct the entry", r.Store, v, lost.error)
+	if errors.Is(err, ErrNotServed) {
+		// The server that keeps it may only be down.
+		return nil, fault.Passing(err, 0)
+	}
+	return nil, err
+}

@@ -1,0 +1,114 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/catalogue"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/directory"
+	"github.com/chartwright/chartwright/internal/world/destination/s3"
+)
+
+// files is a bucket or a directory.
+type files struct {
+	repository destination.Repository
+	settings   config.Destination
+	means      Means
+	address    destination.Address
+}
+
+func openBucket(ctx context.Context, d config.Destination, m Means) (Target, error) {
+	if m.BucketAccess == nil {
+		return nil, unavailable(d, "s3")
+	}
+	access, err := m.BucketAccess(ctx, *d.S3)
+	if err != nil {
+		return nil, err
+	}
+	bucket, err := s3.New(*d.S3, access, m.HTTP)
+	if err != nil {
+		return nil, err
+	}
+	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: m.HTTP, Now: m.Now}
+	return files{repository, d, m, destination.Address{URL: bucket.URL(), Alias: string(d.S3.Bucket)}}, nil
+}
+
+func openDirectory(d config.Destination, m Means) (Target, error) {
+	if m.Root == "" {
+		return nil, unavailable(d, "directory")
+	}
+	settings := d.Directory
+	root, err := os.OpenRoot(m.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if _, err := root.Stat(filepath.FromSlash(string(settings.Path))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Fixable("%s: directory: %w; name a directory inside the checkout", config.Path, err)
+	}
+	store := directory.Directory{IndexFile: filepath.Join(m.Root, filepath.FromSlash(string(settings.Path)), "index.yaml")}
+	f := files{
+		repository: destination.Repository{Store: store, URL: string(settings.URL), HTTP: m.HTTP, Now: m.Now},
+		settings:   d, means: m, address: destination.Address{URL: string(settings.URL), Alias: "charts"},
+	}
+	if settings.Catalogue {
+		f.repository.Derive = catalogue.Catalogue{Title: "Helm charts", Address: f.address}.Files
+	}
+	return f, nil
+}
+
+func (f files) Use(_ context.Context, use func(destination.Repository) error) error {
+	return use(f.repository)
+}
+
+func (f files) Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error) {
+	return f.repository.Holds(ctx, versions)
+}
+
+func (f files) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
+	return f.repository.Versions(ctx, charts)
+}
+
+func (f files) Publish(ctx context.Context, archives []*chart.Archive) (_ []destination.Outcome, err error) {
+	if f.repository.Signer, err = f.means.signer(ctx, f.settings); err != nil {
+		return nil, err
+	}
+	return f.repository.Publish(ctx, destination.Items(archives...))
+}
+
+func (f files) Served(ctx context.Context, v destination.Version) (destination.Install, error) {
+	if f.address.URL == "" {
+		return destination.Install{}, fault.Fixable("%s does not say where %s is served; set its url", config.Path, f.settings)
+	}
+	return served(ctx, f.repository, f.address, v)
+}
+
+// served checks that the address gives the very archive that the store lists.
+func served(ctx context.Context, r destination.Repository, address destination.Address, v destination.Version) (destination.Install, error) {
+	var (
+		archive  *chart.Archive
+		holdings []destination.Holding
+		err      error
+	)
+	if address.Token {
+		// Such an address reads the store itself.
+		archive, err = r.Archive(ctx, v)
+	} else if holdings, err = r.Holds(ctx, []destination.Version{v}); err == nil {
+		if !holdings[0].Held {
+			return destination.Install{}, fault.Passing(fmt.Errorf("%s is %w: %s does not list it", v, destination.ErrNotServed, r.Store), 0)
+		}
+		archive, err = destination.Pull(ctx, r.HTTP, address.URL, v, holdings[0].Digest)
+	}
+	if err != nil {
+		return destination.Install{}, err
+	}
+	return destination.Install{Address: address, Version: v, Library: archive.Metadata.Type == "library"}, nil
+}

@@ -1,0 +1,203 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/catalogue"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/branch"
+	"github.com/chartwright/chartwright/internal/world/destination/releases"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
+)
+
+// Pages is the Target for a branch of a GitHub repository.
+type Pages struct {
+	destination config.Destination
+	settings    *config.Pages
+	means       Means
+	repos       map[string]*github.Repo
+	// large holds the warnings about the files of the last write.
+	large []string
+}
+
+func openPages(d config.Destination, m Means) (Target, error) {
+	if m.Branch == nil {
+		return nil, unavailable(d, "pages")
+	}
+	if d.Pages.Releases != nil && d.Pages.Releases.Manifests && m.Render == nil {
+		return nil, unavailable(d, "releases.manifests")
+	}
+	return &Pages{destination: d, settings: d.Pages, means: m, repos: map[string]*github.Repo{}}, nil
+}
+
+func (p *Pages) github(ctx context.Context, name config.RepoName) (repo *github.Repo, err error) {
+	if p.means.GitHub == nil {
+		return nil, fault.Fixable("%s: %w", name, ErrNoAPI)
+	}
+	if repo = p.repos[name.Key()]; repo == nil {
+		if repo, err = p.means.GitHub(ctx, name); err == nil {
+			p.repos[name.Key()] = repo
+		}
+	}
+	return repo, err
+}
+
+func (p *Pages) withBranch(ctx context.Context, place config.Place, use func(branch.Branch) error) error {
+	b, err := p.means.Branch(ctx, p.settings.Repo, place)
+	if err != nil {
+		return err
+	}
+	defer b.Repo.Close()
+	return use(b)
+}
+
+func (p *Pages) repository(b branch.Branch) destination.Repository {
+	return destination.Repository{Store: b, URL: string(p.settings.URL), ArchiveDir: string(p.settings.Archives), HTTP: p.means.HTTP, Now: p.means.Now}
+}
+
+// read lends the repository without what only writing needs.
+func (p *Pages) read(ctx context.Context, use func(destination.Repository) error) error {
+	return p.withBranch(ctx, p.settings.Place(), func(b branch.Branch) error { return use(p.repository(b)) })
+}
+
+// Use implements Indexed.
+func (p *Pages) Use(ctx context.Context, use func(destination.Repository) error) error {
+	return p.withBranch(ctx, p.settings.Place(), func(b branch.Branch) (err error) {
+		if b.Check = p.checkFile; p.settings.PullRequest {
+			if b.Pulls, err = p.github(ctx, p.settings.Repo); err != nil {
+				return err
+			}
+		}
+		r := p.repository(b)
+		if p.settings.Catalogue {
+			address, err := p.Address(ctx)
+			if err != nil && !fault.IsFixable(err) {
+				return err
+			}
+			r.Derive = catalogue.Catalogue{Title: string(p.settings.Repo), Address: address}.Files
+		}
+		return use(r)
+	})
+}
+
+// Holds implements Target.
+func (p *Pages) Holds(ctx context.Context, versions []destination.Version) (holdings []destination.Holding, err error) {
+	err = p.read(ctx, func(r destination.Repository) error {
+		holdings, err = r.Holds(ctx, versions)
+		return err
+	})
+	return holdings, err
+}
+
+// Versions implements Target.
+func (p *Pages) Versions(ctx context.Context, charts []string) (versions map[string][]string, err error) {
+	err = p.read(ctx, func(r destination.Repository) error {
+		versions, err = r.Versions(ctx, charts)
+		return err
+	})
+	return versions, err
+}
+
+// Releases returns where the archives are kept, or nil if only the branch has them.
+func (p *Pages) Releases(ctx context.Context) (*releases.Store, error) {
+	name := p.settings.ReleasesRepo()
+	if name == "" {
+		return nil, nil
+	}
+	repo, err := p.github(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if repo.Private && !p.settings.KeepsArchives() {
+		return nil, fault.Fixable("%s is private, so Helm could not download the assets of its releases; in %s, set releases.mirror to keep the archives beside the index too", name, config.Path)
+	}
+	store := &releases.Store{Repo: repo, Settings: *p.settings.Releases, Render: p.means.Render}
+	if p.means.Commit != nil {
+		store.Commit = func(archive *chart.Archive) git.OID { return p.means.Commit(name, archive) }
+	}
+	return store, nil
+}
+
+// Publish implements Target.
+func (p *Pages) Publish(ctx context.Context, archives []*chart.Archive) (outcomes []destination.Outcome, err error) {
+	signer, err := p.means.signer(ctx, p.destination)
+	if err != nil {
+		return nil, err
+	}
+	store, err := p.Releases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.large = nil
+	err = p.Use(ctx, func(r destination.Repository) error {
+		if r.Signer = signer; store != nil {
+			store.Signer = signer
+			r.Host, r.Mirror = store, p.settings.KeepsArchives()
+		}
+		outcomes, err = r.Publish(ctx, destination.Items(archives...))
+		return err
+	})
+	if errors.As(err, new(branch.RefusedError)) && !p.settings.PullRequest {
+		err = fmt.Errorf("%w\nIf the branch takes only pull requests, set pull-request: true on the destination", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(outcomes, func(o destination.Outcome) bool {
+		return o.Status == destination.Published || o.Status == destination.Proposed
+	}) {
+		warn(outcomes, append(p.large, p.siteWarnings(ctx)...)...)
+	}
+	return outcomes, nil
+}
+
+// SyncSources brings the sources branch, if there is one, up to these published versions.
+func (p *Pages) SyncSources(ctx context.Context, published []destination.Version) error {
+	if p.settings.Sources == nil || len(published) == 0 {
+		return nil
+	}
+	newest := map[string]bump.Version{}
+	for _, v := range published {
+		if version, _ := bump.ParseVersion(v.Version); version.Above(newest[v.Chart]) {
+			newest[v.Chart] = version
+		}
+	}
+	place := p.settings.Sources.Place()
+	err := p.withBranch(ctx, place, func(b branch.Branch) (err error) {
+		newest, err = b.Behind(ctx, newest)
+		return err
+	})
+	if err != nil || len(newest) == 0 {
+		return err
+	}
+	var archives []*chart.Archive
+	err = p.read(ctx, func(r destination.Repository) (err error) {
+		archives, err = r.Archives(ctx, newest)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.withBranch(ctx, place, func(b branch.Branch) error { return b.Unpack(ctx, archives) })
+}
+
+// Served implements Target.
+func (p *Pages) Served(ctx context.Context, v destination.Version) (install destination.Install, err error) {
+	address, err := p.Address(ctx)
+	if err != nil {
+		return install, err
+	}
+	err = p.read(ctx, func(r destination.Repository) error {
+		install, err = served(ctx, r, address, v)
+		return err
+	})
+	return install, err
+}

@@ -1,0 +1,97 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/github"
+)
+
+// GitHub's limits, and the share of each at which a warning starts.
+const (
+	maxFileBytes = 100 << 20
+	maxSiteBytes = 1_000_000_000
+	warnPercent  = 80
+)
+
+// Address returns how users reach the index. A private repository without a
+// public site is read through GitHub's raw files, with a token. The alias is set even after an error.
+func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
+	s := p.settings
+	address := destination.Address{URL: string(s.URL), Alias: strings.ToLower(s.Repo.Owner())}
+	if address.URL != "" {
+		return address, nil
+	}
+	repo, err := p.github(ctx, s.Repo)
+	if err != nil {
+		return address, err
+	}
+	site, err := repo.Site(ctx)
+	off := errors.Is(err, github.ErrNotFound)
+	if err != nil && !off {
+		return address, err
+	}
+	fix := fmt.Sprintf("At %s/settings/pages, deploy from branch %s", repo.URL, s.Branch)
+	below, inside := strings.CutPrefix(path.Join("/", string(s.Dir))+"/", strings.TrimSuffix("/"+site.Dir, "/")+"/")
+	elsewhere := !site.Workflow && (site.Branch != string(s.Branch) || !inside)
+	switch {
+	case site.Private, repo.Private && (off || elsewhere):
+		address.URL, address.Token = repo.RawURL(s.Place()), true
+		return address, nil
+	case off:
+		return address, fault.Fixable("GitHub Pages is off for %s, so nothing serves the chart. %s", s.Repo, fix)
+	case elsewhere:
+		return address, fault.Fixable("GitHub Pages of %s serves /%s of branch %s, which does not hold the chart. %s, or publish to what is served", s.Repo, site.Dir, site.Branch, fix)
+	case !inside:
+		below = string(s.Dir)
+	}
+	address.URL = strings.TrimRight(destination.ArchiveURL(site.URL, strings.Trim(below, "/")), "/")
+	return address, nil
+}
+
+// siteWarnings says what will keep users from a chart that is pushed. Failing to find out is no failure of the push.
+func (p *Pages) siteWarnings(ctx context.Context) []string {
+	repo, err := p.github(ctx, p.settings.Repo)
+	if err != nil {
+		return nil
+	}
+	var warnings []string
+	if _, err := p.Address(ctx); fault.IsFixable(err) {
+		warnings = append(warnings, err.Error())
+	}
+	if size, err := repo.BranchBytes(ctx, string(p.settings.Branch)); err == nil {
+		warnings = append(warnings, p.siteSizeWarning(size)...)
+	}
+	return warnings
+}
+
+func (p *Pages) siteSizeWarning(size int64) []string {
+	if size < maxSiteBytes/100*warnPercent {
+		return nil
+	}
+	return []string{fmt.Sprintf("branch %s of %s holds %d MB, and GitHub Pages serves at most 1 GB; keep new archives in releases", p.settings.Branch, p.settings.Repo, size/1e6)}
+}
+
+func (p *Pages) checkFile(name string, size int64) error {
+	if size < maxFileBytes/100*warnPercent {
+		return nil
+	}
+	fix := "keep archives in releases"
+	if !destination.IsArchive(name) {
+		fix = "move some charts to another directory, with an index of its own"
+	}
+	text := fmt.Sprintf("%s in %s is %d MiB, and GitHub takes no file over 100 MiB; %s", name, p.settings.Repo, size>>20, fix)
+	if size > maxFileBytes {
+		return fault.Fixable("%s", text)
+	}
+	if !slices.Contains(p.large, text) {
+		p.large = append(p.large, text)
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+// Package target turns a configured destination into something to publish to.
+// The command line and the App differ only in the Means that they pass.
+//
+// It checks no consent: the App asks config.File.Grants before it opens a target.
+package target
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/destination/branch"
+	"github.com/chartwright/chartwright/internal/world/destination/oci"
+	"github.com/chartwright/chartwright/internal/world/destination/s3"
+	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
+)
+
+// Target is one destination during one run. It is not safe for concurrent use.
+type Target interface {
+	// Holds says what the destination has of each version, without needing any archive.
+	Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error)
+	// Versions returns the versions that the destination lists of each chart.
+	Versions(ctx context.Context, charts []string) (map[string][]string, error)
+	// Archive returns the archive that the destination holds of a version, with the digest that
+	// Holds gives. If it is not there to be had, the error is passing and wraps destination.ErrNotServed.
+	Archive(ctx context.Context, v destination.Version) (*chart.Archive, error)
+	// Publish returns an outcome for each archive. After an error it is safe to call again.
+	Publish(ctx context.Context, archives []*chart.Archive) ([]destination.Outcome, error)
+	// Served gets the version as a user would. Until that works, the error is
+	// passing and wraps destination.ErrNotServed.
+	Served(ctx context.Context, v destination.Version) (destination.Install, error)
+}
+
+// Indexed is a Target with an index.yaml, which is every kind but a registry.
+type Indexed interface {
+	Target
+	// Use lends the repository, to yank from or audit.
+	Use(ctx context.Context, use func(destination.Repository) error) error
+}
+
+// ErrNoAPI is what Means.GitHub wraps if there is no token. Plain pushes go on without one.
+var ErrNoAPI = errors.New("no access to GitHub's API")
+
+// Means is all that a target may use. A function that is nil refuses the settings that need it.
+type Means struct {
+	// HTTP carries every request but those to git and to GitHub's API.
+	HTTP *http.Client
+	Now  func() time.Time
+
+	// Branch opens a branch. Its Repo is closed before another is opened.
+	Branch func(ctx context.Context, repo config.RepoName, place config.Place) (branch.Branch, error)
+	GitHub func(ctx context.Context, repo config.RepoName) (*github.Repo, error)
+	// Commit returns the commit in repo that an archive was made from, or "" if it came from elsewhere.
+	Commit func(repo config.RepoName, archive *chart.Archive) git.OID
+	// Render returns a chart's manifests. Its templates are untrusted.
+	Render func(ctx context.Context, archive *chart.Archive) ([]byte, error)
+
+	Signer func(ctx context.Context, name config.SecretName) (*chart.Signer, error)
+	// RegistryLogin and BucketAccess get the whole settings because a repository
+	// chooses the address: they must refuse one that the credential is not meant for.
+	RegistryLogin func(ctx context.Context, settings config.OCI) (oci.Login, error)
+	BucketAccess  func(ctx context.Context, settings config.S3) (s3.Access, error)
+	PlainHTTP     bool
+
+	// Root is the checkout on the local disk. Without it, a directory is refused.
+	Root string
+}
+
+func unavailable(d config.Destination, setting string) error {
+	return fault.Fixable("%s: %s, for %s, is not available here; remove it, or publish with the command line", config.Path, setting, d)
+}
+
+// Open writes nothing. The signing key is asked for only when there is something to sign.
+func Open(ctx context.Context, d config.Destination, m Means) (Target, error) {
+	switch {
+	case d.SigningKey() != "" && m.Signer == nil:
+		return nil, unavailable(d, "sign")
+	case d.Pages != nil:
+		return openPages(d, m)
+	case d.OCI != nil:
+		return openRegistry(d, m), nil
+	case d.S3 != nil:
+		return openBucket(ctx, d, m)
+	case d.Directory != nil:
+		return openDirectory(d, m)
+	}
+	return nil, errors.New("the destination has no kind")
+}
+
+// signer returns nil if the destination is unsigned.
+func (m Means) signer(ctx context.Context, d config.Destination) (*chart.Signer, error) {
+	if d.SigningKey() == "" {
+		return nil, nil
+	}
+	return m.Signer(ctx, d.SigningKey())
+}
+
+// warn attaches warnings to the first outcome that changed something.
+func warn(outcomes []destination.Outcome, warnings ...string) {
+	for i := range outcomes {
+		if status := outcomes[i].Status; status == destination.Published || status == destination.Proposed {
+			outcomes[i].Warnings = append(outcomes[i].Warnings, warnings...)
+			return
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package destination
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/index"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/world/chart"
+)
+
+// Version is one version of a chart, spelled as in its Chart.yaml.
+type Version struct{ Chart, Version string }
+
+// VersionOf returns the version that an archive holds.
+func VersionOf(a *chart.Archive) Version { return Version{a.Metadata.Name, a.Metadata.Version} }
+
+func (v Version) String() string { return v.Chart + " " + v.Version }
+
+// YankedError is the refusal to publish the version again.
+func (v Version) YankedError(record string) error {
+	return fault.Fixable("%s was yanked (%q), and is never published again; raise the version", v, record)
+}
+
+// Holding is what a destination has of a version.
+type Holding = shipment.Presence
+
+func selecting(versions []Version) func(io.ReadSeeker) (*index.Listing, error) {
+	names, numbers := make([]string, len(versions)), make([]string, len(versions))
+	for i, v := range versions {
+		names[i], numbers[i] = v.Chart, v.Version
+	}
+	return func(file io.ReadSeeker) (*index.Listing, error) { return index.Select(file, names, numbers) }
+}
+
+// Holds says what the index has of each version. It reads no archive.
+func (r Repository) Holds(ctx context.Context, versions []Version) ([]Holding, error) {
+	view, err := r.Store.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	file, listing, err := scan(ctx, r.Store, view, selecting(versions))
+	if err != nil {
+		return nil, err
+	}
+	if file != nil {
+		defer file.Close()
+	}
+	holdings := make([]Holding, len(versions))
+	for i, v := range versions {
+		h := &holdings[i]
+		if h.Record, h.Yanked = listing.Yanked(v.Chart, v.Version); !h.Yanked {
+			listed, found := Find(listing, v.Chart, v.Version)
+			h.Held, h.Digest = found, listed.Digest
+		}
+	}
+	return holdings, nil
+}
+
+// Yank takes a version out of the index and records that there. Its archive stays.
+func (r Repository) Yank(ctx context.Context, v Version, reason string) (Outcome, error) {
+	var outcome Outcome
+	err := Retry(ctx, func() (err error) {
+		outcome, err = r.yankOnce(ctx, v, reason)
+		return err
+	})
+	return outcome, err
+}
+
+func (r Repository) yankOnce(ctx context.Context, v Version, reason string) (Outcome, error) {
+	view, err := r.Store.Open(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer view.Close()
+	old, listing, err := scan(ctx, r.Store, view, selecting([]Version{v}))
+	if err != nil {
+		return Outcome{}, err
+	}
+	if old == nil {
+		return Outcome{}, fault.Fixable("there is no %s, so %s is %w; check the place", r.Store, v, index.ErrNotListed)
+	}
+	defer old.Close()
+	listed, found := listing.Find(v.Chart, v.Version)
+	if !found {
+		if _, yanked := listing.Yanked(v.Chart, v.Version); yanked {
+			return Outcome{Chart: v.Chart, Version: v.Version, Status: Unchanged}, nil
+		}
+		return Outcome{}, fault.Fixable("%s: %s is %w; write the name and version exactly as they are listed", r.Store, v, index.ErrNotListed)
+	}
+	outcomes := []Outcome{{Chart: v.Chart, Version: v.Version, Status: Yanked, Digest: listed.Digest}}
+	err = r.write(ctx, view, Change{
+		Files:   map[string][]byte{},
+		Index:   func(w io.Writer) error { return index.Yank(w, old, v.Chart, v.Version, reason, r.Now()) },
+		Summary: fmt.Sprint("Yank ", v),
+	}, outcomes)
+	return outcomes[0], err
+}
+
+// Versions returns the versions that the index lists of each chart.
+func (r Repository) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
+	view, err := r.Store.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	file, listing, err := scan(ctx, r.Store, view, func(src io.ReadSeeker) (*index.Listing, error) { return index.Scan(src, charts...) })
+	if file == nil || err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	versions := map[string][]string{}
+	for _, name := range charts {
+		for _, listed := range listing.Versions(name) {
+			versions[name] = append(versions[name], listed.Version)
+		}
+	}
+	return versions, nil
+}

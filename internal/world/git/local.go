@@ -1,0 +1,116 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartwright/chartwright/internal/decide/fault"
+)
+
+// Checkout is a person's clone, which is only read.
+type Checkout struct {
+	*Repo
+	root string
+}
+
+// OpenCheckout opens the clone whose work tree is at root.
+func OpenCheckout(ctx context.Context, root string) (*Checkout, error) {
+	c := &Checkout{root: root}
+	dir, err := c.inWorkTree(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return nil, fault.Fixable("%s is not a git clone that can be read; run this in one (%w)", root, err)
+	}
+	c.Repo = &Repo{dir: strings.TrimSpace(dir), trees: map[OID][]treeEntry{}, release: func() {}}
+	return c, nil
+}
+
+func (c *Checkout) inWorkTree(ctx context.Context, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stderr, cmd.Env = c.root, &stderr, append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
+	out, err := cmd.Output()
+	if err != nil && stderr.Len() > 0 {
+		err = &Error{args[0], cmd.ProcessState.ExitCode(), strings.TrimSpace(stderr.String())}
+	}
+	return string(out), err
+}
+
+// Resolve returns the commit that a name stands for, or "" if there is none.
+func (c *Checkout) Resolve(ctx context.Context, name string) OID {
+	id, err := c.runForOID(ctx, call{args: []string{"rev-parse", "--quiet", "--verify", "--end-of-options", name + "^{commit}"}})
+	if err != nil {
+		return ""
+	}
+	return id
+}
+
+// Changed returns the paths at which the work tree differs from a commit, new files included.
+func (c *Checkout) Changed(ctx context.Context, since OID) ([]string, error) {
+	tracked, err := c.inWorkTree(ctx, "diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", string(since), "--")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := c.inWorkTree(ctx, "ls-files", "--others", "--exclude-standard", "-z")
+	return strings.FieldsFunc(tracked+untracked, func(r rune) bool { return r == 0 }), err
+}
+
+// IsCut reports whether a shallow clone lacks what came before the commit.
+func (c *Checkout) IsCut(ctx context.Context, commit OID) bool {
+	file, _ := c.inWorkTree(ctx, "rev-parse", "--git-path", "shallow")
+	file = strings.TrimSpace(file)
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(c.root, file)
+	}
+	boundary, _ := os.ReadFile(file)
+	if !slices.Contains(strings.Fields(string(boundary)), string(commit)) {
+		return false
+	}
+	// Git also lists a first commit there, which has nothing before it.
+	cut, err := c.ReadCommit(ctx, commit)
+	return err != nil || len(cut.Parents) > 0
+}
+
+// Branch returns the branch that is checked out, or "" for a detached HEAD.
+func (c *Checkout) Branch(ctx context.Context) string {
+	return strings.TrimPrefix(c.Target(ctx, "HEAD"), "refs/heads/")
+}
+
+// Target returns the full name of the ref that a symbolic one points to, or "".
+func (c *Checkout) Target(ctx context.Context, ref string) string {
+	target, _ := c.run(ctx, call{args: []string{"symbolic-ref", "--quiet", ref}})
+	return strings.TrimSpace(string(target))
+}
+
+// Deepen is the advice for a clone that is too shallow.
+const Deepen = "run git fetch --unshallow, or set fetch-depth: 0 in the workflow"
+
+// IsEdited reports whether a file of the work tree differs from the last commit's, or is new or removed.
+func (c *Checkout) IsEdited(ctx context.Context, file string) (bool, error) {
+	status, err := c.inWorkTree(ctx, "status", "--porcelain", "--untracked-files=all", "--", file)
+	return status != "", err
+}
+
+// DefaultBranches returns the names under which the clone has its repository's default branch: the remote's, and then the local one.
+func (c *Checkout) DefaultBranches(ctx context.Context) (refs []string) {
+	names := []string{"main", "master"}
+	if name, known := strings.CutPrefix(c.Target(ctx, "refs/remotes/origin/HEAD"), "refs/remotes/origin/"); known {
+		names = []string{name}
+	}
+	for _, place := range [][2]string{{"refs/remotes/", "origin/"}, {"refs/heads/", ""}} {
+		if i := slices.IndexFunc(names, func(name string) bool { return c.Resolve(ctx, place[0]+place[1]+name) != "" }); i >= 0 {
+			refs = append(refs, place[1]+names[i])
+		}
+	}
+	return refs
+}
+
+// Paths returns those of a commit's files.
+func (c *Checkout) Paths(ctx context.Context, commit OID) ([]string, error) {
+	out, err := c.run(ctx, call{args: []string{"ls-tree", "-r", "-z", "--name-only", string(commit)}})
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}

@@ -1,0 +1,144 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v57/github"
+
+	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/forge"
+)
+
+// Thread is a pull request's comments as they were just read. The App's own
+// comments each have a topic, so that saying something again changes nothing.
+type Thread struct {
+	Comments []approval.Comment
+
+	repo   *Repo
+	number int
+}
+
+// Thread reads a pull request's comments, oldest first.
+func (r *Repo) Thread(ctx context.Context, number int) (*Thread, error) {
+	list, err := all[*gh.IssueComment](ctx, r.read, "list comments", r.path("issues/%d/comments", number), nil)
+	if err != nil {
+		return nil, err
+	}
+	thread := &Thread{repo: r, number: number}
+	for _, c := range list {
+		thread.Comments = append(thread.Comments, comment(c))
+	}
+	return thread, nil
+}
+
+func comment(c *gh.IssueComment) approval.Comment {
+	return approval.Comment{
+		ID: c.GetID(), Author: person(c.User), Body: c.GetBody(), URL: c.GetHTMLURL(),
+		Created: c.GetCreatedAt().Time, Updated: c.GetUpdatedAt().Time,
+		Reacted: c.Reactions == nil || c.Reactions.GetTotalCount() > 0,
+	}
+}
+
+// Topic tells the App's comments on one pull request apart. It is stored in the comment.
+type Topic = forge.Topic
+
+func marker(t Topic) string {
+	return "<!-- chartwright:" + strings.NewReplacer("%", "%25", ">", "%3E", "--", "-%2D").Replace(string(t)) + " -->"
+}
+
+func (t *Thread) isOn(topic Topic) func(approval.Comment) bool {
+	return func(c approval.Comment) bool {
+		return c.Author.ID == t.repo.Bot.ID && strings.HasPrefix(c.Body, marker(topic))
+	}
+}
+
+// Said reports whether the App has a comment on the topic.
+func (t *Thread) Said(topic Topic) bool { return slices.ContainsFunc(t.Comments, t.isOn(topic)) }
+
+// Topics returns the topic of each of the App's comments.
+func (t *Thread) Topics() map[Topic]bool {
+	topics := map[Topic]bool{}
+	for _, c := range t.Comments {
+		if match := markedTopic.FindStringSubmatch(c.Body); match != nil && c.Author.ID == t.repo.Bot.ID {
+			topic, _ := url.PathUnescape(match[1])
+			topics[Topic(topic)] = true
+		}
+	}
+	return topics
+}
+
+var markedTopic = regexp.MustCompile(`^<!-- chartwright:([^>]*) -->`)
+
+// Say makes text the App's one comment on the topic.
+func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {
+	r, body := t.repo, marker(topic)+"\n"+text
+	i := slices.IndexFunc(t.Comments, t.isOn(topic))
+	switch {
+	case i < 0:
+		created, _, err := r.write.Issues.CreateComment(ctx, r.owner, r.name, t.number, &gh.IssueComment{Body: &body})
+		if err == nil {
+			t.Comments = append(t.Comments, comment(created))
+		}
+		return classify("comment", err)
+	case !forge.SameText(t.Comments[i].Body, body):
+		if _, _, err := r.write.Issues.EditComment(ctx, r.owner, r.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
+			return classify("edit a comment", err)
+		}
+		t.Comments[i].Body = body
+	}
+	return t.remove(ctx, topic, t.Comments[i].ID)
+}
+
+// Unsay deletes the App's comment on the topic, if it has one.
+func (t *Thread) Unsay(ctx context.Context, topic Topic) error { return t.remove(ctx, topic, 0) }
+
+func (t *Thread) remove(ctx context.Context, topic Topic, keep int64) error {
+	extra := func(c approval.Comment) bool { return c.ID != keep && t.isOn(topic)(c) }
+	for _, c := range t.Comments {
+		if !extra(c) {
+			continue
+		}
+		_, err := t.repo.write.Issues.DeleteComment(ctx, t.repo.owner, t.repo.name, c.ID)
+		if err = classify("delete a comment", err); err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	t.Comments = slices.DeleteFunc(slices.Clone(t.Comments), extra)
+	return nil
+}
+
+// Reaction is an emoji that the App answers with.
+type Reaction string
+
+// The App's reactions.
+const (
+	Accepted Reaction = "+1"
+	Refused  Reaction = "confused"
+)
+
+// Reacted reports whether the App has reacted to a comment.
+func (t *Thread) Reacted(ctx context.Context, c approval.Comment) (bool, error) {
+	if !c.Reacted {
+		return false, nil
+	}
+	r := t.repo
+	reactions, err := all[*gh.Reaction](ctx, r.read, "list reactions", r.path("issues/comments/%d/reactions", c.ID), nil)
+	if errors.Is(err, ErrNotFound) {
+		return true, nil // the comment is gone, and needs no answer
+	}
+	return slices.ContainsFunc(reactions, func(reaction *gh.Reaction) bool { return reaction.GetUser().GetID() == r.Bot.ID }), err
+}
+
+// React answers a comment with an emoji.
+func (t *Thread) React(ctx context.Context, c approval.Comment, reaction Reaction) error {
+	_, _, err := t.repo.write.Reactions.CreateIssueCommentReaction(ctx, t.repo.owner, t.repo.name, c.ID, string(reaction))
+	if err = classify("react to a comment", err); errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package render
+
+import (
+	"time"
+
+	"github.com/chartwright/chartwright/internal/decide/compat"
+)
+
+// childFlag looks like a flag so that a program which forgot RunIfChild stops
+// at it. A test binary would otherwise run its tests again, without end.
+const childFlag = "--chartwright-render-child"
+
+// The child's exit statuses. Go's runtime uses 2.
+const (
+	exitBroken = 1
+	exitMemory = 3
+	exitTime   = 4
+)
+
+type operation string
+
+const (
+	lintOperation      operation = "lint"
+	compareOperation   operation = "compare"
+	manifestsOperation operation = "manifests"
+)
+
+// request goes to the child's standard input, as JSON.
+type request struct {
+	Operation   operation
+	Archive     []byte
+	Values      map[string][]byte // values files, by name
+	Old, New    Side
+	Timeout     time.Duration
+	MemoryBytes int64
+}
+
+// response comes from the child's standard output. Each operation fills its own fields.
+type response struct {
+	Error        string
+	Fixable      bool
+	Manifests    []byte
+	Findings     []Finding
+	Report       compat.Report
+	ValueChanges []compat.ValueChange // the report leaves them out of its JSON
+}
