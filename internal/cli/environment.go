@@ -39,7 +39,8 @@ func secret(name, file string) ([]byte, error) {
 			return nil, fmt.Errorf("the file for %s%s cannot be read; check its path and permissions", envPrefix, name)
 		}
 	}
-	if data = bytes.TrimSpace(text.TrimMark(data)); len(data) == 0 {
+	data = bytes.TrimSpace(text.TrimMark(data))
+	if len(data) == 0 {
 		return nil, usage("set %s%s, or %[1]s%[2]s_FILE to a file that holds it", envPrefix, name)
 	}
 	return data, nil

@@ -109,9 +109,9 @@ func (h *hub) remote(name config.RepoName) git.Remote {
 }
 
 // deps gives the configured destinations the user's own credentials, whichever ones the configuration names.
-func (p *project) deps(h *hub, builder chart.Builder) target.Means {
+func (p *project) deps(h *hub, builder chart.Builder) target.Deps {
 	h.origin = p.origin
-	return target.Means{
+	return target.Deps{
 		HTTP: builder.HTTP, Now: time.Now, PlainHTTP: builder.PlainHTTP, Root: p.Root,
 		GitHub: h.open, BucketAccess: bucketAccess,
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {

@@ -37,7 +37,8 @@ content. The archives are not copied.`,
 				if items[i].Archive, err = openArchive(name); err != nil {
 					return err
 				}
-				if items[i].Path = filepath.Base(name); base == "" {
+				items[i].Path = filepath.Base(name)
+				if base == "" {
 					items[i].Path = cmp.Or(workspace.Below(filepath.Dir(file), name), items[i].Path)
 				}
 			}
@@ -46,7 +47,7 @@ content. The archives are not copied.`,
 			if err != nil {
 				return err
 			}
-			return c.report(results(file, outcomes), nil)
+			return c.report(resultRows(file, outcomes), nil)
 		}),
 	}
 	p.addFlags(cmd)

@@ -44,7 +44,8 @@ its settings are carried over, and those that cannot be are named.`,
 			if _, err := fs.Lstat(tree.FS, config.Path); err == nil && !dryRun {
 				return fault.Fixable("%s exists, and is left as it is; see what init would write with --dry-run", config.Path)
 			}
-			if name = cmp.Or(name, repoOf(git.UserSetting(ctx, tree.Root, "remote.origin.url"))); name == "" {
+			name = cmp.Or(name, repoOf(git.UserSetting(ctx, tree.Root, "remote.origin.url")))
+			if name == "" {
 				name = "OWNER/NAME"
 				c.warn("no origin remote says which repository on GitHub this is; replace OWNER/NAME in the file, or use --repository")
 			}

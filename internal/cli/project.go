@@ -34,7 +34,8 @@ func (c *console) openCheckout(ctx context.Context, dir string) (*project, error
 		return nil, err
 	}
 	p := &project{Workspace: tree, console: c}
-	if p.clone, p.noClone = git.OpenCheckout(ctx, tree.Root); p.clone != nil {
+	p.clone, p.noClone = git.OpenCheckout(ctx, tree.Root)
+	if p.clone != nil {
 		p.origin = git.UserSetting(ctx, tree.Root, "remote.origin.url")
 	}
 	return p, nil

@@ -84,7 +84,7 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 		if err != nil {
 			return err
 		}
-		return c.report(results(target.Name, outcomes), nil)
+		return c.report(resultRows(target.Name, outcomes), nil)
 	})
 	return cmd
 }
@@ -102,8 +102,8 @@ func openRemote(ctx context.Context, remote git.Remote, place config.Place) (bra
 	return branch.Branch{Repo: repo, Name: remote.URL, Place: place, Author: git.UserIdentity(ctx)}, nil
 }
 
-// result is one chart's outcome at one destination.
-type result struct {
+// resultRow is one chart's outcome at one destination.
+type resultRow struct {
 	destination.Outcome
 	Destination string `json:"destination"`
 	// Install is set once the version is known to be served.
@@ -111,10 +111,10 @@ type result struct {
 	Error   string `json:"error,omitempty"`
 }
 
-func results(where string, outcomes []destination.Outcome) []result {
-	all := make([]result, len(outcomes))
+func resultRows(where string, outcomes []destination.Outcome) []resultRow {
+	all := make([]resultRow, len(outcomes))
 	for i, outcome := range outcomes {
-		all[i] = result{Outcome: outcome, Destination: where}
+		all[i] = resultRow{Outcome: outcome, Destination: where}
 		if outcome.Err != nil {
 			all[i].Error = outcome.Err.Error()
 		}
@@ -123,7 +123,7 @@ func results(where string, outcomes []destination.Outcome) []result {
 }
 
 // report prints the results, and returns the refusals among them with the other failures.
-func (c *console) report(all []result, failures []error) error {
+func (c *console) report(all []resultRow, failures []error) error {
 	for _, r := range all {
 		// A chart that cannot be packaged fails alike at every destination.
 		if !slices.ContainsFunc(failures, func(err error) bool { return err != nil && err.Error() == r.Error }) {
@@ -134,9 +134,9 @@ func (c *console) report(all []result, failures []error) error {
 		}
 	}
 	document := struct {
-		Charts []result `json:"charts"`
-		Error  string   `json:"error,omitempty"`
-	}{Charts: append([]result{}, all...)}
+		Charts []resultRow `json:"charts"`
+		Error  string      `json:"error,omitempty"`
+	}{Charts: append([]resultRow{}, all...)}
 	failure := errors.Join(failures...)
 	if failure != nil {
 		document.Error = failure.Error()

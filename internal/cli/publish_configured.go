@@ -32,7 +32,7 @@ type configuredRun struct {
 
 	line config.Branch
 
-	results []result
+	results []resultRow
 }
 
 // openPublishing opens the current checkout, which must have somewhere to publish.
@@ -85,7 +85,7 @@ func (r *configuredRun) run(ctx context.Context) error {
 }
 
 // publisher returns the work tree's publisher, and what its destinations are opened with.
-func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) (*publish.Local, target.Means) {
+func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) (*publish.Local, target.Deps) {
 	local := &publish.Local{
 		Repo: repo, Clone: p.clone, Inspector: inspect.New(r.builder, render.Sandbox{}), Compare: r.compare, Warn: r.console.warn,
 		AnyLine: r.line == "" && (p.clone == nil || p.clone.Branch(ctx) == ""),
@@ -118,7 +118,7 @@ func (r *configuredRun) publishTo(ctx context.Context, local *publish.Local, pla
 	if d.Pages != nil {
 		name = string(d.Pages.Repo)
 	}
-	r.results = append(r.results, results(name, outcomes)...)
+	r.results = append(r.results, resultRows(name, outcomes)...)
 	pages, ok := place.Target.(*target.Pages)
 	if !ok {
 		return nil
@@ -158,7 +158,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 // await waits until users can get each version, and then notes how they do.
-func (r *configuredRun) await(ctx context.Context, t target.Target, all []result) error {
+func (r *configuredRun) await(ctx context.Context, t target.Target, all []resultRow) error {
 	const pause = 2 * time.Second
 	deadline := time.Now().Add(r.wait)
 	var failures []error

@@ -43,7 +43,8 @@ func (s *signing) addFlags(c *console, cmd *cobra.Command) {
 
 // exactSecret keeps every byte, which a binary key and a passphrase with spaces need.
 func exactSecret(variable, file string) ([]byte, error) {
-	if file = cmp.Or(file, os.Getenv(variable+"_FILE")); file == "" {
+	file = cmp.Or(file, os.Getenv(variable+"_FILE"))
+	if file == "" {
 		return []byte(os.Getenv(variable)), nil
 	}
 	const limit = 16 << 20

@@ -55,7 +55,8 @@ func (o *serveOptions) readDatabaseURL() error {
 func eachLine(text []byte) [][]byte {
 	secrets := [][]byte{text}
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && len(line) < len(text) {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && len(line) < len(text) {
 			secrets = append(secrets, line)
 		}
 	}

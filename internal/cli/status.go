@@ -173,7 +173,7 @@ func (r *statusRun) survey(ctx context.Context, set *planner.Set, c *source.Char
 	return c.Repo.Graph.Circle(c.Name)
 }
 
-func notePublished(ctx context.Context, d config.Destination, deps target.Means, charts []*chartStatus) error {
+func notePublished(ctx context.Context, d config.Destination, deps target.Deps, charts []*chartStatus) error {
 	charts = slices.DeleteFunc(slices.Clone(charts), func(s *chartStatus) bool { return s.Version == "" })
 	t, err := target.Open(ctx, d, deps)
 	if err != nil || len(charts) == 0 {

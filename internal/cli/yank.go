@@ -36,11 +36,11 @@ Without --index or --repo, yank from each destination in ` + config.Path + `.`,
 		if err != nil {
 			return err
 		}
-		var all []result
+		var all []resultRow
 		err = where.each(ctx, c, builder, func(p place) error {
 			outcome, err := p.Yank(ctx, destination.Version{Chart: args[0], Version: args[1]}, reason)
 			if err == nil {
-				all = append(all, results(p.name, []destination.Outcome{outcome})...)
+				all = append(all, resultRows(p.name, []destination.Outcome{outcome})...)
 			}
 			return err
 		})

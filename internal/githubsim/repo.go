@@ -112,7 +112,8 @@ func (s *Server) checkRepoName(owner *account, name string) error {
 
 // findRepo follows a rename, unless the old name has been taken again.
 func (s *Server) findRepo(fullName string) (r *Repo, renamed bool) {
-	if r = find(s.repos, func(r *Repo) bool { return strings.EqualFold(r.fullName(), fullName) }); r != nil {
+	r = find(s.repos, func(r *Repo) bool { return strings.EqualFold(r.fullName(), fullName) })
+	if r != nil {
 		return r, false
 	}
 	r = s.redirects[strings.ToLower(fullName)]

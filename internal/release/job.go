@@ -127,7 +127,7 @@ func (l *look) repository(hub *github.Repo) *source.Repository {
 
 // begin notes that the configuration was read, so that charts on no branch of it are gone. file may be nil.
 func (l *look) begin(hub *github.Repo, file *config.File) {
-	l.out.Repository, l.out.Branches = hub.Party(), map[string]bool{}
+	l.out.Repository, l.out.Branches = hub.Identity(), map[string]bool{}
 	if file != nil {
 		for _, branch := range append(file.Branches(), "") {
 			l.out.Branches[string(branch)] = false

@@ -49,7 +49,7 @@ type Finding struct {
 	Detail  string `json:"detail"`
 }
 
-// Doctor is one run. Its Means need no store.
+// Doctor is one run. Its Deps need no store.
 type Doctor struct {
 	GitHub *github.App
 	// Job is only read through.
@@ -90,12 +90,12 @@ func (d *Doctor) Run(ctx context.Context, repos []config.RepoName) {
 	d.checkInstallations(ctx, settings)
 	named := len(repos) > 0
 	if !named {
-		parties, err := d.GitHub.Repositories(ctx)
+		installed, err := d.GitHub.Repositories(ctx)
 		if err != nil {
 			d.find(Installation, "", Failed, "%v; %s", err, reachFix)
 		}
-		for _, party := range parties {
-			repos = append(repos, party.Name)
+		for _, repo := range installed {
+			repos = append(repos, repo.Name)
 		}
 	}
 	for _, name := range repos {

@@ -77,7 +77,8 @@ func (d *drafter) describe(dir string) foundChart {
 	}
 	var links struct{ Sources []string }
 	_ = yaml.Unmarshal(data, &links) // without them the guess is only poorer
-	if found.app = d.guessApp(links.Sources); found.app == "" {
+	found.app = d.guessApp(links.Sources)
+	if found.app == "" {
 		d.note("%s: no app was found; set app to the repository whose releases should raise its appVersion", dir)
 		return found
 	}

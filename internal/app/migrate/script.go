@@ -91,7 +91,8 @@ func (s scope) releaserCommand(words []string, env map[string]string) {
 		word := words[i]
 		switch {
 		case !strings.HasPrefix(word, "-") && verb == "":
-			if verb = word; !among("package upload index", verb) {
+			verb = word
+			if !among("package upload index", verb) {
 				return
 			}
 			continue
@@ -131,7 +132,8 @@ func splitFlag(word, verb string) (name, value string, given bool) {
 	if verb == "index" {
 		names['c'] = "charts-repo"
 	}
-	if name = names[word[1]]; name == "" {
+	name = names[word[1]]
+	if name == "" {
 		name = word[:2]
 	}
 	return name, strings.TrimPrefix(word[2:], "="), len(word) > len("-n")

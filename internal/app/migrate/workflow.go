@@ -128,7 +128,8 @@ func (s scope) ran(env map[string]string) {
 func (s scope) flag(name, value string) { s.set(s.flags, name, setting{value, s.place}) }
 
 func (s scope) chartsAt(glob string) {
-	if glob = path.Join(s.dir, glob); strings.Contains(glob, unknown) {
+	glob = path.Join(s.dir, glob)
+	if strings.Contains(glob, unknown) {
 		s.note("%s: the charts' path is worked out when the workflow runs; check the list of charts", s.place)
 	} else if !slices.Contains(s.chartGlobs, glob) {
 		s.chartGlobs = append(s.chartGlobs, glob)

@@ -150,7 +150,7 @@ func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OI
 	for _, d := range trial.Config.Publish {
 		offer.Destinations = append(offer.Destinations, describe(d))
 		for _, other := range slices.DeleteFunc(d.Repositories(), repo.GitHub.Name.Is) {
-			offer.Consents = append(offer.Consents, notes.Consent{Repository: string(other), Entry: d.Asks(other).Entry(repo.GitHub.Party(), names)})
+			offer.Consents = append(offer.Consents, notes.Consent{Repository: string(other), Entry: d.Asks(other).Entry(repo.GitHub.Identity(), names)})
 		}
 	}
 	return offer, nil

@@ -23,17 +23,17 @@ func backoff(retries int, wait time.Duration) time.Duration {
 
 // afterLook returns what follows a look, and the new count of retries in a row.
 // An error that only a maintainer can fix is not retried.
-func afterLook(result Result, again bool, wait time.Duration, retries int) (store.Next, int) {
-	if !again && result < Passing {
+func afterLook(ending Ending, again bool, wait time.Duration, retries int) (store.Next, int) {
+	if !again && ending < Passing {
 		return store.Next{}, 0
 	}
 	return store.Next{Again: again && retries < maxRounds, After: backoff(retries, wait)}, retries + 1
 }
 
 // afterResync does the same for a resync's listing, which always recurs within its period.
-func afterResync(result Result, wait time.Duration, retries int, period time.Duration) (store.Next, int) {
+func afterResync(ending Ending, wait time.Duration, retries int, period time.Duration) (store.Next, int) {
 	switch {
-	case result == Done:
+	case ending == Done:
 		return store.Next{After: period}, 0
 	case retries < maxResyncRetries:
 		return store.Next{After: min(backoff(retries, wait), period)}, retries + 1

@@ -15,23 +15,23 @@ import (
 
 func TestAfterLook(t *testing.T) {
 	for name, c := range map[string]struct {
-		result      Result
+		ending      Ending
 		again       bool
 		wait        time.Duration
 		retries     int
 		want        store.Next
 		wantRetries int
 	}{
-		"success ends the retries":       {result: Done, retries: 3},
-		"a maintainer's error does too":  {result: Fixable, retries: 3},
-		"the first failure":              {result: Failed, want: store.Next{After: 2 * time.Second}, wantRetries: 1},
-		"the backoff doubles":            {result: Passing, retries: 3, want: store.Next{After: 16 * time.Second}, wantRetries: 4},
-		"the backoff has a limit":        {result: Failed, retries: 99, want: store.Next{After: 5 * time.Minute}, wantRetries: 100},
-		"a rate limit may exceed it":     {result: Passing, wait: time.Hour, want: store.Next{After: time.Hour}, wantRetries: 1},
+		"success ends the retries":       {ending: Done, retries: 3},
+		"a maintainer's error does too":  {ending: Fixable, retries: 3},
+		"the first failure":              {ending: Failed, want: store.Next{After: 2 * time.Second}, wantRetries: 1},
+		"the backoff doubles":            {ending: Passing, retries: 3, want: store.Next{After: 16 * time.Second}, wantRetries: 4},
+		"the backoff has a limit":        {ending: Failed, retries: 99, want: store.Next{After: 5 * time.Minute}, wantRetries: 100},
+		"a rate limit may exceed it":     {ending: Passing, wait: time.Hour, want: store.Next{After: time.Hour}, wantRetries: 1},
 		"a look asks for another":        {again: true, want: store.Next{Again: true, After: 2 * time.Second}, wantRetries: 1},
 		"looks keep asking for the next": {again: true, retries: 20, want: store.Next{After: 5 * time.Minute}, wantRetries: 21},
 	} {
-		if next, retries := afterLook(c.result, c.again, c.wait, c.retries); next != c.want || retries != c.wantRetries {
+		if next, retries := afterLook(c.ending, c.again, c.wait, c.retries); next != c.want || retries != c.wantRetries {
 			t.Errorf("%s: got %+v and %d retries", name, next, retries)
 		}
 	}
@@ -40,19 +40,19 @@ func TestAfterLook(t *testing.T) {
 func TestAfterResync(t *testing.T) {
 	const period = 10 * time.Minute
 	for name, c := range map[string]struct {
-		result      Result
+		ending      Ending
 		wait        time.Duration
 		retries     int
 		want        time.Duration
 		wantRetries int
 	}{
-		"success":                        {result: Done, retries: 5, want: period},
-		"any error is retried":           {result: Fixable, want: 2 * time.Second, wantRetries: 1},
-		"the second failure":             {result: Failed, retries: 1, want: 4 * time.Second, wantRetries: 2},
-		"the third waits for the period": {result: Failed, retries: 2, want: period, wantRetries: 3},
-		"no wait exceeds the period":     {result: Passing, wait: time.Hour, want: period, wantRetries: 1},
+		"success":                        {ending: Done, retries: 5, want: period},
+		"any error is retried":           {ending: Fixable, want: 2 * time.Second, wantRetries: 1},
+		"the second failure":             {ending: Failed, retries: 1, want: 4 * time.Second, wantRetries: 2},
+		"the third waits for the period": {ending: Failed, retries: 2, want: period, wantRetries: 3},
+		"no wait exceeds the period":     {ending: Passing, wait: time.Hour, want: period, wantRetries: 1},
 	} {
-		if next, retries := afterResync(c.result, c.wait, c.retries, period); next != (store.Next{After: c.want}) || retries != c.wantRetries {
+		if next, retries := afterResync(c.ending, c.wait, c.retries, period); next != (store.Next{After: c.want}) || retries != c.wantRetries {
 			t.Errorf("%s: got %+v and %d retries", name, next, retries)
 		}
 	}

@@ -24,22 +24,22 @@ type Visit struct {
 	Log     logrus.FieldLogger
 }
 
-// Result says how a look ended. If it had several errors, the most serious one decides.
-type Result int
+// Ending says how a look ended. If it had several errors, the most serious one decides.
+type Ending int
 
 // The results are ordered from the least serious to the most.
 const (
-	Done Result = iota
+	Done Ending = iota
 	Fixable
 	Passing
 	Failed
 )
 
-func (r Result) String() string { return [...]string{"done", "fixable", "passing", "failed"}[r] }
+func (r Ending) String() string { return [...]string{"done", "fixable", "passing", "failed"}[r] }
 
 // Ended describes a look, or a resync's listing, that has ended.
 type Ended struct {
-	Result             Result
+	Ending             Ending
 	Resync, Background bool
 	Waited, Took       time.Duration
 }
@@ -92,15 +92,15 @@ func (q *Queue) look(ctx context.Context, mark *store.Mark, repeated bool) (next
 		log.WithError(err).Info("the look was cut short, and will be repeated")
 		return next, err
 	}
-	result, wait := logOutcome(log, outcome)
+	ending, wait := logOutcome(log, outcome)
 	q.recordFailure(ctx, log, mark.Repository, outcome)
 	if q.Observe != nil {
-		q.Observe(Ended{result, resync, mark.Background, mark.Waited, time.Since(began)})
+		q.Observe(Ended{ending, resync, mark.Background, mark.Waited, time.Since(began)})
 	}
 	if resync {
-		next, mark.Retries = afterResync(result, wait, mark.Retries, q.Resync)
+		next, mark.Retries = afterResync(ending, wait, mark.Retries, q.Resync)
 	} else {
-		next, mark.Retries = afterLook(result, outcome.Again, wait, mark.Retries)
+		next, mark.Retries = afterLook(ending, outcome.Again, wait, mark.Retries)
 	}
 	return next, nil
 }
@@ -122,8 +122,8 @@ func (q *Queue) guardedLook(ctx context.Context, visit Visit) (outcome result.Re
 }
 
 // logOutcome logs each error by whose it is, and returns how soon another look can help.
-func logOutcome(log logrus.FieldLogger, outcome result.Result) (ended Result, wait time.Duration) {
-	count := func(this Result, after time.Duration) {
+func logOutcome(log logrus.FieldLogger, outcome result.Result) (ended Ending, wait time.Duration) {
+	count := func(this Ending, after time.Duration) {
 		if this >= Passing && (ended < Passing || after < wait) {
 			wait = after
 		}

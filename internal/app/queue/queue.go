@@ -41,7 +41,7 @@ type Options struct {
 	// Look reconciles one repository.
 	Look func(context.Context, Visit) result.Result
 	// Repositories lists what a resync looks at. Some may come beside an error.
-	Repositories func(context.Context) ([]config.Party, error)
+	Repositories func(context.Context) ([]config.RepoIdentity, error)
 	Resync       time.Duration
 	Workers      int
 	// Lease is how long a replica may be silent before its looks are taken over. Zero means DefaultLease.

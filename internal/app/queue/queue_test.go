@@ -59,10 +59,10 @@ func startOn(t *testing.T, database store.Options, o Options) *Queue {
 	return q
 }
 
-func listing(names ...config.RepoName) func(context.Context) ([]config.Party, error) {
-	return func(context.Context) (present []config.Party, _ error) {
+func listing(names ...config.RepoName) func(context.Context) ([]config.RepoIdentity, error) {
+	return func(context.Context) (present []config.RepoIdentity, _ error) {
 		for i, name := range names {
-			present = append(present, config.Party{Name: name, ID: int64(i + 1)})
+			present = append(present, config.RepoIdentity{Name: name, ID: int64(i + 1)})
 		}
 		return present, nil
 	}

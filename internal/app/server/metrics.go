@@ -50,9 +50,9 @@ func newMetrics(s *Service) *metrics {
 	for _, code := range []string{"202", "401", "503"} {
 		m.deliveries.WithLabelValues(code)
 	}
-	for result := queue.Done; result <= queue.Failed; result++ {
-		m.looks.WithLabelValues(result.String())
-		m.resyncs.WithLabelValues(result.String())
+	for ending := queue.Done; ending <= queue.Failed; ending++ {
+		m.looks.WithLabelValues(ending.String())
+		m.resyncs.WithLabelValues(ending.String())
 	}
 	return m
 }
@@ -71,10 +71,10 @@ func (m *metrics) announced(took time.Duration) { m.releaseTime.Observe(took.Sec
 
 func (m *metrics) ended(e queue.Ended) {
 	if e.Resync {
-		m.resyncs.WithLabelValues(e.Result.String()).Inc()
+		m.resyncs.WithLabelValues(e.Ending.String()).Inc()
 		return
 	}
-	m.looks.WithLabelValues(e.Result.String()).Inc()
+	m.looks.WithLabelValues(e.Ending.String()).Inc()
 	m.lookTime.Observe(e.Took.Seconds())
 	m.waitTime.WithLabelValues(cause(e.Background)).Observe(e.Waited.Seconds())
 }

@@ -58,7 +58,7 @@ func TestPagingFilterAndRetry(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	report := progress.Report{Repository: config.Party{Name: "acme/all", ID: 1}, Charts: map[progress.Key]*progress.ChartReport{}}
+	report := progress.Report{Repository: config.RepoIdentity{Name: "acme/all", ID: 1}, Charts: map[progress.Key]*progress.ChartReport{}}
 	for i := range 1000 {
 		next := &progress.Next{Pull: progress.Pull{Number: 7, URL: "mailto:a@example.com"}}
 		report.Charts[progress.Key{Name: fmt.Sprintf("c%03d", i)}] = &progress.ChartReport{Decided: true, Next: next}

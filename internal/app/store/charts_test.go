@@ -27,7 +27,7 @@ func TestChartsAreWrittenOnChangeAndDroppedWhenGone(t *testing.T) {
 	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
 		ctx, s, writes := t.Context(), open(t, Options{URL: url}), 0
 		s.engine = countingEngine{s.engine, &writes}
-		repo, web, old := config.Party{Name: "Acme/App", ID: 1 << 40}, progress.Key{Name: "100%_web"}, progress.Key{Branch: "1.x", Name: "web"}
+		repo, web, old := config.RepoIdentity{Name: "Acme/App", ID: 1 << 40}, progress.Key{Name: "100%_web"}, progress.Key{Branch: "1.x", Name: "web"}
 		want := func(filter ChartFilter, count int) {
 			t.Helper()
 			if charts, total, err := s.Charts(ctx, filter, Window{Limit: 10}); total != count || len(charts) != count || err != nil {
@@ -58,7 +58,7 @@ func TestChartsAreWrittenOnChangeAndDroppedWhenGone(t *testing.T) {
 		must(t, s.Record(ctx, cutShort))
 		want(ChartFilter{}, 1)
 
-		census := func(after time.Duration, present ...config.Party) {
+		census := func(after time.Duration, present ...config.RepoIdentity) {
 			at(t, s, after, func(ctx context.Context, tx Tx) error { return tx.Census(ctx, present) })
 		}
 		census(0)

@@ -40,7 +40,7 @@ func (tx Tx) forgetFailure(ctx context.Context, key string) error {
 }
 
 // tidyFailures drops the failures of repositories that are no longer served and have no mark.
-func (tx Tx) tidyFailures(ctx context.Context, present []config.Party) error {
+func (tx Tx) tidyFailures(ctx context.Context, present []config.RepoIdentity) error {
 	served := map[string]bool{}
 	for _, repo := range present {
 		served[repo.Name.Key()] = true

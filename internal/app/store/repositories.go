@@ -14,7 +14,7 @@ import (
 const KeepMissing = 30 * 24 * time.Hour
 
 // Census records every repository that the App serves now, and drops the history of those long missing.
-func (tx Tx) Census(ctx context.Context, present []config.Party) error {
+func (tx Tx) Census(ctx context.Context, present []config.RepoIdentity) error {
 	type record struct {
 		id, missing int64
 		owner       string

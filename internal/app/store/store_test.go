@@ -167,11 +167,11 @@ func TestJobThatWasTakenOverSettlesNothing(t *testing.T) {
 
 func TestHistoryGoesOnlyLongAfterItsRepository(t *testing.T) {
 	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
-		s, here := open(t, Options{URL: url}), []config.Party{{Name: "acme/app", ID: sample.Repository}}
+		s, here := open(t, Options{URL: url}), []config.RepoIdentity{{Name: "acme/app", ID: sample.Repository}}
 		must(t, s.SetRelease(t.Context(), sample))
 		for _, step := range []struct {
 			day               int
-			present           []config.Party
+			present           []config.RepoIdentity
 			missing, releases int
 		}{{0, here, 0, 1}, {1, nil, 1, 1}, {20, here, 0, 1}, {400, here, 0, 1}, {401, nil, 1, 1}, {430, nil, 1, 1}, {432, nil, 0, 0}} {
 			at(t, s, time.Duration(step.day)*24*time.Hour, func(ctx context.Context, tx Tx) error { return tx.Census(ctx, step.present) })

@@ -92,7 +92,7 @@ func (s *stage) setUp(source *chart.Source, app bump.Version) (err error) {
 	}
 	files[config.Path] = githubsim.File{Data: []byte(s.configuration())}
 	s.quote(s.configuration())
-	consent := config.AcceptEntry(config.Party{Name: appRepo}, []string{edit.Inline(source.Metadata.Name)}, []config.Place{{Branch: config.DefaultPagesBranch, Dir: config.Root}})
+	consent := config.AcceptEntry(config.RepoIdentity{Name: appRepo}, []string{edit.Inline(source.Metadata.Name)}, []config.Place{{Branch: config.DefaultPagesBranch, Dir: config.Root}})
 	s.say("   %s consents in its own:", chartsRepo)
 	s.quote(consent)
 

@@ -42,7 +42,8 @@ func OnlyApp(present string, log []Push) bool {
 		if push.After != present || !push.ByApp {
 			return false
 		}
-		if present = push.Before; !push.FastForward {
+		present = push.Before
+		if !push.FastForward {
 			return true
 		}
 	}

@@ -102,7 +102,8 @@ func (n Numbering) number(floor Version, step Step) Version {
 	if rest, ok := strings.CutPrefix(floor.parsed.Prerelease(), n.Channel+"."); ok && next.Core().Compare(floor.Core()) == 0 {
 		count, _ = strconv.Atoi(rest)
 	}
-	if next = next.with(fmt.Sprintf("%s.%d", n.Channel, count+1), "").StyledLike(floor); next.Above(floor) {
+	next = next.with(fmt.Sprintf("%s.%d", n.Channel, count+1), "").StyledLike(floor)
+	if next.Above(floor) {
 		return next
 	}
 	return floor.amended()

@@ -80,7 +80,8 @@ func quantities(node any) any {
 
 func or(fallback any) func(any) any {
 	return func(value any) any {
-		if value = pruned(value); value != nil {
+		value = pruned(value)
+		if value != nil {
 			return value
 		}
 		return fallback

@@ -58,7 +58,8 @@ type parsedDocument func() ([]resource, error)
 func (p *parser) parse(file, content string) ([]resource, error) {
 	var all []resource
 	for document := range strings.SplitSeq(strings.TrimPrefix(strings.TrimSpace(content), "---"), "\n---") {
-		if document = strings.TrimSpace(document); document == "" {
+		document = strings.TrimSpace(document)
+		if document == "" {
 			continue
 		}
 		once, _ := p.documents.LoadOrStore(document, parsedDocument(sync.OnceValues(func() ([]resource, error) {

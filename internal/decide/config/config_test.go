@@ -103,7 +103,7 @@ func TestLocate(t *testing.T) {
 }
 
 func TestSuggestedConsentIsValidAndSufficient(t *testing.T) {
-	publisher := Party{"acme/controller", 7}
+	publisher := RepoIdentity{"acme/controller", 7}
 	for _, places := range [][]Place{{{DefaultPagesBranch, Root}}, {{"site", "stable"}, {"main", "charts"}}} {
 		file := mustParse(t, AcceptEntry(publisher, []string{"controller"}, places))
 		for _, place := range places {

@@ -25,19 +25,19 @@ type Share struct {
 	EditReleases bool     `yaml:"edit-releases" doc:"Let it add a line about its chart to this repository's releases."`
 }
 
-// Party is a repository that asks for another's consent. Name must be its
+// RepoIdentity is a repository that asks for another's consent. Name must be its
 // present name, so that a renamed repository inherits nothing.
-type Party struct {
+type RepoIdentity struct {
 	Name RepoName
 	ID   int64
 }
 
-func (p Party) is(name RepoName, id int64) bool {
-	return p.Name.Is(name) && (id == 0 || id == p.ID)
+func (r RepoIdentity) is(name RepoName, id int64) bool {
+	return r.Name.Is(name) && (id == 0 || id == r.ID)
 }
 
 // Accepts reports whether the publisher may write the chart to the place.
-func (f *File) Accepts(publisher Party, chart string, place Place) bool {
+func (f *File) Accepts(publisher RepoIdentity, chart string, place Place) bool {
 	return slices.ContainsFunc(f.Accept, func(a Accept) bool {
 		into := a.Into
 		if len(into) == 0 {
@@ -47,7 +47,7 @@ func (f *File) Accepts(publisher Party, chart string, place Place) bool {
 	})
 }
 
-func (a Accept) covers(publisher Party, chart string) bool {
+func (a Accept) covers(publisher RepoIdentity, chart string) bool {
 	return publisher.is(a.Repo, a.ID) && slices.ContainsFunc(a.Charts, func(g Glob) bool { return g.Matches(chart) })
 }
 
@@ -76,7 +76,7 @@ func (d Destination) Asks(repo RepoName) Request {
 }
 
 // Grants reports whether the publisher may do all that it asks, for the chart.
-func (f *File) Grants(publisher Party, chart string, request Request) bool {
+func (f *File) Grants(publisher RepoIdentity, chart string, request Request) bool {
 	var releases bool
 	var catalogues File // a catalogue is granted only for the places of its own entry
 	for _, a := range f.Accept {
@@ -94,7 +94,7 @@ func (f *File) Grants(publisher Party, chart string, request Request) bool {
 }
 
 // Entry returns the lines that would grant the request.
-func (r Request) Entry(publisher Party, charts []string) string {
+func (r Request) Entry(publisher RepoIdentity, charts []string) string {
 	places := r.Places
 	if len(places) == 0 {
 		places = []Place{{DefaultPagesBranch, Root}}
@@ -110,7 +110,7 @@ func (r Request) Entry(publisher Party, charts []string) string {
 }
 
 // AcceptEntry returns the lines that would let the publisher write the charts to the places.
-func AcceptEntry(publisher Party, charts []string, places []Place) string {
+func AcceptEntry(publisher RepoIdentity, charts []string, places []Place) string {
 	entry := fmt.Sprintf("accept:\n  - repo: %s\n    charts: [%s]", publisher.Name, strings.Join(charts, ", "))
 	if slices.Equal(places, []Place{{DefaultPagesBranch, Root}}) {
 		return entry
@@ -123,7 +123,7 @@ func AcceptEntry(publisher Party, charts []string, places []Place) string {
 }
 
 // SharedWith returns what the reader was granted, if anything.
-func (f *File) SharedWith(reader Party) (Share, bool) {
+func (f *File) SharedWith(reader RepoIdentity) (Share, bool) {
 	i := slices.IndexFunc(f.Share, func(s Share) bool { return reader.is(s.Repo, s.ID) })
 	if i < 0 {
 		return Share{}, false

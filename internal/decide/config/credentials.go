@@ -69,7 +69,7 @@ func (Secret) Format(f fmt.State, _ rune) { _, _ = f.Write([]byte("[secret]")) }
 func (b *BucketKey) setDefaults() { b.Dir = Root }
 
 // Lends reports whether the publisher may use the credential for the chart.
-func (c Credential) Lends(publisher Party, chart string) bool {
+func (c Credential) Lends(publisher RepoIdentity, chart string) bool {
 	return slices.ContainsFunc(c.Repositories, func(b Borrower) bool {
 		return publisher.is(b.Repo, b.ID) && (b.Charts == nil || slices.ContainsFunc(b.Charts, func(g Glob) bool { return g.Matches(chart) }))
 	})

@@ -38,7 +38,7 @@ func TestEachReachNeedsItsOwnGrant(t *testing.T) {
 		}
 		return file
 	}
-	me := config.Party{Name: "acme/app", ID: 1}
+	me := config.RepoIdentity{Name: "acme/app", ID: 1}
 	plain := parse("accept: [{repo: acme/app, charts: [web]}, {repo: acme/app, charts: [web], into: [other], catalogue: true}, {repo: acme/app, charts: [api], releases: true}]")
 	for _, settings := range []string{"catalogue: true", "archives: packages", "releases: {}", "releases: acme/assets", "sources: main"} {
 		d := parse("publish: [{pages: {repo: acme/charts, " + settings + "}}]").Publish[0]
@@ -51,7 +51,7 @@ func TestEachReachNeedsItsOwnGrant(t *testing.T) {
 			t.Errorf("%s needs no grant", settings)
 		}
 		granting := parse(request.Entry(me, []string{"web"}))
-		if !granting.Grants(me, "web", request) || granting.Grants(me, "api", request) || granting.Grants(config.Party{Name: "acme/other"}, "web", request) {
+		if !granting.Grants(me, "web", request) || granting.Grants(me, "api", request) || granting.Grants(config.RepoIdentity{Name: "acme/other"}, "web", request) {
 			t.Errorf("the entry for %s does not grant exactly that", settings)
 		}
 	}

@@ -50,7 +50,8 @@ func (f *File) LocateOn(repo fs.FS, line Branch) (matches []Match, unmatched []e
 	}
 	for _, match := range all {
 		var released bool
-		if match.Settings, released = match.on(line); released {
+		match.Settings, released = match.on(line)
+		if released {
 			matches = append(matches, match)
 		}
 	}

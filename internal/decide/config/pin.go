@@ -36,7 +36,8 @@ func (p *Pin) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not a pin; write FILE:PATH from the chart's directory, as in values.yaml:image.tag", text)
 	}
 	var err error
-	switch place = strings.TrimSpace(place); {
+	place = strings.TrimSpace(place)
+	switch {
 	case len(place) > 2 && place[0] == '/' && place[len(place)-1] == '/':
 		p.Match = &Pattern{}
 		err = p.Match.UnmarshalText([]byte(place[1 : len(place)-1]))

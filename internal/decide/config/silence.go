@@ -46,7 +46,8 @@ type Reason string
 
 // UnmarshalText refuses blank text.
 func (r *Reason) UnmarshalText(text []byte) error {
-	if *r = Reason(strings.TrimSpace(string(text))); *r == "" {
+	*r = Reason(strings.TrimSpace(string(text)))
+	if *r == "" {
 		return fmt.Errorf("%q gives no reason; say why the rule does not apply", text)
 	}
 	return nil

@@ -49,7 +49,8 @@ func locate(root *yaml.Node, p Path) (location, bool) {
 			at.node, at.slot = at.parent.Content[s.index], s.index
 			continue
 		}
-		if at.node, at.slot = member(at.parent, s.key, map[*yaml.Node]bool{}); at.node == nil {
+		at.node, at.slot = member(at.parent, s.key, map[*yaml.Node]bool{})
+		if at.node == nil {
 			return location{}, false
 		}
 		at.inherited = at.node != at.parent.Content[at.slot]

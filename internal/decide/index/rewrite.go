@@ -69,7 +69,8 @@ func (p *parsed) insert(additions []addition) ([]placed, error) {
 	for _, a := range additions {
 		i := slices.IndexFunc(p.charts, func(c parsedChart) bool { return c.name == a.name })
 		if i < 0 {
-			if i = slices.IndexFunc(p.charts, func(c parsedChart) bool { return c.name > a.name }); i < 0 {
+			i = slices.IndexFunc(p.charts, func(c parsedChart) bool { return c.name > a.name })
+			if i < 0 {
 				i = len(p.charts)
 			}
 			p.charts = slices.Insert(p.charts, i, parsedChart{name: a.name})

@@ -85,7 +85,8 @@ func (b *block) plain(parent int, keep bool) {
 		end := len(b.line)
 		comment := bytes.IndexByte(b.rest(), '#')
 		if comment >= 0 {
-			if comment = bytes.Index(b.rest(), []byte(" #")); comment >= 0 {
+			comment = bytes.Index(b.rest(), []byte(" #"))
+			if comment >= 0 {
 				end = b.pos + comment
 			}
 		}

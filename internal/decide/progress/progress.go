@@ -104,22 +104,22 @@ type Proposed struct {
 	Automatic bool     `json:"automatic,omitempty"`
 }
 
-// Means is how a version reached its release branch.
-type Means string
+// Route is how a version reached its release branch.
+type Route string
 
-// The means. ByApp is a merge of the App's whose approval was not recorded.
+// The routes. ByApp is a merge of the App's whose approval was not recorded.
 const (
-	ByApproval    Means = "approval"
-	ByAutoApprove Means = "auto-approve"
-	ByApp         Means = "app"
-	ByButton      Means = "button"
-	ByPush        Means = "push"
+	ByApproval    Route = "approval"
+	ByAutoApprove Route = "auto-approve"
+	ByApp         Route = "app"
+	ByButton      Route = "button"
+	ByPush        Route = "push"
 )
 
 // Merged is a version's arrival on its release branch. By is empty if it is not known.
 type Merged struct {
 	At        time.Time `json:"at"`
-	By        Means     `json:"by,omitempty"`
+	By        Route     `json:"by,omitempty"`
 	Approvers []string  `json:"approvers,omitempty"`
 	Pull      *Pull     `json:"pull,omitempty"`
 }

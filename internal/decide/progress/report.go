@@ -10,7 +10,7 @@ import (
 // Report is what one look saw of a repository. A look may stop anywhere, so what it leaves out stays as it was.
 type Report struct {
 	// Repository is zero if the look did not get as far as the configuration.
-	Repository config.Party
+	Repository config.RepoIdentity
 	// Branches has the Key.Branch of each release branch, and whether all its charts were seen. Other branches' charts are gone.
 	Branches map[string]bool
 	Charts   map[Key]*ChartReport

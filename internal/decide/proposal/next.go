@@ -29,7 +29,7 @@ func Next(s State) (actions []Action, holds []hold.Hold, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	unapproved := append(s.obstacles(), hold.Hold{Reason: hold.NeedsApproval})
+	unapproved := append(s.releaseHolds(), hold.Hold{Reason: hold.NeedsApproval})
 	settings := s.Config.Proposal
 	// The introduction is made once, so that people can undo it.
 	introduce := !text.Marker.Introduced && len(settings.Labels)+len(settings.Reviewers)+len(settings.Teams) > 0
@@ -72,13 +72,13 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 		actions, queued = append(actions, Say{Topic: topicQueued(s.Pull.Head)}), false
 	}
 	var status string
-	holds = s.obstacles()
+	holds = s.releaseHolds()
 	switch {
 	case !decision.Approved():
 		status = s.unapproved(decision, automatic, answers)
 		holds = append(holds, awaitedApproval(decision, automatic)...)
 	case len(holds) > 0:
-		status = notes.Held(s.obstacle())
+		status = notes.Held(s.firstHoldText())
 		for i := range holds {
 			if holds[i].Reason == hold.ImageMissing {
 				holds[i].Retry = plan.ImagePoll

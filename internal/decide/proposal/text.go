@@ -122,8 +122,8 @@ func (c Chart) notes(commands notes.Commands) notes.Proposal {
 	return shown
 }
 
-// obstacles returns why the release could not be finished if the proposal were merged now, the gravest of each chart first.
-func (s State) obstacles() (holds []hold.Hold) {
+// releaseHolds returns why the release could not be finished if the proposal were merged now, the gravest of each chart first.
+func (s State) releaseHolds() (holds []hold.Hold) {
 	for _, c := range s.Charts {
 		subject := s.subject(c)
 		for _, d := range slices.Backward(c.Destinations) {
@@ -147,9 +147,9 @@ func (s State) obstacles() (holds []hold.Hold) {
 	return holds
 }
 
-// obstacle returns the first of the obstacles as a clause of our own. An image's detail is not one: it quotes the chart.
-func (s State) obstacle() string {
-	first := s.obstacles()[0]
+// firstHoldText returns the first of the releaseHolds as a clause of our own. An image's detail is not one: it quotes the chart.
+func (s State) firstHoldText() string {
+	first := s.releaseHolds()[0]
 	if first.Reason != hold.ImageMissing {
 		return first.Detail
 	}

@@ -22,7 +22,7 @@ import (
 // Result is what a look, or one of its steps, returns.
 type Result struct {
 	// Repository is zero if the look did not get as far as the configuration.
-	Repository config.Party
+	Repository config.RepoIdentity
 	// Invalid is the error of a configuration that stops every chart.
 	Invalid error
 	// Branches has the Key.Branch of each release branch, and whether all its charts were seen.

@@ -116,7 +116,7 @@ func (r *Registries) resolver(c *source.Chart, ref image.Ref) (resolver image.Re
 		return resolver, nil
 	}
 	place := config.OCI{URL: config.RegistryURL("oci://" + ref.Registry + "/" + ref.Repository), Credential: c.Images.Credential}
-	loan, err := r.Credentials.Lend(c.Repo.GitHub.Party(), c.Name, config.Destination{OCI: &place})
+	loan, err := r.Credentials.Lend(c.Repo.GitHub.Identity(), c.Name, config.Destination{OCI: &place})
 	if err != nil {
 		return resolver, err
 	}

@@ -62,13 +62,13 @@ func (d *Destination) openHost(ctx context.Context, name config.RepoName) (h hos
 }
 
 func (d *Destination) grants(h host, chart string) bool {
-	return h.consent == nil || h.consent.Grants(d.from.GitHub.Party(), chart, d.settings.Asks(h.name))
+	return h.consent == nil || h.consent.Grants(d.from.GitHub.Identity(), chart, d.settings.Asks(h.name))
 }
 
 // refusal reads the same whatever the cause, so that it tells nothing of a private repository.
 func (d *Destination) refusal(name config.RepoName, charts ...string) error {
 	return fault.Fixable("%s does not accept this. Check that this is its present name and that the App is installed on it, and put this in its %s:\n%s",
-		name, config.Path, d.settings.Asks(name).Entry(d.from.GitHub.Party(), charts))
+		name, config.Path, d.settings.Asks(name).Entry(d.from.GitHub.Identity(), charts))
 }
 
 // accepts returns why a chart cannot be published here. Every place and the
@@ -82,7 +82,7 @@ func (d *Destination) accepts(chart string) error {
 			return d.refusal(h.name, chart)
 		}
 	}
-	_, err := d.Credentials.Lend(d.from.GitHub.Party(), chart, d.settings)
+	_, err := d.Credentials.Lend(d.from.GitHub.Identity(), chart, d.settings)
 	return err
 }
 

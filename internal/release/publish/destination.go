@@ -81,7 +81,7 @@ func (d *Destination) openTarget(ctx context.Context) error {
 		return nil
 	}
 	// The secrets are the same for each chart that may use them.
-	loan, err := d.Credentials.Lend(d.from.GitHub.Party(), accepted[0], d.settings)
+	loan, err := d.Credentials.Lend(d.from.GitHub.Identity(), accepted[0], d.settings)
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func (d *Destination) openTarget(ctx context.Context) error {
 	return d.site.list(ctx)
 }
 
-func (d *Destination) targetDeps(loan credentials.Loan) target.Means {
-	return target.Means{
+func (d *Destination) targetDeps(loan credentials.Loan) target.Deps {
+	return target.Deps{
 		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, PlainHTTP: loan.PlainHTTP(),
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return d.Sandbox.Manifests(ctx, archive.Data)

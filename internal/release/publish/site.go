@@ -52,7 +52,8 @@ func (s *site) list(ctx context.Context) (err error) {
 		return fmt.Sprintf("%d %s %s %s", s.repo.ID, s.tip, settings.Dir, strings.Join(names, " "))
 	}
 	var known bool
-	if s.listing, known = s.Cache.listings.Get(key()); known {
+	s.listing, known = s.Cache.listings.Get(key())
+	if known {
 		return nil
 	}
 	b, err := s.branch(ctx, settings.Repo, settings.Place())

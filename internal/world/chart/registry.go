@@ -30,12 +30,14 @@ const (
 // fromRegistry downloads a dependency from an OCI registry.
 func (b *build) fromRegistry(ctx context.Context, repository string, dep *helmchart.Dependency) (data []byte, version string, err error) {
 	reference := strings.TrimRight(strings.TrimPrefix(repository, "oci://"), "/") + "/" + dep.Name
-	if version = strings.TrimLeft(dep.Version, "= "); !chartlock.IsExact(version) {
+	version = strings.TrimLeft(dep.Version, "= ")
+	if !chartlock.IsExact(version) {
 		versions, err := b.tags(ctx, reference)
 		if err != nil {
 			return nil, "", err
 		}
-		if version = chartlock.BestVersion(versions, dep.Version); version == "" {
+		version = chartlock.BestVersion(versions, dep.Version)
+		if version == "" {
 			return nil, "", noVersion("oci://"+reference, dep, versions)
 		}
 	}

@@ -65,7 +65,8 @@ func NewSigner(keyring []byte, name string, passphrase []byte, now func() time.T
 func readKeyring(data []byte) (openpgp.EntityList, error) {
 	const begin = "-----BEGIN PGP "
 	// The first byte of a binary packet has its high bit set, as has that of a BOM.
-	if data = text.TrimMark(data); len(data) > 0 && data[0]&0x80 != 0 {
+	data = text.TrimMark(data)
+	if len(data) > 0 && data[0]&0x80 != 0 {
 		return openpgp.ReadKeyRing(bytes.NewReader(data))
 	}
 	var entities openpgp.EntityList

@@ -66,7 +66,7 @@ type Loan struct {
 // Lend returns the credentials that a destination names, if the publisher may
 // use them there for the chart. The refusal reads the same whatever its cause,
 // so that a repository learns nothing of what the operator has.
-func (s Set) Lend(publisher config.Party, chart string, d config.Destination) (Loan, error) {
+func (s Set) Lend(publisher config.RepoIdentity, chart string, d config.Destination) (Loan, error) {
 	var refusal error
 	borrow := func(key string, name config.SecretName, fits func(config.Credential) bool) config.Credential {
 		i := slices.IndexFunc(s.all, func(c config.Credential) bool { return c.Name == name && c.Lends(publisher, chart) && fits(c) })

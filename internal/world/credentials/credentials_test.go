@@ -57,7 +57,7 @@ func TestDocumentedExample(t *testing.T) {
 	set, destinations := documented(t, dir)
 	var loans []credentials.Loan
 	for _, d := range destinations {
-		loan, err := set.Lend(config.Party{Name: "Acme/Controller", ID: 1}, "controller", d)
+		loan, err := set.Lend(config.RepoIdentity{Name: "Acme/Controller", ID: 1}, "controller", d)
 		must(t, err)
 		loans = append(loans, loan)
 	}
@@ -81,17 +81,17 @@ func TestDocumentedExample(t *testing.T) {
 
 func TestWhoMayUseWhatAndWhere(t *testing.T) {
 	set, _ := documented(t, t.TempDir())
-	controller, agents := config.Party{Name: "acme/controller", ID: 1}, config.Party{Name: "acme/agents", ID: 4711}
+	controller, agents := config.RepoIdentity{Name: "acme/controller", ID: 1}, config.RepoIdentity{Name: "acme/agents", ID: 4711}
 	registry := func(path string) string { return "oci: {credential: registry, url: 'oci://" + path + "'}" }
 	for _, c := range []struct {
-		who                config.Party
+		who                config.RepoIdentity
 		chart, destination string
 		lent               bool
 	}{
 		{agents, "agent-a", registry("registry.example.com/acme"), true},
 		{agents, "controller", registry("registry.example.com/acme"), false},
-		{config.Party{Name: agents.Name, ID: 2}, "agent-a", registry("registry.example.com/acme"), false},
-		{config.Party{Name: "acme/renamed", ID: agents.ID}, "agent-a", registry("registry.example.com/acme"), false},
+		{config.RepoIdentity{Name: agents.Name, ID: 2}, "agent-a", registry("registry.example.com/acme"), false},
+		{config.RepoIdentity{Name: "acme/renamed", ID: agents.ID}, "agent-a", registry("registry.example.com/acme"), false},
 		{agents, "agent-a", "pages: {repo: acme/agents, sign: release}", false},
 		{controller, "a", registry("registry.example.com/acme-labs"), false},
 		{controller, "a", registry("registry.example.com"), false},

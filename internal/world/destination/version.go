@@ -24,9 +24,6 @@ func (v Version) YankedError(record string) error {
 	return fault.Fixable("%s was yanked (%q), and is never published again; raise the version", v, record)
 }
 
-// Holding is what a destination has of a version.
-type Holding = shipment.Presence
-
 func selecting(versions []Version) func(io.ReadSeeker) (*index.Listing, error) {
 	names, numbers := make([]string, len(versions)), make([]string, len(versions))
 	for i, v := range versions {
@@ -36,7 +33,7 @@ func selecting(versions []Version) func(io.ReadSeeker) (*index.Listing, error) {
 }
 
 // Holds says what the index has of each version. It reads no archive.
-func (r Repository) Holds(ctx context.Context, versions []Version) ([]Holding, error) {
+func (r Repository) Holds(ctx context.Context, versions []Version) ([]shipment.Presence, error) {
 	view, err := r.Store.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -49,15 +46,16 @@ func (r Repository) Holds(ctx context.Context, versions []Version) ([]Holding, e
 	if file != nil {
 		defer file.Close()
 	}
-	holdings := make([]Holding, len(versions))
+	presences := make([]shipment.Presence, len(versions))
 	for i, v := range versions {
-		h := &holdings[i]
-		if h.Record, h.Yanked = listing.Yanked(v.Chart, v.Version); !h.Yanked {
+		h := &presences[i]
+		h.Record, h.Yanked = listing.Yanked(v.Chart, v.Version)
+		if !h.Yanked {
 			listed, found := Find(listing, v.Chart, v.Version)
 			h.Held, h.Digest = found, listed.Digest
 		}
 	}
-	return holdings, nil
+	return presences, nil
 }
 
 // Yank takes a version out of the index and records that there. Its archive stays.

@@ -90,7 +90,8 @@ func openFresh(ctx context.Context, dir, inUse string, remote Remote) (*Repo, er
 func (c *Cache) take(key string) (busy <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if busy = c.turns[key]; busy == nil {
+	busy = c.turns[key]
+	if busy == nil {
 		c.turns[key] = make(chan struct{})
 	}
 	return busy

@@ -75,7 +75,8 @@ func (r *Repo) AssetReleases(ctx context.Context, limit int) ([]AssetRelease, er
 		if err != nil {
 			return nil, err
 		}
-		if releases = append(releases, page...); len(releases) >= limit {
+		releases = append(releases, page...)
+		if len(releases) >= limit {
 			break
 		}
 	}

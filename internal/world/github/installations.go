@@ -43,7 +43,7 @@ func (a *App) IsSelf(login string) bool {
 
 // Repositories lists the repositories of every installation that is served, and drops the
 // tokens of all others. An installation that cannot be listed gives an error beside the others' repositories.
-func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
+func (a *App) Repositories(ctx context.Context) ([]config.RepoIdentity, error) {
 	installations, err := all[*gh.Installation](ctx, a.asApp(), "list installations", "app/installations", nil)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
 	former := a.listers
 	a.mu.Unlock()
 	var (
-		repos    []config.Party
+		repos    []config.RepoIdentity
 		failures []error
 		listers  = map[int64]*token{}
 		listedBy = map[string]int64{}
@@ -67,7 +67,8 @@ func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
 		}
 		// An ETag holds only for the token that got it.
 		id := installation.GetID()
-		if listers[id] = former[id]; listers[id] == nil {
+		listers[id] = former[id]
+		if listers[id] == nil {
 			listers[id] = &token{app: a, installation: id, scope: scope{Permissions: permissions{"metadata": "read"}}}
 		}
 		for page, err := range pages[gh.ListRepositories](ctx, a.as(listers[id]), "list repositories", "installation/repositories", nil) {
@@ -78,7 +79,7 @@ func (a *App) Repositories(ctx context.Context) ([]config.Party, error) {
 				name := config.RepoName(repo.GetFullName())
 				listedBy[name.Key()] = id
 				if !repo.GetArchived() {
-					repos = append(repos, config.Party{Name: name, ID: repo.GetID()})
+					repos = append(repos, config.RepoIdentity{Name: name, ID: repo.GetID()})
 				}
 			}
 		}

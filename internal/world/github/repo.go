@@ -82,8 +82,8 @@ func (a *App) describe(ctx context.Context, name config.RepoName, access *access
 	}, nil
 }
 
-// Party returns the repository as another's consent names it.
-func (r *Repo) Party() config.Party { return config.Party{Name: r.Name, ID: r.ID} }
+// Identity returns the repository as another's consent names it.
+func (r *Repo) Identity() config.RepoIdentity { return config.RepoIdentity{Name: r.Name, ID: r.ID} }
 
 // Remote returns the repository's git remote.
 func (r *Repo) Remote() git.Remote {

@@ -127,7 +127,8 @@ func (l *loaded) addPart(c *helmchart.Chart, dir string, prefix usage.Path, defa
 // dependencyValues returns the values that Helm itself reads for a dependency.
 func dependencyValues(d helmchart.Dependency, parent, own usage.Path) (conditions, imports []usage.Path) {
 	for condition := range strings.SplitSeq(d.Condition, ",") {
-		if condition = strings.TrimSpace(condition); condition != "" {
+		condition = strings.TrimSpace(condition)
+		if condition != "" {
 			conditions = append(conditions, slices.Concat(parent, strings.Split(condition, ".")))
 		}
 	}

@@ -47,7 +47,8 @@ func renderManifests(archive []byte) ([]byte, error) {
 	}
 	var out bytes.Buffer
 	add := func(name, text string) {
-		if text = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "---")); text != "" {
+		text = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "---"))
+		if text != "" {
 			fmt.Fprintf(&out, "---\n# Source: %s\n%s\n", name, text)
 		}
 	}

@@ -104,7 +104,7 @@ func (s *Set) shared(ctx context.Context, repo *github.Repo) (config.Share, bool
 	if err != nil && !fault.IsFixable(err) {
 		return config.Share{}, false, err
 	}
-	share, shared := cmp.Or(file, &config.File{}).SharedWith(s.Home.Party())
+	share, shared := cmp.Or(file, &config.File{}).SharedWith(s.Home.Identity())
 	return share, shared, nil
 }
 
@@ -132,7 +132,8 @@ func (p *Project) Files(ctx context.Context, tag string) (map[string]int64, erro
 // File returns one of the Files.
 func (p *Project) File(ctx context.Context, tag, name string) (data []byte, err error) {
 	key := [2]string{tag, name}
-	if data = p.files[key]; data == nil {
+	data = p.files[key]
+	if data == nil {
 		data, err = p.ReadFile(ctx, tag, name)
 	}
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/notes"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 )
@@ -15,7 +16,7 @@ import (
 // Source is a destination as far as a comparison reads it.
 type Source interface {
 	Versions(ctx context.Context, charts []string) (map[string][]string, error)
-	Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error)
+	Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error)
 	Archive(ctx context.Context, v destination.Version) (*chart.Archive, error)
 }
 
@@ -80,15 +81,15 @@ func (m *Mirror) readDigests(ctx context.Context, versions []destination.Version
 	if len(versions) == 0 {
 		return
 	}
-	holdings, err := m.Source.Holds(ctx, versions)
+	presences, err := m.Source.Holds(ctx, versions)
 	if err != nil {
 		m.Err = err
 		return
 	}
 	m.digests = map[destination.Version]string{}
-	for i, holding := range holdings {
-		if holding.Held {
-			m.digests[versions[i]] = strings.TrimPrefix(holding.Digest, "sha256:")
+	for i, presence := range presences {
+		if presence.Held {
+			m.digests[versions[i]] = strings.TrimPrefix(presence.Digest, "sha256:")
 		}
 	}
 }

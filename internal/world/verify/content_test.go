@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 )
@@ -24,8 +25,8 @@ func (o oneVersion) Versions(context.Context, []string) (map[string][]string, er
 	return map[string][]string{"web": {"1.0.0", "1.0.0"}}, o.listErr
 }
 
-func (o oneVersion) Holds(context.Context, []destination.Version) ([]destination.Holding, error) {
-	return []destination.Holding{{Held: true, Digest: o.digest}}, nil
+func (o oneVersion) Holds(context.Context, []destination.Version) ([]shipment.Presence, error) {
+	return []shipment.Presence{{Held: true, Digest: o.digest}}, nil
 }
 
 func (o oneVersion) Archive(context.Context, destination.Version) (*chart.Archive, error) {
@@ -34,7 +35,7 @@ func (o oneVersion) Archive(context.Context, destination.Version) (*chart.Archiv
 }
 
 func TestCompare(t *testing.T) {
-	holding := func(comment, values string) oneVersion {
+	presence := func(comment, values string) oneVersion {
 		source, err := chart.Read(fstest.MapFS{
 			"Chart.yaml":  {Data: []byte(comment + "apiVersion: v2\nname: web\nversion: 1.0.0\n")},
 			"values.yaml": {Data: []byte(values)},
@@ -48,7 +49,7 @@ func TestCompare(t *testing.T) {
 		}
 		return oneVersion{archive: archive, digest: archive.Digest}
 	}
-	one, repacked, other := holding("", "a: 1"), holding("# again\n", "a: 1"), holding("", "a: 2")
+	one, repacked, other := presence("", "a: 1"), presence("# again\n", "a: 1"), presence("", "a: 2")
 	down := errors.New("down")
 	for name, c := range map[string]struct {
 		sources   []oneVersion

@@ -39,7 +39,8 @@ func Open(dir string) (*Workspace, error) {
 		return nil, fault.Fixable("%s is not a directory; name the directory that holds Chart.yaml", dir)
 	}
 	w := &Workspace{}
-	if w.Root, w.InGit = workTree(abs); !w.InGit {
+	w.Root, w.InGit = workTree(abs)
+	if !w.InGit {
 		w.Root = filepath.Dir(abs)
 		if here, err := realPath("."); err == nil && here != abs && Below(here, abs) != "" {
 			w.Root = here
@@ -62,7 +63,8 @@ func OpenRoot(dir string) (*Workspace, error) {
 		return nil, err
 	}
 	w := &Workspace{Dir: "."}
-	if w.Root, w.InGit = workTree(abs); !w.InGit {
+	w.Root, w.InGit = workTree(abs)
+	if !w.InGit {
 		w.Root = abs
 	}
 	if w.root, err = os.OpenRoot(w.Root); err != nil {

@@ -214,7 +214,8 @@ func (a *analyser) guard(message term, values []Path) {
 		}
 	}
 	for _, text := range append(slices.Clip(message.strings), message.prefix) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			a.usage.Guards = append(a.usage.Guards, Guard{text, values})
 		}
 	}

@@ -51,7 +51,8 @@ type Door struct {
 func NewDoor(t *testing.T, address string) *Door {
 	d, proxy := &Door{}, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if d.Requests.Add(1); d.Down.Load() {
+		d.Requests.Add(1)
+		if d.Down.Load() {
 			panic(http.ErrAbortHandler)
 		}
 		proxy.ServeHTTP(w, r)

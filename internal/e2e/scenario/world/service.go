@@ -113,7 +113,8 @@ func (w *World) Quiet() {
 	ctx, cancel := context.WithTimeout(w.Context(), 2*time.Minute)
 	defer cancel()
 	for delivered := -1; w.Running != nil && delivered != w.Sim.Delivered(); {
-		if delivered = w.Sim.Delivered(); delivered > 1000 {
+		delivered = w.Sim.Delivered()
+		if delivered > 1000 {
 			w.Fatal("the service keeps causing deliveries")
 		}
 		w.Must(errors.Join(w.Sim.Flush(ctx), w.Running.Idle(ctx), w.Sim.Flush(ctx)))

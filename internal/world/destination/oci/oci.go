@@ -22,6 +22,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 )
@@ -141,8 +142,8 @@ func (s slot) explain(err error) error {
 }
 
 // Holds says which versions have a tag. One that cannot be held counts as absent, for Publish to explain.
-func (r *Registry) Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error) {
-	holdings := make([]destination.Holding, len(versions))
+func (r *Registry) Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error) {
+	presences := make([]shipment.Presence, len(versions))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsAtOnce)
 	for i, v := range versions {
@@ -150,10 +151,10 @@ func (r *Registry) Holds(ctx context.Context, versions []destination.Version) ([
 			s, err := r.slot(v)
 			var layer ocispec.Descriptor
 			if err == nil {
-				layer, holdings[i].Held, err = s.layer(ctx)
+				layer, presences[i].Held, err = s.layer(ctx)
 			}
-			if holdings[i].Held {
-				holdings[i].Digest = layer.Digest.Encoded()
+			if presences[i].Held {
+				presences[i].Digest = layer.Digest.Encoded()
 			}
 			if fault.IsFixable(err) {
 				return nil
@@ -161,7 +162,7 @@ func (r *Registry) Holds(ctx context.Context, versions []destination.Version) ([
 			return err
 		})
 	}
-	return holdings, group.Wait()
+	return presences, group.Wait()
 }
 
 // Publish pushes each archive whose tag is free, and compares the others. signer may be nil.
@@ -208,7 +209,8 @@ func (r *Registry) publish(ctx context.Context, archive *chart.Archive, signer *
 	if err != nil {
 		return outcome, err
 	}
-	if outcome.Digest = layer.Digest.Encoded(); outcome.Digest == archive.Digest {
+	outcome.Digest = layer.Digest.Encoded()
+	if outcome.Digest == archive.Digest {
 		return outcome, nil
 	}
 	published, err := s.download(ctx, layer)

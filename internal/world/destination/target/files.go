@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/catalogue"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
@@ -21,32 +22,32 @@ import (
 type files struct {
 	repository destination.Repository
 	settings   config.Destination
-	means      Means
+	deps       Deps
 	address    destination.Address
 }
 
-func openBucket(ctx context.Context, d config.Destination, m Means) (Target, error) {
-	if m.BucketAccess == nil {
+func openBucket(ctx context.Context, d config.Destination, deps Deps) (Target, error) {
+	if deps.BucketAccess == nil {
 		return nil, unavailable(d, "s3")
 	}
-	access, err := m.BucketAccess(ctx, *d.S3)
+	access, err := deps.BucketAccess(ctx, *d.S3)
 	if err != nil {
 		return nil, err
 	}
-	bucket, err := s3.New(*d.S3, access, m.HTTP)
+	bucket, err := s3.New(*d.S3, access, deps.HTTP)
 	if err != nil {
 		return nil, err
 	}
-	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: m.HTTP, Now: m.Now}
-	return files{repository, d, m, destination.Address{URL: bucket.URL(), Alias: string(d.S3.Bucket)}}, nil
+	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: deps.HTTP, Now: deps.Now}
+	return files{repository, d, deps, destination.Address{URL: bucket.URL(), Alias: string(d.S3.Bucket)}}, nil
 }
 
-func openDirectory(d config.Destination, m Means) (Target, error) {
-	if m.Root == "" {
+func openDirectory(d config.Destination, deps Deps) (Target, error) {
+	if deps.Root == "" {
 		return nil, unavailable(d, "directory")
 	}
 	settings := d.Directory
-	root, err := os.OpenRoot(m.Root)
+	root, err := os.OpenRoot(deps.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +55,10 @@ func openDirectory(d config.Destination, m Means) (Target, error) {
 	if _, err := root.Stat(filepath.FromSlash(string(settings.Path))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Fixable("%s: directory: %w; name a directory inside the checkout", config.Path, err)
 	}
-	store := directory.Directory{IndexFile: filepath.Join(m.Root, filepath.FromSlash(string(settings.Path)), "index.yaml")}
+	store := directory.Directory{IndexFile: filepath.Join(deps.Root, filepath.FromSlash(string(settings.Path)), "index.yaml")}
 	f := files{
-		repository: destination.Repository{Store: store, URL: string(settings.URL), HTTP: m.HTTP, Now: m.Now},
-		settings:   d, means: m, address: destination.Address{URL: string(settings.URL), Alias: "charts"},
+		repository: destination.Repository{Store: store, URL: string(settings.URL), HTTP: deps.HTTP, Now: deps.Now},
+		settings:   d, deps: deps, address: destination.Address{URL: string(settings.URL), Alias: "charts"},
 	}
 	if settings.Catalogue {
 		f.repository.Derive = catalogue.Catalogue{Title: "Helm charts", Address: f.address}.Files
@@ -69,7 +70,7 @@ func (f files) Use(_ context.Context, use func(destination.Repository) error) er
 	return use(f.repository)
 }
 
-func (f files) Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error) {
+func (f files) Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error) {
 	return f.repository.Holds(ctx, versions)
 }
 
@@ -78,7 +79,7 @@ func (f files) Versions(ctx context.Context, charts []string) (map[string][]stri
 }
 
 func (f files) Publish(ctx context.Context, archives []*chart.Archive) (_ []destination.Outcome, err error) {
-	if f.repository.Signer, err = f.means.signer(ctx, f.settings); err != nil {
+	if f.repository.Signer, err = f.deps.signer(ctx, f.settings); err != nil {
 		return nil, err
 	}
 	return f.repository.Publish(ctx, destination.Items(archives...))
@@ -94,18 +95,18 @@ func (f files) Served(ctx context.Context, v destination.Version) (destination.I
 // served checks that the address gives the very archive that the store lists.
 func served(ctx context.Context, r destination.Repository, address destination.Address, v destination.Version) (destination.Install, error) {
 	var (
-		archive  *chart.Archive
-		holdings []destination.Holding
-		err      error
+		archive   *chart.Archive
+		presences []shipment.Presence
+		err       error
 	)
 	if address.Token {
 		// Such an address reads the store itself.
 		archive, err = r.Archive(ctx, v)
-	} else if holdings, err = r.Holds(ctx, []destination.Version{v}); err == nil {
-		if !holdings[0].Held {
+	} else if presences, err = r.Holds(ctx, []destination.Version{v}); err == nil {
+		if !presences[0].Held {
 			return destination.Install{}, fault.Passing(fmt.Errorf("%s is %w: %s does not list it", v, destination.ErrNotServed, r.Store), 0)
 		}
-		archive, err = destination.Pull(ctx, r.HTTP, address.URL, v, holdings[0].Digest)
+		archive, err = destination.Pull(ctx, r.HTTP, address.URL, v, presences[0].Digest)
 	}
 	if err != nil {
 		return destination.Install{}, err

@@ -9,6 +9,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/catalogue"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
@@ -22,28 +23,29 @@ import (
 type Pages struct {
 	destination config.Destination
 	settings    *config.Pages
-	means       Means
+	deps        Deps
 	repos       map[string]*github.Repo
 	// large holds the warnings about the files of the last write.
 	large []string
 }
 
-func openPages(d config.Destination, m Means) (Target, error) {
-	if m.Branch == nil {
+func openPages(d config.Destination, deps Deps) (Target, error) {
+	if deps.Branch == nil {
 		return nil, unavailable(d, "pages")
 	}
-	if d.Pages.Releases != nil && d.Pages.Releases.Manifests && m.Render == nil {
+	if d.Pages.Releases != nil && d.Pages.Releases.Manifests && deps.Render == nil {
 		return nil, unavailable(d, "releases.manifests")
 	}
-	return &Pages{destination: d, settings: d.Pages, means: m, repos: map[string]*github.Repo{}}, nil
+	return &Pages{destination: d, settings: d.Pages, deps: deps, repos: map[string]*github.Repo{}}, nil
 }
 
 func (p *Pages) github(ctx context.Context, name config.RepoName) (repo *github.Repo, err error) {
-	if p.means.GitHub == nil {
+	if p.deps.GitHub == nil {
 		return nil, fault.Fixable("%s: %w", name, ErrNoAPI)
 	}
-	if repo = p.repos[name.Key()]; repo == nil {
-		if repo, err = p.means.GitHub(ctx, name); err == nil {
+	repo = p.repos[name.Key()]
+	if repo == nil {
+		if repo, err = p.deps.GitHub(ctx, name); err == nil {
 			p.repos[name.Key()] = repo
 		}
 	}
@@ -51,7 +53,7 @@ func (p *Pages) github(ctx context.Context, name config.RepoName) (repo *github.
 }
 
 func (p *Pages) withBranch(ctx context.Context, place config.Place, use func(branch.Branch) error) error {
-	b, err := p.means.Branch(ctx, p.settings.Repo, place)
+	b, err := p.deps.Branch(ctx, p.settings.Repo, place)
 	if err != nil {
 		return err
 	}
@@ -60,7 +62,7 @@ func (p *Pages) withBranch(ctx context.Context, place config.Place, use func(bra
 }
 
 func (p *Pages) repository(b branch.Branch) destination.Repository {
-	return destination.Repository{Store: b, URL: string(p.settings.URL), ArchiveDir: string(p.settings.Archives), HTTP: p.means.HTTP, Now: p.means.Now}
+	return destination.Repository{Store: b, URL: string(p.settings.URL), ArchiveDir: string(p.settings.Archives), HTTP: p.deps.HTTP, Now: p.deps.Now}
 }
 
 // read lends the repository without what only writing needs.
@@ -71,7 +73,8 @@ func (p *Pages) read(ctx context.Context, use func(destination.Repository) error
 // Use implements Indexed.
 func (p *Pages) Use(ctx context.Context, use func(destination.Repository) error) error {
 	return p.withBranch(ctx, p.settings.Place(), func(b branch.Branch) (err error) {
-		if b.Check = p.checkFile; p.settings.PullRequest {
+		b.Check = p.checkFile
+		if p.settings.PullRequest {
 			if b.Pulls, err = p.github(ctx, p.settings.Repo); err != nil {
 				return err
 			}
@@ -89,12 +92,12 @@ func (p *Pages) Use(ctx context.Context, use func(destination.Repository) error)
 }
 
 // Holds implements Target.
-func (p *Pages) Holds(ctx context.Context, versions []destination.Version) (holdings []destination.Holding, err error) {
+func (p *Pages) Holds(ctx context.Context, versions []destination.Version) (presences []shipment.Presence, err error) {
 	err = p.read(ctx, func(r destination.Repository) error {
-		holdings, err = r.Holds(ctx, versions)
+		presences, err = r.Holds(ctx, versions)
 		return err
 	})
-	return holdings, err
+	return presences, err
 }
 
 // Versions implements Target.
@@ -119,16 +122,16 @@ func (p *Pages) Releases(ctx context.Context) (*releases.Store, error) {
 	if repo.Private && !p.settings.KeepsArchives() {
 		return nil, fault.Fixable("%s is private, so Helm could not download the assets of its releases; in %s, set releases.mirror to keep the archives beside the index too", name, config.Path)
 	}
-	store := &releases.Store{Repo: repo, Settings: *p.settings.Releases, Render: p.means.Render}
-	if p.means.Commit != nil {
-		store.Commit = func(archive *chart.Archive) git.OID { return p.means.Commit(name, archive) }
+	store := &releases.Store{Repo: repo, Settings: *p.settings.Releases, Render: p.deps.Render}
+	if p.deps.Commit != nil {
+		store.Commit = func(archive *chart.Archive) git.OID { return p.deps.Commit(name, archive) }
 	}
 	return store, nil
 }
 
 // Publish implements Target.
 func (p *Pages) Publish(ctx context.Context, archives []*chart.Archive) (outcomes []destination.Outcome, err error) {
-	signer, err := p.means.signer(ctx, p.destination)
+	signer, err := p.deps.signer(ctx, p.destination)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +141,8 @@ func (p *Pages) Publish(ctx context.Context, archives []*chart.Archive) (outcome
 	}
 	p.large = nil
 	err = p.Use(ctx, func(r destination.Repository) error {
-		if r.Signer = signer; store != nil {
+		r.Signer = signer
+		if store != nil {
 			store.Signer = signer
 			r.Host, r.Mirror = store, p.settings.KeepsArchives()
 		}

@@ -12,19 +12,19 @@ import (
 type registry struct {
 	*oci.Registry
 	settings config.Destination
-	means    Means
+	deps     Deps
 }
 
-func openRegistry(d config.Destination, m Means) Target {
-	options := oci.Options{HTTP: m.HTTP, PlainHTTP: m.PlainHTTP}
-	if m.RegistryLogin != nil {
-		options.Login = func(ctx context.Context, _ string) (oci.Login, error) { return m.RegistryLogin(ctx, *d.OCI) }
+func openRegistry(d config.Destination, deps Deps) Target {
+	options := oci.Options{HTTP: deps.HTTP, PlainHTTP: deps.PlainHTTP}
+	if deps.RegistryLogin != nil {
+		options.Login = func(ctx context.Context, _ string) (oci.Login, error) { return deps.RegistryLogin(ctx, *d.OCI) }
 	}
-	return registry{oci.New(d.OCI.URL, options), d, m}
+	return registry{oci.New(d.OCI.URL, options), d, deps}
 }
 
 func (r registry) Publish(ctx context.Context, archives []*chart.Archive) ([]destination.Outcome, error) {
-	signer, err := r.means.signer(ctx, r.settings)
+	signer, err := r.deps.signer(ctx, r.settings)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestWhatTheMeansLackIsRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Open(t.Context(), file.Publish[0], Means{}); !fault.IsFixable(err) {
+		if _, err := Open(t.Context(), file.Publish[0], Deps{}); !fault.IsFixable(err) {
 			t.Errorf("%s gave %v", item, err)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package target turns a configured destination into something to publish to.
-// The command line and the App differ only in the Means that they pass.
+// The command line and the App differ only in the Deps that they pass.
 //
 // It checks no consent: the App asks config.File.Grants before it opens a target.
 package target
@@ -12,6 +12,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/branch"
@@ -24,7 +25,7 @@ import (
 // Target is one destination during one run. It is not safe for concurrent use.
 type Target interface {
 	// Holds says what the destination has of each version, without needing any archive.
-	Holds(ctx context.Context, versions []destination.Version) ([]destination.Holding, error)
+	Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error)
 	// Versions returns the versions that the destination lists of each chart.
 	Versions(ctx context.Context, charts []string) (map[string][]string, error)
 	// Archive returns the archive that the destination holds of a version, with the digest that
@@ -44,11 +45,11 @@ type Indexed interface {
 	Use(ctx context.Context, use func(destination.Repository) error) error
 }
 
-// ErrNoAPI is what Means.GitHub wraps if there is no token. Plain pushes go on without one.
+// ErrNoAPI is what Deps.GitHub wraps if there is no token. Plain pushes go on without one.
 var ErrNoAPI = errors.New("no access to GitHub's API")
 
-// Means is all that a target may use. A function that is nil refuses the settings that need it.
-type Means struct {
+// Deps is all that a target may use. A function that is nil refuses the settings that need it.
+type Deps struct {
 	// HTTP carries every request but those to git and to GitHub's API.
 	HTTP *http.Client
 	Now  func() time.Time
@@ -77,28 +78,28 @@ func unavailable(d config.Destination, setting string) error {
 }
 
 // Open writes nothing. The signing key is asked for only when there is something to sign.
-func Open(ctx context.Context, d config.Destination, m Means) (Target, error) {
+func Open(ctx context.Context, d config.Destination, deps Deps) (Target, error) {
 	switch {
-	case d.SigningKey() != "" && m.Signer == nil:
+	case d.SigningKey() != "" && deps.Signer == nil:
 		return nil, unavailable(d, "sign")
 	case d.Pages != nil:
-		return openPages(d, m)
+		return openPages(d, deps)
 	case d.OCI != nil:
-		return openRegistry(d, m), nil
+		return openRegistry(d, deps), nil
 	case d.S3 != nil:
-		return openBucket(ctx, d, m)
+		return openBucket(ctx, d, deps)
 	case d.Directory != nil:
-		return openDirectory(d, m)
+		return openDirectory(d, deps)
 	}
 	return nil, errors.New("the destination has no kind")
 }
 
 // signer returns nil if the destination is unsigned.
-func (m Means) signer(ctx context.Context, d config.Destination) (*chart.Signer, error) {
+func (deps Deps) signer(ctx context.Context, d config.Destination) (*chart.Signer, error) {
 	if d.SigningKey() == "" {
 		return nil, nil
 	}
-	return m.Signer(ctx, d.SigningKey())
+	return deps.Signer(ctx, d.SigningKey())
 }
 
 // warn attaches warnings to the first outcome that changed something.
