@@ -101,7 +101,7 @@ linters:
           deny:
             - {pkg: github.com/chartwright/chartwright/, desc: the local GitHub shares no code with the product}
         webhooks:
-          files: ["**/webhooks/**"]
+          files: ["**/webhooks/**", "!$test"]
           deny:
             - {pkg: github.com/chartwright/chartwright/internal/, desc: other programs import this package}
         github-client:

@@ -178,7 +178,7 @@ func (b *configuredBump) planned(ctx context.Context, set *planner.Set, c *sourc
 	}
 	edited, err := c.ChangedBy(ctx, b.repo.Tip.Commit, work, b.uncommitted)
 	if edited {
-		planned.Pending = &bump.Change{Name: "the work tree"}
+		planned.Pending = &bump.Change{Name: workTreeChange}
 	}
 	return planned, err
 }

@@ -59,7 +59,7 @@ func (c *console) copiedFrom(ctx context.Context, chart *source.Chart, appDir st
 // filesAtTag lists a clone's files at the first of the tags that it has.
 func filesAtTag(ctx context.Context, dir string, tags []string) (files []string, found bool, err error) {
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
-		return nil, false, nil //nolint:nilerr // a plain directory has no tags
+		return nil, false, nil // a plain directory has no tags
 	}
 	clone, err := git.OpenCheckout(ctx, dir)
 	if err != nil {

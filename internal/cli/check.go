@@ -22,6 +22,9 @@ import (
 	"github.com/chartwright/chartwright/internal/world/render"
 )
 
+// workTreeChange stands in the evidence for edits that have no commit and no title.
+const workTreeChange = "the work tree"
+
 type checkOptions struct {
 	packer
 	hub         hub
@@ -94,6 +97,9 @@ func (c *console) check(ctx context.Context, o checkOptions) error {
 		return err
 	}
 	change := check.Change{Head: p.FS, Pull: o.pull}
+	if change.Pull.Title == "" {
+		change.Pull.Name = workTreeChange
+	}
 	if change.Fork, err = p.clone.MergeBase(ctx, base.Commit, p.clone.Resolve(ctx, "HEAD")); err != nil || change.Fork == "" {
 		return errors.Join(fmt.Errorf("HEAD and %s have no common commit; if the clone is too shallow, %s", base.Ref, git.Deepen), err)
 	}

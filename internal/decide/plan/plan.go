@@ -125,7 +125,7 @@ func (s Selection) appEvidence(in Inputs) []bump.Evidence {
 	}
 	for _, i := range s.mendedPins() {
 		pin := s.Chart.pins[i]
-		evidence = append(evidence, bump.Evidence{Source: bump.SourceApp, Level: bump.Patch, Detail: fmt.Sprintf("pin %s still holds %s, and moves to the app's %s", pin, pin.version(), s.App.Current)})
+		evidence = append(evidence, bump.Evidence{Source: bump.SourceApp, Level: bump.Patch, Detail: fmt.Sprintf("pin %s was left at %s when the app moved to %s", pin, pin.version(), s.App.Current)})
 	}
 	var quoted []bump.Evidence
 	for _, release := range s.App.Selection.Range {

@@ -132,3 +132,16 @@ func TestNewMirrorGetsTheContentThatTheVersionHas(t *testing.T) {
 	}
 	w.WantStable()
 }
+
+func TestNewMirrorGetsWhatAnotherToolPublished(t *testing.T) {
+	w := world.New(t, world.Setting{Config: "# not yet\n", Before: func(w *world.World) {
+		// That tool packages whatever the chart holds, long after the commit that set its version.
+		w.Commit(w.Repo, world.Maintainer, "main", world.Files{world.ExtraFile: world.ConfigMap("extra")})
+		w.ReleaseAsChartReleaser()
+	}})
+	w.Land("Switch", world.Files{config.Path: world.BaseConfig + "  - pages: {repo: acme/controller, releases: {}}\n"})
+	if theirs := w.Repo.Releases()[1].Assets[0].Data; w.Read(w.Charts, "gh-pages", "controller-0.10.2.tgz") != string(theirs) {
+		t.Error("the mirror has another archive of the same version")
+	}
+	w.WantStable()
+}

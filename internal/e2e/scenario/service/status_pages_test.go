@@ -86,5 +86,5 @@ func TestStatusTakesNoOtherWaitForAnImage(t *testing.T) {
 	t.Cleanup(busy.Close)
 	w := world.New(t, world.Setting{Config: world.AtOnce, Service: func(o *server.Options) { openPages(o); world.OnLoopback(o) }})
 	w.Push(world.Files{world.ChartFile: world.ChartYAML("0.10.2", "0.17.0") + "dependencies: [{name: db, version: 1.0.0, repository: '" + busy.URL + "'}]\n"})
-	w.Shows("charts", `"for":"retry"`)
+	w.Shows("charts", `"for":"problem"`, "dependency db", "answered 503")
 }
