@@ -52,9 +52,6 @@ func (r *configuredRun) run(ctx context.Context) error {
 	}
 	defer p.Close()
 	repo, err := p.workTree(ctx, r.line)
-	if err == nil {
-		err = repo.LoadHistories(ctx, repo.Charts)
-	}
 	if err != nil {
 		return err
 	}

@@ -67,10 +67,12 @@ func (s *Set) embedded(ctx context.Context, c *Chart, released func(name string)
 		return nil, nil
 	}
 	for _, name := range s.Repo.Graph.Below(c.Name(), depgraph.LocalEdge) {
-		if s.Repo.Chart(name).Broken != nil || released(name) {
+		chart := s.Repo.Chart(name)
+		// In a work tree, an earlier bump may have given those changes their version.
+		if chart.Broken != nil || released(name) || chart.Version.Above(chart.History.Last().Version) {
 			continue
 		}
-		other := s.Chart(s.Repo.Chart(name))
+		other := s.Chart(chart)
 		if err := other.readChanges(ctx); err != nil {
 			return nil, err
 		}

@@ -21,7 +21,7 @@ import (
 // Local publishes the present version of each chart of a work tree, with the rights of the person who runs it.
 // It keeps no records and announces nothing.
 type Local struct {
-	// Repo has the work tree as its Work.
+	// Repo has the work tree as its Work. Its histories are loaded as they are needed.
 	Repo *source.Repository
 	// Clone is nil outside of git.
 	Clone     *git.Checkout
@@ -87,12 +87,24 @@ func (l *Local) learn(ctx context.Context, place *Place) error {
 	return nil
 }
 
+// loadHistories reads the past of only those charts that may be packaged for a place.
+func (l *Local) loadHistories(ctx context.Context, place *Place) error {
+	lacking := slices.DeleteFunc(l.charts(), func(c *source.Chart) bool { return !l.Compare && place.known[presentVersion(c)].IsTaken() })
+	if len(lacking) == 0 {
+		return nil
+	}
+	return l.Repo.LoadHistories(ctx, lacking)
+}
+
 // Publish sends a place what it lacks, and returns an outcome for each chart. After an error it is safe to call again.
 func (l *Local) Publish(ctx context.Context, place *Place) (outcomes []destination.Outcome, err error) {
 	if l.packer == nil {
 		l.packer, l.commits = newPacker(l.Inspector), map[string]git.OID{}
 	}
 	if err := l.learn(ctx, place); err != nil {
+		return nil, err
+	}
+	if err := l.loadHistories(ctx, place); err != nil {
 		return nil, err
 	}
 	var archives []*chart.Archive

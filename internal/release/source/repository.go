@@ -144,8 +144,8 @@ func (r *Repository) LoadCharts(ctx context.Context, tip git.OID) error {
 	return r.relate(ctx)
 }
 
-// LoadHistories reads the past of some charts, and of all that they depend on. It is
-// called once, since the ages of commits can be compared only if one walk gave them.
+// LoadHistories reads the past of some charts, and of all that they depend on. The
+// ages of two commits can be compared only if the same call gave them.
 func (r *Repository) LoadHistories(ctx context.Context, charts []*Chart) error {
 	wanted := map[*Chart]bool{}
 	for _, c := range charts {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +15,8 @@ import (
 type Checkout struct {
 	*Repo
 	root string
+	// boundary holds the commits at which a shallow clone ends. It is nil until it is read.
+	boundary []string
 }
 
 // OpenCheckout opens the clone whose work tree is at root.
@@ -61,13 +62,12 @@ func (c *Checkout) Changed(ctx context.Context, since OID) ([]string, error) {
 
 // IsCut reports whether a shallow clone lacks what came before the commit.
 func (c *Checkout) IsCut(ctx context.Context, commit OID) bool {
-	file, _ := c.inWorkTree(ctx, "rev-parse", "--git-path", "shallow")
-	file = strings.TrimSpace(file)
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(c.root, file)
+	if c.boundary == nil {
+		file, _ := c.inWorkTree(ctx, "rev-parse", "--path-format=absolute", "--git-path", "shallow")
+		listed, _ := os.ReadFile(strings.TrimSpace(file))
+		c.boundary = append([]string{}, strings.Fields(string(listed))...)
 	}
-	boundary, _ := os.ReadFile(file)
-	if !slices.Contains(strings.Fields(string(boundary)), string(commit)) {
+	if !slices.Contains(c.boundary, string(commit)) {
 		return false
 	}
 	// Git also lists a first commit there, which has nothing before it.

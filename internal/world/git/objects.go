@@ -23,7 +23,11 @@ type batch struct {
 }
 
 // objectReader holds the processes that give objects' sizes and their bytes.
-type objectReader struct{ sizes, contents *batch }
+type objectReader struct {
+	sizes, contents *batch
+	// found spares a second question about an object that is here.
+	found map[OID]int64
+}
 
 var (
 	errMissing = errors.New("object is not in the repository")
@@ -57,7 +61,7 @@ func (r *Repo) reader(ctx context.Context) (*objectReader, error) {
 		sizes.stop()
 		return nil, err
 	}
-	r.objects = &objectReader{sizes, contents}
+	r.objects = &objectReader{sizes, contents, map[OID]int64{}}
 	return r.objects, nil
 }
 
@@ -96,14 +100,26 @@ func (b *batch) ask(id OID) (int64, error) {
 
 // Has reports whether the object is here, without asking the remote.
 func (r *Repo) Has(ctx context.Context, id OID) (bool, error) {
-	objects, err := r.reader(ctx)
-	if err != nil {
-		return false, err
-	}
-	if _, err = objects.sizes.ask(id); errors.Is(err, errMissing) {
+	_, err := r.size(ctx, id)
+	if errors.Is(err, errMissing) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+func (r *Repo) size(ctx context.Context, id OID) (int64, error) {
+	objects, err := r.reader(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if size, found := objects.found[id]; found {
+		return size, nil
+	}
+	size, err := objects.sizes.ask(id)
+	if err == nil {
+		objects.found[id] = size
+	}
+	return size, err
 }
 
 // BlobSize returns a blob's size, fetching the blob if need be.
@@ -111,7 +127,7 @@ func (r *Repo) BlobSize(ctx context.Context, blob OID) (int64, error) {
 	if err := r.FetchBlobs(ctx, []OID{blob}); err != nil {
 		return 0, err
 	}
-	return r.objects.sizes.ask(blob)
+	return r.size(ctx, blob)
 }
 
 // CopyBlob writes a blob to w, fetching it if need be.
