@@ -3,7 +3,7 @@
 // Command bench measures Chartwright beside Helm, as whole processes, and
 // prints the ratios as Markdown. It exits with status 1 if a target is missed.
 //
-//	go run ./tools/bench [-runs N] [-only index|branch|idle]
+//	go run ./tools/bench [-runs N] [-only index|branch|idle|charts]
 package main
 
 import (
@@ -28,7 +28,7 @@ func main() {
 	flag.StringVar(&b.chartwright, "chartwright", "", "the program to measure; by default it is built from this module")
 	flag.StringVar(&b.helm, "helm", "helm", "the Helm to compare with")
 	flag.IntVar(&b.runs, "runs", 3, "how often to run each program; the median counts")
-	only := flag.String("only", "", "run one benchmark: index, branch or idle")
+	only := flag.String("only", "", "run one benchmark: index, branch, idle or charts")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -37,13 +37,13 @@ func main() {
 }
 
 func (b *bench) run(only string) (err error) {
-	benchmarks := map[string]func() error{"index": b.index, "branch": b.branch, "idle": b.idle}
-	names := []string{"index", "branch", "idle"}
+	benchmarks := map[string]func() error{"index": b.index, "branch": b.branch, "idle": b.idle, "charts": b.charts}
+	names := []string{"index", "branch", "idle", "charts"}
 	if only != "" {
 		names = []string{only}
 	}
 	if benchmarks[names[0]] == nil || b.runs < 1 {
-		return errors.New("-only takes index, branch or idle, and -runs at least 1")
+		return errors.New("-only takes index, branch, idle or charts, and -runs at least 1")
 	}
 	if b.dir, err = os.MkdirTemp("", "chartwright-bench-"); err != nil {
 		return err

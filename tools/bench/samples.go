@@ -78,10 +78,12 @@ func writeFiles(dir string, files map[string]string) error {
 	return nil
 }
 
+const sampleTemplate = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n"
+
 func writeChart(dir, name string) error {
 	return writeFiles(dir, map[string]string{
 		"Chart.yaml":         "apiVersion: v2\nname: " + name + "\nversion: 2.0.0\n",
-		"templates/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n",
+		"templates/map.yaml": sampleTemplate,
 	})
 }
 

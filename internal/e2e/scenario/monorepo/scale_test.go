@@ -12,6 +12,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
 	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
@@ -67,6 +68,45 @@ func libraryRelease(t *testing.T, size, dependants int) int {
 	if entries != size+len(want) {
 		t.Errorf("the index has %d entries, want %d", entries, size+len(want))
 	}
+	return calls
+}
+
+func TestLookAmongMoreChartsTakesNoMoreCalls(t *testing.T) {
+	var calls [2]int
+	t.Run("sizes", func(t *testing.T) {
+		for i, size := range map[bool][]int{false: {2, 6}, true: {30, 300}}[full] {
+			t.Run(fmt.Sprint(size), func(t *testing.T) { calls[i] = lookAtLongHistory(t, size) })
+		}
+	})
+	if calls[0] > 0 && calls[1] > calls[0] {
+		t.Errorf("more charts cost %d calls, and fewer %d", calls[1], calls[0])
+	}
+}
+
+// lookAtLongHistory returns the API calls of a full look at charts that have had 20 releases each.
+func lookAtLongHistory(t *testing.T, size int) int {
+	s := monorepo("# not yet\n")
+	s.RealPages = true
+	s.Before = func(w *world.World) {
+		for n := range size * 20 {
+			text := fmt.Sprintf("apiVersion: v2\nname: c%d\nversion: 1.0.%d\n", n%size, n/size)
+			w.Commit(w.Repo, world.Maintainer, "main", world.Files{fmt.Sprintf("charts/c%d/Chart.yaml", n%size): text})
+		}
+		w.Commit(w.Repo, world.Maintainer, "main", world.Files{config.Path: everyChart})
+	}
+	w := world.New(t, s)
+	w.WantPublished("c0", "1.0.19")
+	var took []time.Duration
+	var before int
+	for range 5 {
+		start := time.Now()
+		before = len(w.Sim.Requests())
+		w.Look()
+		took = append(took, time.Since(start))
+	}
+	slices.Sort(took)
+	calls := len(w.Calls(before))
+	t.Logf("%d charts: the median of five looks took %v, and the last %d calls", size, took[2], calls)
 	return calls
 }
 
