@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -39,6 +40,17 @@ func TestVersionInASelectorBreaksEveryUpgrade(t *testing.T) {
 	w := world.New(t, world.Setting{Files: world.Files{world.ExtraFile: "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: app}\nspec:\n  selector: {matchLabels: " + labels + "}\n  template: {metadata: {labels: " + labels + "}}\n"}})
 	w.Release("v0.17.1").Proposal().WantChart("0.11.0", "0.17.1").WantBody("selector-changed")
 	w.WantStable()
+}
+
+func TestSampleProposalIsCurrent(t *testing.T) {
+	w := world.New(t, world.Setting{})
+	w.AppChange("feat(api): add a timeout to each job")
+	w.Land("Rename replicas to count", renamedValue(""), "enhancement")
+	info := w.ReleaseWith(githubsim.NewRelease{Tag: "v0.18.0", Body: "## Breaking changes\n- The flag --legacy is gone.\n"}).Proposal().Info()
+	_, shown, _ := strings.Cut(info.Body, "\n")
+	shown = regexp.MustCompile(`\[([^\]]+)\]\(http[^)]+\)`).ReplaceAllString(strings.TrimSpace(strings.ReplaceAll(shown, "\u200b", "")), "$1")
+	page := "# A sample proposal\n\nOn GitHub, each release and pull request in it is a link. [Releasing](releasing.md) explains it.\n\n---\n\n"
+	testenv.Golden(t, filepath.Join(testenv.ModuleRoot(), "docs", "sample-proposal.md"), page+"## "+info.Title+"\n\n"+shown+"\n")
 }
 
 func TestReleaseNotes(t *testing.T) {
