@@ -53,7 +53,7 @@ depend on it get their constraint, their lock and a bump too.`,
 	o.addFlags(cmd)
 	o.hub.addFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&o.offline, "offline", false, "with --configured: do not ask the destinations what is published")
+	flags.BoolVar(&o.offline, "offline", false, "with --configured: ask neither the destinations nor GitHub, and count from the history")
 	flags.StringVar(&o.tag, "app-version", "", "the `TAG` of the app's release")
 	flags.Var(&o.pins, "pin", pinsHelp)
 	flags.StringArrayVar(&o.labels, "label", nil, "a `LABEL` of a pull request in the release (repeatable)")
@@ -197,8 +197,8 @@ func printPlans(w io.Writer, batch plan.Batch, edits []plan.File, dryRun bool) {
 }
 
 func printPlan(w io.Writer, p plan.Plan) {
-	if p.Version.To == p.Version.From {
-		fmt.Fprintf(w, "%s stays at %s (%s)\n", p.Chart, p.Version.From, p.Level)
+	if p.Version.To == p.Selection.Chart.Version.String() {
+		fmt.Fprintf(w, "%s stays at %s (%s)\n", p.Chart, p.Version.To, p.Level)
 	} else {
 		fmt.Fprintf(w, "%s %s -> %s (%s)\n", p.Chart, p.Version.From, p.Version.To, p.Level)
 	}
@@ -211,7 +211,9 @@ func printPlan(w io.Writer, p plan.Plan) {
 	if len(p.Evidence) == 0 {
 		fmt.Fprintln(w, "  there is no evidence; give --app-version, --label, --notes or --level")
 	}
-	if p.Caution != "" {
-		fmt.Fprintln(w, "note:", p.Caution)
+	for _, note := range []string{p.Basis, p.Caution} {
+		if note != "" {
+			fmt.Fprintln(w, "note:", note)
+		}
 	}
 }

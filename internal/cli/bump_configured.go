@@ -33,8 +33,7 @@ type configuredBump struct {
 	charts []*source.Chart
 	// uncommitted holds the paths at which the work tree differs from the last commit.
 	uncommitted []string
-	// floors holds, by chart, a published version that its history does not know.
-	floors map[string]bump.Version
+	background  func(*source.Chart) planner.Upstreams
 }
 
 // configuredPlans returns the plan of the chart in the tree's directory, and then those of its dependants.
@@ -48,11 +47,11 @@ func (c *console) configuredPlans(ctx context.Context, tree *workspace.Workspace
 		return nil, err
 	}
 	defer p.Close()
-	b := &configuredBump{bumpOptions: o, project: p, inspector: inspect.New(builder, render.Sandbox{}), floors: map[string]bump.Version{}}
+	b := &configuredBump{bumpOptions: o, project: p, inspector: inspect.New(builder, render.Sandbox{}), background: p.backgrounds(&o.hub, o.offline)}
 	if err := b.load(ctx, tree.Dir); err != nil {
 		return nil, err
 	}
-	published := p.published(ctx, &o.hub, builder, o.offline)
+	published := p.askDestinations(ctx, b.repo, p.deps(&o.hub, builder), o.offline)
 	for _, chart := range b.charts {
 		if !chart.IsNew() && chart.Version.Above(chart.History.Last().Version) {
 			if where, err := published.at(ctx, destination.Version{Chart: chart.Name, Version: chart.Version.String()}); err != nil {
@@ -62,17 +61,11 @@ func (c *console) configuredPlans(ctx context.Context, tree *workspace.Workspace
 			}
 		}
 	}
-	for {
-		batch, err := b.plan(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if taken, err := b.stepOver(ctx, published, batch); err != nil {
-			return nil, err
-		} else if !taken {
-			return batch, b.caution(ctx, batch)
-		}
+	batch, err := b.plan(ctx)
+	if err != nil {
+		return nil, err
 	}
+	return batch, b.caution(ctx, batch)
 }
 
 func (b *configuredBump) load(ctx context.Context, dir string) (err error) {
@@ -166,7 +159,7 @@ func (b *configuredBump) plan(ctx context.Context) (batch plan.Batch, err error)
 // planned returns a chart with its uncommitted edits as a change. A person asks for this release, so it waits for nothing.
 func (b *configuredBump) planned(ctx context.Context, set *planner.Set, c *source.Chart) (*planner.Chart, error) {
 	planned := set.Chart(c)
-	planned.Request.WaitForApp, planned.Floor = false, b.floors[c.Name]
+	planned.Request.WaitForApp, planned.Background = false, b.background(c)
 	if c.IsNew() {
 		return planned, nil
 	}
@@ -181,25 +174,6 @@ func (b *configuredBump) planned(ctx context.Context, set *planner.Set, c *sourc
 		planned.Pending = &bump.Change{Name: workTreeChange}
 	}
 	return planned, err
-}
-
-// stepOver reports whether a plan has a version that is published already, and then raises its chart's floor.
-func (b *configuredBump) stepOver(ctx context.Context, published *published, batch plan.Batch) (taken bool, err error) {
-	for _, p := range batch {
-		if !p.Moves() || !p.Next().Above(b.floors[p.Chart]) {
-			continue
-		}
-		where, err := published.at(ctx, destination.Version{Chart: p.Chart, Version: p.Version.To})
-		if err != nil {
-			return false, err
-		}
-		if where != "" {
-			b.floors[p.Chart] = published.highest(ctx, p.Chart, p.Selection.Numbering, p.Next())
-			b.console.note("%s has %s %s already, so the next version counts from %s", where, p.Chart, p.Version.To, b.floors[p.Chart])
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 // caution passes on what a proposal would warn of, and what would stop the release later.

@@ -21,7 +21,7 @@ func (c *console) copiedFrom(ctx context.Context, chart *source.Chart, appDir st
 	if app.Current.IsZero() {
 		return nil, nil
 	}
-	if files, found, err := filesAtTag(ctx, appDir, app.CurrentTags()); found || err != nil {
+	if files, found, err := filesAtTag(ctx, appDir, app.Tags(app.Current)); found || err != nil {
 		return files, err
 	}
 	own, err := fs.Sub(chart.Repo.Work, chart.Dir)

@@ -46,11 +46,19 @@ func (f flagFacts) Releases(_ context.Context, of plan.Feed) (plan.Listing, erro
 }
 
 // AppChanges implements planner.Upstreams. Each label stands for a pull request.
-func (f flagFacts) AppChanges(context.Context, plan.Feed) (changes []bump.Change, gap string, err error) {
+func (f flagFacts) AppChanges(_ context.Context, app plan.Span) (changes []bump.Change, gap string, err error) {
+	if !app.Moves() {
+		return nil, "", nil
+	}
 	for _, label := range f.labels {
 		changes = append(changes, bump.Change{Labels: []string{label}})
 	}
 	return changes, "", nil
+}
+
+// Lacking implements planner.Upstreams. A person who names a release wants the chart's changes with it.
+func (flagFacts) Lacking(context.Context, plan.Feed, []bump.Change) ([]bump.Change, error) {
+	return nil, nil
 }
 
 // AppFiles implements planner.Upstreams.

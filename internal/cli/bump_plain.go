@@ -61,6 +61,8 @@ func (o bumpOptions) passesOver(c *source.Chart) (passed []string) {
 		{"app.prereleases", app.Prereleases},
 		{"app.calendar", app.Calendar},
 		{"app.steps", len(app.Steps.Levels()) > 0},
+		{"app.notes", app.Notes != nil},
+		{"features", c.Features == config.FeaturesAsPatches},
 		{"pins", unpinned},
 		{"copy", len(c.Copy) > 0},
 		{"scheme", c.Scheme.Kind != "" && c.Scheme != o.scheme},

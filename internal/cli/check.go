@@ -44,8 +44,8 @@ func (c *console) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [--base REF]",
 		Short: "Fail if a changed chart lacks the bump that it needs",
-		Long: `Compare each chart in the work tree with its last version at REF. Fail if its
-bump is too small, goes backwards or is already published. A missing bump fails
+		Long: `Compare each chart that differs from REF with its last published version. Fail if
+its bump is too small, goes backwards or is already published. A missing bump fails
 too, unless a configuration leaves it to the App's next proposal.
 
 The charts and the rules are those of ` + config.Path + ` on the default
@@ -58,9 +58,10 @@ branch. With no configuration, every chart in the clone is checked.`,
 	flags.StringVar(&o.base, "base", "", "the `REF` that the change goes to (default: the pull request's base, or the default branch)")
 	flags.StringArrayVar(&o.pull.Labels, "label", nil, "a `LABEL` of the pull request (repeatable)")
 	flags.StringVar(&o.pull.Title, "title", "", "the pull request's `TITLE`, read as a Conventional Commit")
+	flags.StringVar(&o.pull.Body, "description", "", "the pull request's `TEXT`, in which a BREAKING CHANGE footer counts")
 	flags.Var(textFlag{value: &level, kind: "LEVEL"}, "level", "override the evidence: "+strings.Join(bump.LevelNames(), ", "))
 	flags.BoolVar(&requireBump, "require-bump", false, "fail on a missing bump (default: as configured, and true with no configuration)")
-	flags.BoolVar(&o.offline, "offline", false, "do not ask the destinations what is published")
+	flags.BoolVar(&o.offline, "offline", false, "ask neither the destinations nor GitHub, and count from the history")
 	complete(cmd, "level", bump.LevelNames()...)
 	cmd.RunE = c.action(func(ctx context.Context, _ []string) error {
 		if flags.Changed("level") {
@@ -112,13 +113,14 @@ func (c *console) check(ctx context.Context, o checkOptions) error {
 	}
 	checker := check.Checker{
 		Base: repo, Inspector: inspect.New(builder, render.Sandbox{}),
-		RequireBump: *cmp.Or(o.requireBump, &p.config.RequireBump), PublishedAt: p.published(ctx, &o.hub, builder, o.offline).at,
+		RequireBump: *cmp.Or(o.requireBump, &p.config.RequireBump), Background: p.backgrounds(&o.hub, o.offline),
+		PublishedAt: p.askDestinations(ctx, repo, p.deps(&o.hub, builder), o.offline).at,
 	}
 	review, err := checker.Review(ctx, change)
 	if err != nil {
 		return err
 	}
-	verdicts, passed := review.Verdicts(o.override)
+	verdicts, passed := review.Verdicts(check.Choices{Override: o.override})
 	for _, v := range verdicts {
 		if chart := repo.Chart(v.Chart); chart != nil && !chart.IsNew() && p.clone.IsCut(ctx, chart.History.Last().Commit) {
 			return fmt.Errorf("the clone is too shallow to find where %s got version %s; %s", chart.Dir, chart.Version, git.Deepen)
@@ -200,11 +202,17 @@ func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failur
 		}
 		for _, v := range verdicts {
 			fmt.Fprintf(w, "%-4s  %s: %s\n", map[bool]string{true: "FAIL", false: "ok"}[v.Failed], v.Dir, notes.Line(v.Outcome))
+			for _, warning := range v.Warnings {
+				fmt.Fprintf(w, "      warning: %s\n", notes.Line(warning))
+			}
 			for _, e := range v.Evidence {
 				fmt.Fprintf(w, "      %-8s  %s\n", e.Level, notes.Line(e.Detail))
 			}
 			for _, gap := range v.NotChecked {
 				fmt.Fprintf(w, "      not checked: %s\n", notes.Line(gap))
+			}
+			if v.Basis != "" {
+				fmt.Fprintf(w, "      note: %s\n", v.Basis)
 			}
 		}
 	}))...)

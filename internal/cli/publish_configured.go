@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -85,9 +86,14 @@ func (r *configuredRun) run(ctx context.Context) error {
 func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) (*publish.Local, target.Deps) {
 	local := &publish.Local{
 		Repo: repo, Clone: p.clone, Inspector: inspect.New(r.builder, render.Sandbox{}), Compare: r.compare, Warn: r.console.warn,
-		AnyLine: r.line == "" && (p.clone == nil || p.clone.Branch(ctx) == ""),
+		Background: p.backgrounds(&r.hub, false),
+		AnyLine:    r.line == "" && (p.clone == nil || p.clone.Branch(ctx) == ""),
 	}
 	deps := p.deps(&r.hub, r.builder)
+	// A destination that cannot be read is reported in its own turn.
+	quiet := *p
+	quiet.console = &console{stderr: io.Discard}
+	quiet.askDestinations(ctx, repo, deps, false)
 	deps.Signer = r.signing.signer
 	deps.Commit = func(name config.RepoName, archive *chart.Archive) git.OID {
 		if !name.Is(repo.Home) {

@@ -188,10 +188,10 @@ func notePublished(ctx context.Context, d config.Destination, deps target.Deps, 
 		return err
 	}
 	for _, status := range charts {
-		if !slices.Contains(published[status.Chart], status.Version) {
+		if !slices.Contains(published[status.Chart].Versions, status.Version) {
 			status.pend("%s is not at %s", status.Version, d)
 		}
-		status.Published = bump.HighestOf(append(published[status.Chart], status.Published)).String()
+		status.Published = bump.HighestOf(append(published[status.Chart].Versions, status.Published)).String()
 	}
 	return nil
 }

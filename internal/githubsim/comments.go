@@ -1,7 +1,9 @@
 package githubsim
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -177,6 +179,27 @@ func (c *call) listComments(p *Pull) reply {
 		return failed(invalidField("IssueComment", "since", "invalid"))
 	}
 	comments := filter(p.comments, func(cm *comment) bool { return !cm.updated.Before(since) })
+	return ok(each(page(c, comments), (*comment).json))
+}
+
+// listRepoComments lists by ascending id. The direction is ignored without a sort.
+func (c *call) listRepoComments() reply {
+	since, err := time.Parse(time.RFC3339, c.param("since", time.Time{}.Format(time.RFC3339)))
+	if err != nil {
+		return failed(invalidField("IssueComment", "since", "invalid"))
+	}
+	var comments []*comment
+	for _, p := range c.repo.pulls {
+		comments = append(comments, filter(p.comments, func(cm *comment) bool { return !cm.updated.Before(since) })...)
+	}
+	slices.SortFunc(comments, func(a, b *comment) int { return cmp.Compare(a.id, b.id) })
+	sort := c.param("sort", "")
+	if sort == "updated" {
+		slices.SortStableFunc(comments, func(a, b *comment) int { return a.updated.Compare(b.updated) })
+	}
+	if sort != "" && c.param("direction", "") == "desc" {
+		slices.Reverse(comments)
+	}
 	return ok(each(page(c, comments), (*comment).json))
 }
 

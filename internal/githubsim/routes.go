@@ -100,6 +100,7 @@ func routes() []route {
 
 		on("GET R/issues/#/comments", withPull((*call).listComments), readIssues, readPulls),
 		on("POST R/issues/#/comments", withPull((*call).createComment), writeIssues, writePulls),
+		on("GET R/issues/comments", (*call).listRepoComments, readIssues, readPulls),
 		on("PATCH R/issues/comments/#", withComment((*call).updateComment), writeIssues, writePulls),
 		on("DELETE R/issues/comments/#", withComment((*call).deleteComment), writeIssues, writePulls),
 		on("GET R/issues/comments/#/reactions", withComment((*call).listReactions), readIssues),

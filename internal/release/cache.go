@@ -6,6 +6,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/release/aside"
 	"github.com/chartwright/chartwright/internal/release/check"
 	"github.com/chartwright/chartwright/internal/release/publish"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -20,6 +21,7 @@ type Cache struct {
 	charts  *source.Cache
 	checks  *check.Cache
 	sites   *publish.Cache
+	asides  *aside.Cache
 }
 
 type configKey struct {
@@ -30,7 +32,7 @@ type configKey struct {
 // NewCache returns an empty one.
 func NewCache() *Cache {
 	configs, _ := lru.New[configKey, *config.File](2048)
-	return &Cache{configs, source.NewCache(), check.NewCache(), publish.NewCache()}
+	return &Cache{configs, source.NewCache(), check.NewCache(), publish.NewCache(), aside.NewCache()}
 }
 
 func (c *Cache) configAt(ctx context.Context, repo *github.Repo, tip git.OID) (*config.File, error) {

@@ -14,6 +14,8 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/result"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/release/aside"
 	"github.com/chartwright/chartwright/internal/release/check"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
@@ -66,6 +68,7 @@ func (noHost) Configured(context.Context, *github.Repo, []github.Pull) error   {
 type look struct {
 	Job
 	projects *upstream.Set
+	recent   aside.Recent
 	out      result.Result
 }
 
@@ -113,10 +116,16 @@ func (l *look) run(ctx context.Context, name config.RepoName) error {
 	if repo.Config == nil {
 		return l.Host.Unconfigured(ctx, repo, tip)
 	}
-	l.out.Fail(l.branches(ctx, repo, tip))
-	if len(repo.Config.Charts) == 0 {
-		hub.Unwatch(ctx, "pulls") // no release waits for them, and every publisher watches this repository already
+	if len(repo.Config.Charts) > 0 {
+		l.recent, err = aside.ReadRecent(ctx, hub, l.Now())
+		l.out.Fail(err)
 	}
+	if frozen := shipment.Frozen(repo.Config); !frozen.IsZero() {
+		l.out.Holds = append(l.out.Holds, frozen)
+	}
+	l.out.Fail(l.branches(ctx, repo, tip))
+	// The recent pull requests stand for the open ones. Without charts no release waits for them, and every publisher watches this repository already.
+	hub.Unwatch(ctx, "pulls")
 	return showStatus(ctx, hub, tip, l.out)
 }
 
@@ -187,13 +196,18 @@ func (j Job) Destinations(repo *source.Repository) publish.Destinations {
 func (l *look) load(ctx context.Context, repo *source.Repository, tip git.OID, out *result.Result) (publish.Destinations, error) {
 	destinations := l.Destinations(repo)
 	repo.Addresses = destinations.Addresses
+	if !repo.Past {
+		repo.Destinations = destinations
+	}
 	err := repo.Load(ctx, tip)
 	out.Add(result.Result{Errors: repo.Problems})
 	return destinations, err
 }
 
-func (l *look) proposer(repo *source.Repository) *propose.Proposer {
-	return &propose.Proposer{Repo: repo, Projects: l.projects, Inspector: l.Inspector, Registries: &planner.Registries{HTTP: l.HTTP, Credentials: l.Credentials}}
+func (l *look) proposer(repo *source.Repository, people *discuss.People) *propose.Proposer {
+	return &propose.Proposer{
+		Repo: repo, People: people, Projects: l.projects, Inspector: l.Inspector, Registries: &planner.Registries{HTTP: l.HTTP, Credentials: l.Credentials},
+	}
 }
 
 // branch takes one release branch through the steps of a look, and adds what each returns to out.
@@ -204,20 +218,27 @@ func (l *look) branch(ctx context.Context, repo *source.Repository, tip git.OID,
 	}
 	valid, people := l.out.Invalid == nil, &discuss.People{GitHub: repo.GitHub, Config: repo.Config}
 	checks := &check.Pulls{
-		Checker: check.Checker{Base: repo, Inspector: l.Inspector, RequireBump: repo.Config.RequireBump, PublishedAt: destinations.PublishedAt},
-		People:  people, Cache: l.Cache.checks, Invalid: !valid,
+		Checker: check.Checker{
+			Base: repo, Inspector: l.Inspector, RequireBump: repo.Config.RequireBump, PublishedAt: destinations.PublishedAt,
+			Background: func(c *source.Chart) planner.Upstreams { return planner.OnGitHub{Projects: l.projects, Chart: c} },
+		},
+		People: people, Cache: l.Cache.checks, Invalid: !valid,
 	}
+	proposer := l.proposer(repo, people)
 	if valid {
 		publisher := &publish.Publisher{Repo: repo, Destinations: destinations, Ledger: l.Ledger, Inspector: l.Inspector, People: people, Projects: l.projects}
 		out.Add(publisher.Run(ctx))
+		answerer := &aside.Answerer{Repo: repo, People: people, Destinations: destinations, Cache: l.Cache.asides}
+		wanted, answered := answerer.Run(ctx, l.recent)
+		proposer.Wanted = wanted
+		out.Add(answered)
 	}
 	open, err := repo.GitHub.OpenPulls(ctx)
 	if err != nil {
 		return err
 	}
 	if valid {
-		proposer := l.proposer(repo)
-		proposer.People, proposer.Destinations, proposer.Check = people, destinations, checks.Proposal
+		proposer.Destinations, proposer.Check = destinations, checks.Proposal
 		out.Add(proposer.Run(ctx, open))
 		l.out.Branches[string(repo.Line())] = repo.Complete
 	}

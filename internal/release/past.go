@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/result"
+	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
@@ -41,6 +42,6 @@ func (l *look) decideAt(ctx context.Context, name config.RepoName, commit git.OI
 	if _, err := l.load(ctx, repo, commit, &l.out); err != nil {
 		return err
 	}
-	l.out.Add(l.proposer(repo).Forecast(ctx))
+	l.out.Add(l.proposer(repo, &discuss.People{GitHub: hub, Config: repo.Config}).Forecast(ctx))
 	return nil
 }

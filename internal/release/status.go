@@ -33,10 +33,12 @@ func showStatus(ctx context.Context, hub *github.Repo, tip git.OID, r result.Res
 			problems = append(problems, errOurs)
 		}
 	}
-	skipped := r.Skipped()
+	skipped, waits := r.Skipped(), r.Waits()
 	switch {
 	case len(problems) > 0:
 		report.Conclusion, report.Title = github.Failure, "Releases need attention"
+	case len(waits) > 0 && len(r.Errors) == 0:
+		report.Conclusion, report.Title = github.Neutral, "Some releases are waiting"
 	case len(r.Errors)+len(r.Retries()) > 0:
 		return nil // the look was cut short, so it cannot vouch for anything
 	case len(skipped) > 0:
@@ -46,6 +48,6 @@ func showStatus(ctx context.Context, hub *github.Repo, tip git.OID, r result.Res
 			return err
 		}
 	}
-	report.Summary = notes.Status(problems, skipped)
+	report.Summary = notes.Status(problems, waits, skipped)
 	return hub.SetReport(ctx, tip, statusCheck, report)
 }

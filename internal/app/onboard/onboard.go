@@ -135,6 +135,9 @@ func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OI
 			continue // the draft's notes name it
 		}
 		chart := notes.OfferedChart{Name: c.Name, Version: c.Version.String()}
+		if c.Version.IsPlaceholder() {
+			offer.Notes = append(offer.Notes, fmt.Sprintf("%s: version %s looks like a placeholder, so it is not published. Set a real one, or the first proposal counts on from the highest that is published.", c.Dir, c.Version))
+		}
 		selection, err := planner.Follow(ctx, c, upstreams)
 		switch {
 		case fault.IsFixable(err):

@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type Comment struct {
 	Reacted bool
 	// Commands is what Commands found in Body.
 	Commands []Command
+	// Refused is set if one of them has no effect. Its author may have approved only on that condition.
+	Refused bool
 }
 
 // Edited reports whether the text may no longer be its author's: anyone with
@@ -84,6 +87,10 @@ const (
 	Unproven
 	// Withdrawn: its author took it back.
 	Withdrawn
+	// Outdated: the evidence rose after it, or too shortly before.
+	Outdated
+	// Conditional: another command of its comment was refused.
+	Conditional
 )
 
 // Vote is one approval.
@@ -105,6 +112,8 @@ type Input struct {
 	// BaseReplaced is when the base was last changed to another branch, or forced.
 	// Against another base, the same head shows another diff.
 	BaseReplaced time.Time
+	// Raised is when people were last told of graver evidence against the same head.
+	Raised time.Time
 	// Allowed holds the ids of the people who may approve now.
 	Allowed map[int64]bool
 	Needed  int
@@ -116,16 +125,23 @@ type Input struct {
 type Decision struct {
 	Votes     []Vote
 	Approvers []string
-	// Objectors may approve, and have asked for changes.
-	Objectors []string
-	Needed    int
+	// Objectors may approve, and have asked for changes. Cancellers have objected by a command, and Holders have put a hold on it.
+	Objectors, Cancellers, Holders []string
+	// Retractors have taken their own approval back, and nobody has approved since.
+	Retractors []string
+	Needed     int
 	// Automatic is set if the configuration's approval stands.
 	Automatic bool
 }
 
 // Approved reports whether enough people approve and none objects.
 func (d Decision) Approved() bool {
-	return (d.Automatic || len(d.Approvers) >= d.Needed) && len(d.Objectors) == 0
+	return (d.Automatic || len(d.Approvers) >= d.Needed) && !d.Stopped()
+}
+
+// Stopped reports whether someone who may approve says no.
+func (d Decision) Stopped() bool {
+	return len(d.Objectors)+len(d.Cancellers)+len(d.Holders)+len(d.Retractors) > 0
 }
 
 // Has reports whether some approval has the standing.
@@ -133,33 +149,65 @@ func (d Decision) Has(standing Standing) bool {
 	return slices.ContainsFunc(d.Votes, func(v Vote) bool { return v.Standing == standing })
 }
 
-// statement is an approval, a withdrawal or an objection.
+// act is what a statement does.
+type act int
+
+const (
+	approves act = iota
+	// withdraws is a review that was dismissed.
+	withdraws
+	asksForChanges
+	cancels
+	holds
+	unholds
+)
+
 type statement struct {
-	vote              Vote
-	withdraws, object bool
+	vote Vote
+	act  act
 }
 
-// Decide replays what each person said, in order.
+// people is a set of logins.
+type people map[string]bool
+
+func (p people) sorted() []string { return slices.Sorted(maps.Keys(p)) }
+
+// Decide replays what each person said, in order. An objection is its author's to withdraw, while any
+// approver can lift a hold. Taking an approval back stops those that came before it too, but not a later one.
 func Decide(in Input) Decision {
 	decision := Decision{Needed: max(in.Needed, 1), Automatic: in.Automatic}
-	objecting := map[Person]bool{}
+	objectors, cancellers, holders, retractors := people{}, people{}, people{}, people{}
 	for _, s := range in.statements() {
-		person := s.vote.By
-		if !s.withdraws {
+		person, standing := s.vote.By, s.vote.Standing
+		switch {
+		case s.act == approves:
 			decision.Votes = append(decision.Votes, s.vote)
-			if s.vote.Standing == Counted || s.vote.Comment == 0 {
-				delete(objecting, person)
+			if standing == Counted || s.vote.Comment == 0 {
+				delete(objectors, person.Login)
 			}
-			continue
-		}
-		for i, vote := range decision.Votes {
-			if vote.By.ID == person.ID && vote.Standing != NotAllowed {
-				decision.Votes[i].Standing = Withdrawn
+			// An approval that a later push has voided still ended the objection.
+			if standing != NotAllowed && standing != WasEdited && standing != Conditional {
+				delete(cancellers, person.Login)
+				clear(retractors)
 			}
-		}
-		decision.Automatic = decision.Automatic && !in.Allowed[person.ID]
-		if s.object && in.Allowed[person.ID] {
-			objecting[person] = true
+		case !in.Allowed[person.ID]:
+		case s.act == holds:
+			holders[person.Login] = true
+		case s.act == unholds:
+			clear(holders)
+			delete(cancellers, person.Login)
+			delete(retractors, person.Login)
+		default:
+			had := decision.withdraw(person)
+			decision.Automatic = false
+			switch {
+			case s.act == asksForChanges:
+				objectors[person.Login] = true
+			case s.act == cancels && had:
+				retractors[person.Login] = true
+			case s.act == cancels:
+				cancellers[person.Login] = true
+			}
 		}
 	}
 	for _, vote := range decision.Votes {
@@ -167,11 +215,19 @@ func Decide(in Input) Decision {
 			decision.Approvers = append(decision.Approvers, vote.By.Login)
 		}
 	}
-	for person := range objecting {
-		decision.Objectors = append(decision.Objectors, person.Login)
-	}
-	slices.Sort(decision.Objectors)
+	decision.Objectors, decision.Cancellers, decision.Holders = objectors.sorted(), cancellers.sorted(), holders.sorted()
+	decision.Retractors = retractors.sorted()
 	return decision
+}
+
+// withdraw takes back a person's approvals, and reports whether they ever gave one.
+func (d *Decision) withdraw(person Person) (had bool) {
+	for i, vote := range d.Votes {
+		if vote.By.ID == person.ID {
+			had, d.Votes[i].Standing = true, Withdrawn
+		}
+	}
+	return had
 }
 
 func (in Input) statements() []statement {
@@ -185,31 +241,45 @@ func (in Input) statements() []statement {
 			if vote.Standing == Counted && !slices.ContainsFunc(in.Heads, func(h Head) bool { return h.SHA == review.Commit }) {
 				vote.Standing = Stale
 			}
-			all = append(all, statement{vote: vote})
-		case review.State == ChangesRequested, review.State == Dismissed:
-			all = append(all, statement{vote: vote, withdraws: true, object: review.State == ChangesRequested})
+			all = append(all, statement{vote, approves})
+		case review.State == ChangesRequested:
+			all = append(all, statement{vote, asksForChanges})
+		case review.State == Dismissed:
+			all = append(all, statement{vote, withdraws})
 		}
 	}
 	for _, comment := range in.Comments {
-		if comment.Author.Bot {
-			continue
-		}
-		for _, command := range comment.Commands {
-			vote := Vote{By: comment.Author, At: comment.Created, Comment: comment.ID}
-			switch command.Verb {
-			case Approve:
-				vote.Standing = in.standing(vote, command.SHA)
-				if comment.Edited() && vote.Standing != NotAllowed {
-					vote.Standing = WasEdited
-				}
-				all = append(all, statement{vote: vote})
-			case Cancel:
-				all = append(all, statement{vote: vote, withdraws: true})
-			default:
-			}
+		if !comment.Author.Bot {
+			all = append(all, in.statementsIn(comment)...)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b statement) int { return a.vote.At.Compare(b.vote.At) })
+	return all
+}
+
+// statementsIn takes a no from an edited comment too, but never a yes.
+func (in Input) statementsIn(comment Comment) (all []statement) {
+	for _, command := range comment.Commands {
+		vote := Vote{By: comment.Author, At: comment.Created, Comment: comment.ID}
+		switch {
+		case command.Verb == Approve:
+			vote.Standing = in.standing(vote, command.SHA)
+			switch {
+			case vote.Standing == NotAllowed:
+			case comment.Edited():
+				vote.Standing = WasEdited
+			case comment.Refused:
+				vote.Standing = Conditional
+			}
+			all = append(all, statement{vote, approves})
+		case command.Verb == Cancel:
+			all = append(all, statement{vote, cancels})
+		case command.Verb == Hold:
+			all = append(all, statement{vote, holds})
+		case command.Verb == Unhold && !comment.Edited():
+			all = append(all, statement{vote, unholds})
+		}
+	}
 	return all
 }
 
@@ -220,6 +290,9 @@ func (in Input) standing(vote Vote, sha string) Standing {
 	}
 	if !vote.At.After(in.BaseReplaced) {
 		return Stale
+	}
+	if !in.Raised.IsZero() && !(Head{Arrived: in.Raised, Update: true}).seenBy(vote.At, sha != "") {
+		return Outdated
 	}
 	standing := OtherCommit
 	for _, head := range in.Heads {

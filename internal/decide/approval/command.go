@@ -3,8 +3,10 @@ package approval
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
@@ -23,15 +25,27 @@ const (
 	Bump
 	SetVersion
 	Retry
+	Hold
+	Unhold
+	// Release asks for the chart's changes to go out without the app, and App for an older release of the app to go first.
+	Release
+	App
+	Dismiss
+	Yank
 )
 
 // Command is one line of a comment.
 type Command struct {
 	Verb Verb
 	// SHA is the commit that an Approve names, in lower case, if it names one.
-	SHA     string
+	SHA string
+	// Level is None for a Bump that withdraws the overrides, and Version zero for an App that withdraws the choice.
 	Level   bump.Level
 	Version bump.Version
+	// Evidence is the id that a Dismiss names, and Reason the rest of its line, or of a Yank's.
+	Evidence, Reason string
+	// Prefixed is set if it was addressed to the App by name, so that it cannot be meant for another bot.
+	Prefixed bool
 	// Mistake says what is wrong with an Invalid command.
 	Mistake string
 }
@@ -52,8 +66,8 @@ func Commands(body string, requirePrefix bool) []Command {
 	}
 	source := []byte(body)
 	var (
-		commands []Command
-		quoted   int
+		commands, typos []Command
+		quoted          int
 	)
 	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
 		if block.Kind() == ast.KindHTMLBlock {
@@ -67,10 +81,19 @@ func Commands(body string, requirePrefix bool) []Command {
 		for i := range block.Lines().Len() {
 			line := block.Lines().At(i)
 			line = line.TrimLeftSpace(source)
-			if command, ok := parseLine(string(line.Value(source)), requirePrefix); ok && starts[line.Start] {
+			if !starts[line.Start] {
+				continue
+			}
+			if command, ok := parseLine(string(line.Value(source)), requirePrefix); ok {
 				commands = append(commands, command)
+			} else if typo, ok := parseTypo(string(line.Value(source)), requirePrefix); ok {
+				typos = append(typos, typo)
 			}
 		}
+	}
+	// Alone, a near miss may be another bot's command. Beside an approval it is a condition that would be lost.
+	if slices.ContainsFunc(commands, func(c Command) bool { return c.Verb == Approve }) {
+		commands = append(commands, typos...)
 	}
 	return commands
 }
@@ -87,7 +110,10 @@ func plainTextStarts(paragraph ast.Node) map[int]bool {
 	return starts
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+var (
+	commitID   = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	evidenceID = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, bump.IDLength))
+)
 
 func parseLine(line string, requirePrefix bool) (Command, bool) {
 	words := strings.Fields(line)
@@ -102,33 +128,82 @@ func parseLine(line string, requirePrefix bool) (Command, bool) {
 	case !prefixed && requirePrefix:
 		return Command{}, false
 	}
-	arg := strings.Join(args, " ")
+	command, known := parseVerb(verb, strings.Join(args, " "))
+	if !known {
+		command = invalid(fmt.Sprintf("After `%s` comes `approve [SHA]`, `approve cancel`, `hold`, `hold cancel`, `bump LEVEL`, `version X.Y.Z`, "+
+			"`app VERSION`, `dismiss ID REASON`, `release`, `yank REASON` or `retry`.", prefix))
+	}
+	command.Prefixed = prefixed
+	return command, known || prefixed
+}
+
+func parseVerb(verb, arg string) (command Command, known bool) {
+	word := strings.ToLower(arg)
+	either := func(valid bool, command Command, mistake string) (Command, bool) {
+		if !valid {
+			return invalid(mistake), true
+		}
+		return command, true
+	}
 	switch verb {
 	case "/approve":
-		return parseApprove(strings.ToLower(arg)), true
+		return parseApprove(word), true
+	case "/remove-approve":
+		return Command{Verb: Cancel}, true
+	case "/hold":
+		if word == "cancel" {
+			return Command{Verb: Unhold}, true
+		}
+		return Command{Verb: Hold}, true
+	case "/unhold", "/remove-hold":
+		return Command{Verb: Unhold}, true
 	case "/bump":
-		if level, err := bump.ParseLevel(arg); err == nil && level != bump.None {
-			return Command{Verb: Bump, Level: level}, true
-		}
-		return invalid("`/bump` takes `patch`, `minor`, `breaking` or `major`. To release nothing, close the pull request."), true
+		level, _ := bump.ParseLevel(arg)
+		return either(level != bump.None || word == "auto", Command{Verb: Bump, Level: level},
+			"`/bump` takes `patch`, `minor`, `breaking` or `major`, or `auto` to withdraw an override. To release nothing, close the pull request.")
 	case "/version":
-		if version, err := bump.ParseVersion(arg); err == nil && strings.Count(arg, ".") >= 2 {
-			return Command{Verb: SetVersion, Version: version}, true
-		}
-		return invalid("`/version` takes a version such as `1.2.3`."), true
+		version, err := bump.ParseVersion(arg)
+		return either(err == nil && strings.Count(arg, ".") >= 2, Command{Verb: SetVersion, Version: version}, "`/version` takes a version such as `1.2.3`.")
+	case "/app":
+		version, err := bump.ParseVersion(arg)
+		return either(err == nil || word == "auto", Command{Verb: App, Version: version}, "`/app` takes a version of the app such as `v1.2.3`, without any prefix, or `auto` for the newest.")
+	case "/dismiss":
+		id, reason, _ := strings.Cut(arg, " ")
+		id = strings.ToLower(strings.Trim(id, "`"))
+		return either(evidenceID.MatchString(id) && reason != "", Command{Verb: Dismiss, Evidence: id, Reason: reason},
+			"`/dismiss` takes an id from the table of evidence, and then the reason why that does not apply.")
+	case "/yank":
+		return either(arg != "", Command{Verb: Yank, Reason: arg}, "`/yank` takes the reason, which is kept in the index for anyone to read: `/yank REASON`. "+
+			"The other commands are `approve`, `hold`, `bump`, `version`, `app`, `dismiss`, `release` and `retry`.")
+	case "/release":
+		return either(arg == "", Command{Verb: Release}, "`/release` stands alone on its line.")
 	case "/retry":
-		if arg == "" {
-			return Command{Verb: Retry}, true
-		}
-		return invalid("`/retry` stands alone on its line."), true
+		return either(arg == "", Command{Verb: Retry}, "`/retry` stands alone on its line.")
 	}
-	return invalid(fmt.Sprintf("After `%s` comes `approve [SHA]`, `approve cancel`, `bump LEVEL`, `version X.Y.Z` or `retry`.", prefix)), prefixed
+	return Command{}, false
+}
+
+// parseTypo recognises a line that nearly chooses a version or holds a release.
+func parseTypo(line string, requirePrefix bool) (Command, bool) {
+	verb, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), " ")
+	sorted := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+	for _, meant := range []string{"/bump", "/version", "/hold"} {
+		switch near := strings.HasPrefix(verb, "/") && (levenshtein.ComputeDistance(verb, meant) <= 1 || sorted(verb) == sorted(meant)); {
+		case verb == meant && meant == "/hold":
+			// Without the prefix it is Prow's, whose label holds the proposal.
+		case near && requirePrefix:
+			return invalid(fmt.Sprintf("Did you mean `%s %s`?", prefix, meant[1:])), true
+		case near, meant != "/hold" && strings.HasPrefix(verb, meant) && !requirePrefix:
+			return invalid(fmt.Sprintf("Did you mean `%s`?", meant)), true
+		}
+	}
+	return Command{}, false
 }
 
 func parseApprove(arg string) Command {
 	switch {
-	case arg == "cancel":
-		return Command{Verb: Cancel}
+	case strings.HasPrefix(arg, "cancel"):
+		return Command{Verb: Cancel} // a no counts, whatever follows it
 	case arg == "" || commitID.MatchString(arg):
 		return Command{Verb: Approve, SHA: arg}
 	}

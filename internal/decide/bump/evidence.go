@@ -1,9 +1,11 @@
 package bump
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
+	"time"
 )
 
 // Source names a kind of evidence. The names are part of the JSON output.
@@ -21,6 +23,8 @@ const (
 	// SourceUpstream is the step of a project that a pin follows, and SourceDependency that of another chart of the repository.
 	SourceUpstream   Source = "upstream"
 	SourceDependency Source = "dependency"
+	// SourceDescription is a change's BREAKING CHANGE footer.
+	SourceDescription Source = "description"
 )
 
 // Evidence is one reason for a level. Detail is plain text, and may quote people.
@@ -29,6 +33,53 @@ type Evidence struct {
 	Level  Level  `json:"level"`
 	Detail string `json:"detail"`
 	URL    string `json:"url,omitempty"`
+
+	// Subject says what it is about, where Detail may change while that stays the same. ID is made from it.
+	Subject string `json:"-"`
+	ID      string `json:"-"`
+	// At is when it came to be, if that is known.
+	At time.Time `json:"-"`
+	// Capped is set if a setting keeps a break below Breaking, and Dismissed if a person has said that it does not apply.
+	Capped    bool `json:"-"`
+	Dismissed bool `json:"-"`
+}
+
+// IDLength is that of an Evidence's ID.
+const IDLength = 6
+
+// Identified returns the evidence with its ID, by which people and markers name it.
+func (e Evidence) Identified() Evidence {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s", e.Source, e.Level, cmp.Or(e.Subject, e.Detail)))
+	e.ID = fmt.Sprintf("%x", sum[:IDLength/2])
+	return e
+}
+
+// IsItemised reports whether only its ID tells if someone saw the evidence. For a release's many features, their times are enough.
+func (e Evidence) IsItemised() bool { return e.Level >= Breaking || e.Level == Minor && e.At.IsZero() }
+
+// Breaks reports whether users are to be warned of it.
+func (e Evidence) Breaks() bool {
+	return (e.Level >= Breaking || e.Capped) && !e.Dismissed && e.Source != SourceOverride
+}
+
+// Items returns the ids of the itemised evidence. It is never nil.
+func Items(evidence []Evidence) []string {
+	ids := []string{}
+	for _, e := range evidence {
+		if e.IsItemised() && e.ID != "" {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
+// SplitIDs undoes the joining of ids with no separator. It never returns nil.
+func SplitIDs(joined string) []string {
+	ids := []string{}
+	for ; len(joined) >= IDLength; joined = joined[IDLength:] {
+		ids = append(ids, joined[:IDLength])
+	}
+	return ids
 }
 
 // Highest returns the level that the evidence adds up to.
@@ -38,23 +89,6 @@ func Highest(evidence []Evidence) Level {
 		level = max(level, e.Level)
 	}
 	return level
-}
-
-// Change is a merged pull request, or a commit that came without one.
-type Change struct {
-	// Name is how people refer to it, such as "#12". It may be empty.
-	Name   string
-	Title  string
-	URL    string
-	Labels []string
-}
-
-func (c Change) describe(reason string) string {
-	subject := strings.TrimSpace(c.Name + " " + c.Title)
-	if subject == "" {
-		return reason
-	}
-	return subject + " (" + reason + ")"
 }
 
 // Steps maps the app's semver step to the chart's level. A missing step maps to itself.
@@ -72,44 +106,7 @@ func (s Steps) StepEvidence(track Track, from Version, to Release) Evidence {
 	if !mapped {
 		level = step
 	}
-	return Evidence{Source: SourceApp, Level: level, Detail: detail, URL: to.URL}
-}
-
-// AppEvidence weighs one of the app's changes by its labels, or else by its title.
-func (m Labels) AppEvidence(change Change) (Evidence, bool) {
-	if label, level := m.highest(change.Labels); label != "" {
-		return Evidence{SourceLabel, level, change.describe(fmt.Sprintf("label %q", label)), change.URL}, true
-	}
-	if level := titleLevel(change.Title); level != None {
-		return Evidence{SourceTitle, level, change.describe("by its title"), change.URL}, true
-	}
-	return Evidence{}, false
-}
-
-// ChartEvidence weighs a change to the chart's packaged files, which is a patch unless it says otherwise.
-func (m Labels) ChartEvidence(change Change) Evidence {
-	if evidence, ok := m.AppEvidence(change); ok {
-		return evidence
-	}
-	return Evidence{SourceChart, Patch, change.describe("changes the chart"), change.URL}
-}
-
-var conventional = regexp.MustCompile(`^\s*([A-Za-z]+)(?:\([^()]*\))?(!)?:\s*\S`)
-
-// titleLevel reads a Conventional Commit title.
-func titleLevel(title string) Level {
-	match := conventional.FindStringSubmatch(title)
-	switch {
-	case match == nil:
-		return None
-	case match[2] == "!":
-		return Breaking
-	case strings.EqualFold(match[1], "feat"):
-		return Minor
-	case strings.EqualFold(match[1], "fix"):
-		return Patch
-	}
-	return None
+	return Evidence{Source: SourceApp, Level: level, Detail: detail, URL: to.URL, Subject: "to " + to.Version.Series()}
 }
 
 // NotesEvidence weighs the breaking changes that a release's notes announce.
@@ -126,5 +123,6 @@ func NotesEvidence(release Release) (Evidence, bool) {
 	if len(changes) > 1 {
 		detail += fmt.Sprintf(" (and %d more)", len(changes)-1)
 	}
-	return Evidence{SourceNotes, Breaking, detail, release.URL}, true
+	subject := release.Tag + "\n" + strings.Join(changes, "\n")
+	return Evidence{Source: SourceNotes, Level: Breaking, Detail: detail, URL: release.URL, Subject: subject, At: release.Published}, true
 }

@@ -12,10 +12,8 @@ var labelScope = regexp.MustCompile(`^(semver|release|version|bump|kind|type)\s*
 
 // Level returns the level that a label stands for.
 func (m Labels) Level(label string) (level Level, mapped bool) {
-	for name, level := range m {
-		if strings.EqualFold(name, label) {
-			return level, true
-		}
+	if level, mapped := m.configured(label); mapped {
+		return level, true
 	}
 	name := labelScope.ReplaceAllString(strings.ToLower(strings.TrimSpace(label)), "")
 	switch strings.NewReplacer(" ", "-", "_", "-").Replace(name) {
@@ -27,6 +25,15 @@ func (m Labels) Level(label string) (level Level, mapped bool) {
 		return Minor, true
 	case "patch", "bug", "bugfix", "fix":
 		return Patch, true
+	}
+	return None, false
+}
+
+func (m Labels) configured(label string) (Level, bool) {
+	for name, level := range m {
+		if strings.EqualFold(name, label) {
+			return level, true
+		}
 	}
 	return None, false
 }

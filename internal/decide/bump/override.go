@@ -2,6 +2,7 @@ package bump
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -10,6 +11,8 @@ type Override struct {
 	Level Level
 	// Version, if it is set, takes the place of Level.
 	Version Version
+	// Auto withdraws the overrides before it, and chooses nothing.
+	Auto bool
 	// Origin completes "set by", as in "alice's comment".
 	Origin string
 	URL    string
@@ -18,6 +21,10 @@ type Override struct {
 	At time.Time
 	// Seen is the level of the evidence that its author was shown. None stands for the present one.
 	Seen Level
+	// Items holds the ids of the itemised evidence that they were shown. It is nil if that was
+	// not recorded, and Shown may then hold the text that listed the evidence.
+	Items []string
+	Shown string
 }
 
 // Latest returns the override that was made last. Of those made at one time, that is the last in the list.
@@ -27,7 +34,7 @@ func Latest(overrides []Override) (latest Override, ok bool) {
 			latest, ok = o, true
 		}
 	}
-	return latest, ok
+	return latest, ok && !latest.Auto
 }
 
 // Rises reports whether the override leads to a version above floor, as every level does.
@@ -41,10 +48,19 @@ func (o Override) LevelFrom(from Version) Level {
 	return from.Step(o.Version)
 }
 
-// Lapsed reports whether evidence has arrived that is higher than what the
-// person saw, and asks for more than they chose.
-func (o Override) Lapsed(from Version, seen, now Level) bool {
-	return now > seen && from.position(now) > from.position(o.LevelFrom(from))
+// Covers reports whether the override's author saw a piece of evidence.
+func (o Override) Covers(e Evidence) bool {
+	if o.Items != nil && e.IsItemised() {
+		return slices.Contains(o.Items, e.ID)
+	}
+	return e.Level <= o.Seen && (o.At.IsZero() || !e.At.After(o.At))
+}
+
+// Lapsed reports whether there is evidence that the person did not see, and that asks for more than they chose.
+func (o Override) Lapsed(from Version, evidence []Evidence) bool {
+	return slices.ContainsFunc(evidence, func(e Evidence) bool {
+		return e.Level > Patch && !o.Covers(e) && from.position(e.Level) > from.position(o.LevelFrom(from))
+	})
 }
 
 // Evidence says what was overridden, and by whom.
@@ -54,5 +70,15 @@ func (o Override) Evidence(from Version, over Level) Evidence {
 		choice = "version " + o.Version.String()
 	}
 	detail := fmt.Sprintf("%s set by %s, where the evidence says %s", choice, o.Origin, over)
-	return Evidence{SourceOverride, o.LevelFrom(from), detail, o.URL}
+	return Evidence{Source: SourceOverride, Level: o.LevelFrom(from), Detail: detail, URL: o.URL}
+}
+
+// Dismissal is a person's word that one piece of evidence does not apply.
+type Dismissal struct{ Evidence, By, Reason string }
+
+// Of returns the evidence as a dismissal leaves it. It still calls for a release, so that the proposal which holds the dismissal stays.
+func (d Dismissal) Of(e Evidence) Evidence {
+	e.Level, e.Dismissed = min(e.Level, Patch), true
+	e.Detail = fmt.Sprintf("dismissed by %s (%s): %s", d.By, d.Reason, e.Detail)
+	return e
 }

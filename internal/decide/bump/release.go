@@ -38,6 +38,9 @@ type Track struct {
 	Now    time.Time
 	// Past is set if Now is a time gone by, so that what was published after it is left out.
 	Past bool
+	// UpTo, if it is set, is the release that a person wants first. Unready holds those that lack an image.
+	UpTo    Version
+	Unready []Version
 }
 
 // Refusal records that a person turned down every release up to a version.
@@ -45,6 +48,13 @@ type Track struct {
 type Refusal struct {
 	UpTo Version
 	At   time.Time
+	// Left is set if the chart had that version, and went on to another. It is a refusal only if that was a lower one.
+	Left bool
+}
+
+// Covers reports whether a release, whose Version is read, is among those that were turned down.
+func (r Refusal) Covers(release Release) bool {
+	return release.Version.CompareTags(r.UpTo) <= 0 && !release.Published.After(r.At)
 }
 
 // Skip is a release that is not followed, and why.
@@ -135,6 +145,19 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 	return selection
 }
 
+// Read returns the releases that are versions of the app, lowest first, each with its Version.
+func (t Track) Read(releases []Release) (read []Release) {
+	for _, release := range releases {
+		version, ok := t.VersionOf(release.Tag)
+		if ok && t.covers(release.Tag) && (!t.Past || !release.Published.After(t.Now)) {
+			release.Version = version
+			read = append(read, release)
+		}
+	}
+	slices.SortStableFunc(read, byVersion)
+	return read
+}
+
 // byVersion also orders two tags of one version, so that the order of a list never matters.
 func byVersion(a, b Release) int {
 	return cmp.Or(a.Version.CompareTags(b.Version), strings.Compare(a.Tag, b.Tag))
@@ -180,9 +203,13 @@ func (t Track) whySkipped(current Version, release Release, refusals []Refusal) 
 		return fmt.Sprintf("it is outside the range %s", t.Range), false
 	case t.Range == nil && !t.Leaps && !t.Calendar && !current.IsZero() && version.isCalendar() && !current.isCalendar():
 		return fmt.Sprintf("it leaps from %s to a calendar version, which is followed only when asked for", current), true
+	case !t.UpTo.IsZero() && version.CompareTags(t.UpTo) > 0:
+		return fmt.Sprintf("%s was chosen to go first", t.UpTo), false
+	case slices.ContainsFunc(t.Unready, func(v Version) bool { return v.CompareTags(version) == 0 }):
+		return "its image is not in its registry yet", false
 	}
 	for _, refusal := range refusals {
-		if version.CompareTags(refusal.UpTo) <= 0 && !release.Published.After(refusal.At) {
+		if refusal.Covers(release) {
 			return fmt.Sprintf("the move to %s was declined", refusal.UpTo), false
 		}
 	}

@@ -49,6 +49,19 @@ func (v Version) Core() Version {
 	return Version{semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), "", "")}
 }
 
+// Series returns the major and the minor number, as in "1.2".
+func (v Version) Series() string {
+	if v.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d", v.parsed.Major(), v.parsed.Minor())
+}
+
+// IsPlaceholder reports whether v only stands in for a version that a pipeline stamps: 0.0.0, alone or with a word such as -dev.
+func (v Version) IsPlaceholder() bool {
+	return v.Core().String() == "0.0.0" && !strings.ContainsAny(v.parsed.Prerelease(), "0123456789")
+}
+
 // Compare orders versions by semver precedence.
 func (v Version) Compare(other Version) int {
 	switch {

@@ -27,6 +27,7 @@ type Settings struct {
 	Dependencies DependencyMode `yaml:"dependencies" doc:"Whether the chart moves on to new versions of this repository's other charts. By default it follows them."`
 	Changes      ChangesMode    `yaml:"changes" doc:"When a chart change is proposed. By default with-app if the app is this repository, else at-once."`
 	AutoApprove  bump.Level     `yaml:"auto-approve" doc:"The highest level that is released without an approval. By default none."`
+	Features     FeatureLevel   `yaml:"features" doc:"What evidence of a minor change counts as. With patch, only a break takes a larger step."`
 	Exempt       []Glob         `yaml:"exempt" doc:"Packaged files whose changes need no release, as globs from the chart's directory."`
 	Silence      []Silence      `yaml:"silence" doc:"Rules of the upgrade analysis that do not apply to this chart."`
 	Changelog    bool           `yaml:"changelog" doc:"Add each version's release notes to the chart's CHANGELOG.md."`
@@ -45,6 +46,7 @@ type Upstream struct {
 	Calendar    bool        `yaml:"calendar" doc:"Its versions are dates, such as 24.1.0, so a new year is a minor step."`
 	MinAge      Age         `yaml:"min-age" doc:"How old a release must be, such as 12h or 3d."`
 	Steps       Steps       `yaml:"steps" doc:"The chart's level for each of its semver steps."`
+	Notes       *bump.Level `yaml:"notes" doc:"The highest level that its release notes give. Their breaking changes are listed all the same."`
 }
 
 // App says whose releases a chart follows.

@@ -52,6 +52,17 @@ func (ChangesMode) choices() []string { return []string{"at-once", "with-app"} }
 // UnmarshalText refuses any other value.
 func (c *ChangesMode) UnmarshalText(text []byte) error { return oneOf(c, text, c.choices()) }
 
+// FeatureLevel says what a minor change counts as.
+type FeatureLevel string
+
+// FeaturesAsPatches is the value of FeatureLevel that is not the default.
+const FeaturesAsPatches FeatureLevel = "patch"
+
+func (FeatureLevel) choices() []string { return []string{"minor", "patch"} }
+
+// UnmarshalText refuses any other value.
+func (f *FeatureLevel) UnmarshalText(text []byte) error { return oneOf(f, text, f.choices()) }
+
 // SchemeKind is one of bump's schemes.
 type SchemeKind bump.Scheme
 

@@ -13,12 +13,13 @@ type File struct {
 	Charts      []Chart       `yaml:"charts" doc:"The charts that this repository releases."`
 	Defaults    Settings      `yaml:"defaults" doc:"Any keys of a chart but path, for each chart that does not set them."`
 	Publish     []Destination `yaml:"publish" doc:"Where every chart is published."`
-	Labels      bump.Labels   `yaml:"labels" doc:"Label names and their levels, over the built-in spellings."`
+	Labels      bump.Labels   `yaml:"labels" doc:"Levels for labels and for the types of Conventional Commit titles, over the built-in ones."`
 	Proposal    Proposal      `yaml:"proposal" doc:"How the release pull request looks."`
 	Approval    Approval      `yaml:"approval" doc:"Who may approve a release."`
 	Merge       MergeMethod   `yaml:"merge" doc:"The merge method to prefer. By default the first allowed of squash, merge and rebase."`
 	Lint        LintMode      `yaml:"lint" doc:"What Helm's lint findings do. By default they are shown."`
 	RequireBump bool          `yaml:"require-bump" doc:"Make the check fail on a changed chart with no bump. By default the change waits for the next proposal."`
+	Freeze      Freeze        `yaml:"freeze" doc:"Merge no proposal and publish nothing: true, or the reason."`
 	Accept      []Accept      `yaml:"accept" doc:"The repositories that may publish into this one."`
 	Share       []Share       `yaml:"share" doc:"The repositories that may use this one's releases."`
 }
@@ -34,11 +35,13 @@ type Proposal struct {
 
 // Approval says whose approval releases a chart.
 type Approval struct {
-	Permission    Role    `yaml:"permission" doc:"The least role that may approve. By default write, unless users or teams are named."`
-	Users         []Login `yaml:"users" doc:"Users who may approve."`
-	Teams         []Team  `yaml:"teams" doc:"Teams whose members may approve, as ORG/TEAM."`
-	Count         Count   `yaml:"count" doc:"How many people must approve. By default 1."`
-	RequirePrefix bool    `yaml:"require-prefix" doc:"Take only commands that start with /chartwright."`
+	Permission     Role       `yaml:"permission" doc:"The least role that may approve. By default write, unless users or teams are named."`
+	Users          []Login    `yaml:"users" doc:"Users who may approve."`
+	Teams          []Team     `yaml:"teams" doc:"Teams whose members may approve, as ORG/TEAM."`
+	Count          Count      `yaml:"count" doc:"How many people must approve. By default 1."`
+	RequirePrefix  bool       `yaml:"require-prefix" doc:"Take only commands that start with /chartwright."`
+	BlockingLabels []Wildcard `yaml:"blocking-labels" doc:"Labels that hold a proposal; * stands for any text. By default do-not-merge and do-not-merge/*."`
+	AdvisoryChecks []Wildcard `yaml:"advisory-checks" doc:"Checks that a merge does not wait for; * stands for any text."`
 }
 
 // Role returns the least role that may approve, or "" if only named people may.

@@ -70,6 +70,8 @@ func valueName(t reflect.Type) (name string, nested bool) {
 		return "number", false
 	case *bool:
 		return "boolean", false
+	case *Freeze:
+		return "boolean or text", false
 	case *Pin:
 		return "text or map", true
 	case *RuleName:

@@ -47,6 +47,8 @@ func schemaOf(t reflect.Type) (*schema, error) {
 		return &schema{Type: "boolean"}, nil
 	case interface{ choices() []string }:
 		return &schema{Enum: value.choices()}, nil
+	case *Freeze:
+		return &schema{AnyOf: []*schema{{Type: "boolean"}, {Type: "string"}}}, nil
 	case *Pin:
 		object, err := structSchema(t)
 		return &schema{AnyOf: []*schema{{Type: "string"}, object}}, err

@@ -20,6 +20,7 @@ type Pull struct {
 	Number           int
 	Title, Body, URL string
 	Labels           []string
+	Author           string
 	// Ours is set if the App opened it from a branch of the repository itself.
 	Ours             bool
 	Open, Draft      bool
@@ -31,6 +32,8 @@ type Pull struct {
 
 	// GitHub's lists leave out the fields below, which only a pull request that is read by itself has.
 	MergedByApp bool
+	// MergedByBot is set for any bot, the App too.
+	MergedByBot bool
 	Behind      bool
 	Conflicts   bool
 }
@@ -40,7 +43,11 @@ func (p Pull) Merged() bool { return p.MergeCommit != "" }
 
 // Change returns the pull request as evidence.
 func (p Pull) Change(name string) bump.Change {
-	return bump.Change{Name: name, Title: p.Title, URL: p.URL, Labels: p.Labels}
+	change := bump.Change{Name: name, Title: p.Title, URL: p.URL, Labels: p.Labels, Body: p.Body, Author: p.Author}
+	if p.Merged() {
+		change.Commit, change.At = string(p.MergeCommit), p.Closed
+	}
+	return change
 }
 
 // Checks names the check runs and commit statuses that keep a commit from being merged.

@@ -23,6 +23,8 @@ type Moment struct {
 type VersionChange struct {
 	Moment
 	Version bump.Version
+	// App is the app's version in that commit, which may be zero.
+	App bump.Version
 }
 
 // Configuration is a valid configuration as one commit of the default branch left it.
@@ -107,6 +109,8 @@ type Due struct {
 	Adopted *Moment
 	// Repeated is set if the chart had this very version before.
 	Repeated bool
+	// Initial is set for the version that the chart had when it and the destination were configured.
+	Initial bool
 }
 
 // Due returns the branch's own versions that a destination should have, oldest first:
@@ -131,6 +135,7 @@ func (c Chart) Due(destination config.Destination) []Due {
 				next.Adopted = &since
 			}
 		}
+		next.Initial = before || together
 		if c.WrongLine(change).IsZero() {
 			due = append(due, next)
 		}

@@ -38,7 +38,15 @@ const (
 	LintFails
 	// DestinationRefuses: a destination would not take the version.
 	DestinationRefuses
+	// DestinationDown: a destination cannot be read, so what its users have is not known.
+	DestinationDown
 
+	// Frozen: the configuration stops every release.
+	Frozen
+	// Stopped: a person's command or a label says no.
+	Stopped
+	// ClosedByBot: a bot has closed the proposal again, soon after the App reopened it.
+	ClosedByBot
 	// NeedsApproval: too few people have approved, or one objects.
 	NeedsApproval
 	// ActivityLog: GitHub's log does not show yet what an approval rests on.
@@ -56,6 +64,10 @@ const (
 
 	// MergedDiffers: the merged chart is not the one that was approved.
 	MergedDiffers
+	// Understated: the version hides a break that nobody was shown.
+	Understated
+	// Replaced: it did so, and a later version has been published since.
+	Replaced
 	// EarlierCommit: another commit set the same version first, and is still on its way.
 	EarlierCommit
 	// Dependency: a chart that this one downloads is not served yet.
@@ -75,13 +87,13 @@ func (r Reason) Wait() progress.Wait {
 		return progress.MinimumAge
 	case AppRelease:
 		return progress.AppRelease
-	case Unsettled, Backlog, EarlierCommit, Dependency:
+	case Unsettled, Backlog, EarlierCommit, Dependency, DestinationDown, ClosedByBot:
 		return progress.Retry
 	case WrongLine, NoRoom, SuffixLost, Unpackable, LintFails, DestinationRefuses, OtherContent:
 		return progress.Fix
 	case ImageMissing:
 		return progress.Image
-	case NeedsApproval, ActivityLog, MergedDiffers:
+	case NeedsApproval, ActivityLog, MergedDiffers, Understated, Replaced, Frozen, Stopped:
 		return progress.Approval
 	case ChecksStarting, Checks:
 		return progress.Checks

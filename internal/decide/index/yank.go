@@ -28,6 +28,16 @@ func (l *Listing) Yanked(name, version string) (record string, yanked bool) {
 	return record, yanked
 }
 
+// YankedVersions returns those of a chart, in no order.
+func (l *Listing) YankedVersions(name string) (versions []string) {
+	for key := range l.annotations {
+		if version, isYank := strings.CutPrefix(key, yankKey(name, "")); isYank {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}
+
 // Yank writes to dst the index in src without any entry for the version, and
 // with a record of that. After an error, dst is to be discarded.
 func Yank(dst io.Writer, src io.ReadSeeker, name, version, reason string, now time.Time) error {

@@ -66,7 +66,7 @@ func (p Proposal) sign() string {
 	var refusals, warnings strings.Builder
 	for _, d := range p.Destinations {
 		refusals.WriteString(d.Refusal)
-		warnings.WriteString(d.Warning)
+		warnings.WriteString(d.Warning + d.Down)
 	}
 	switch {
 	case p.Unpackable != "" || refusals.Len() > 0 || len(p.Holds) > 0:

@@ -28,6 +28,8 @@ type Changes struct {
 type Sources struct {
 	// Releases holds the app's releases in the range, lowest first.
 	Releases []bump.Release
+	// Downgrade says that the app goes back instead, if it does.
+	Downgrade string
 	// Quotable is unset if nothing but the version of the app may be told.
 	Quotable bool
 	Changes  []bump.Change
@@ -38,18 +40,31 @@ type Sources struct {
 
 // NewChanges puts release notes together.
 func NewChanges(s Sources) Changes {
-	var c Changes
+	var (
+		c         Changes
+		dismissed []bump.Evidence
+	)
 	for _, e := range s.Evidence {
+		if e.Dismissed {
+			dismissed = append(dismissed, e)
+			continue
+		}
 		moved := e.Source == bump.SourceDependency || e.Source == bump.SourceUpstream
 		if moved {
 			c.Dependencies = append(c.Dependencies, Item{Text: e.Detail, URL: e.URL})
 		}
-		own := moved || e.Source == bump.SourceAnalysis || slices.ContainsFunc(s.Changes, func(change bump.Change) bool { return change.URL == e.URL })
-		if e.Level >= bump.Breaking && e.Source != bump.SourceOverride && e.Source != bump.SourceNotes && (own || s.Quotable) {
+		own := moved || e.Source == bump.SourceAnalysis || e.Detail == s.Downgrade || slices.ContainsFunc(s.Changes, func(change bump.Change) bool { return change.URL == e.URL })
+		if e.Breaks() && e.Source != bump.SourceNotes && (own || s.Quotable) {
 			c.Breaking = append(c.Breaking, Item{Text: e.Detail, URL: e.URL})
-		} else if e.Level >= bump.Breaking && e.Source != bump.SourceOverride && !s.Quotable {
+		} else if e.Breaks() && !s.Quotable {
 			c.Breaking = append(c.Breaking, Item{Text: "The app has breaking changes."})
 		}
+	}
+	isDismissed := func(e bump.Evidence) bool {
+		return slices.ContainsFunc(dismissed, func(d bump.Evidence) bool { return d.Source == e.Source && d.Subject == e.Subject })
+	}
+	if s.Downgrade != "" {
+		c.App = append(c.App, Item{Text: strings.ToUpper(s.Downgrade[:1]) + s.Downgrade[1:]})
 	}
 	for i, release := range slices.Backward(s.Releases) {
 		if !s.Quotable {
@@ -59,12 +74,18 @@ func NewChanges(s Sources) Changes {
 			continue
 		}
 		c.App = append(c.App, Item{Text: "Update the app to " + release.Tag, URL: release.URL})
+		if e, _ := bump.NotesEvidence(release); isDismissed(e) {
+			continue
+		}
 		for _, text := range bump.BreakingChanges(release.Notes) {
 			c.Breaking = append(c.Breaking, Item{Text: release.Tag + ": " + markdownLink.ReplaceAllString(text, "$1"), URL: release.URL})
 		}
 	}
 	c.Breaking = slices.Compact(c.Breaking)
 	for _, change := range s.Changes {
+		if isDismissed(s.Labels.ChartEvidence(change)) {
+			continue
+		}
 		e, _ := s.Labels.AppEvidence(change)
 		kind := map[bump.Level]string{bump.Patch: "fixed", bump.Minor: "added"}[e.Level]
 		c.Chart = append(c.Chart, Item{fmt.Sprintf("%s (%s)", change.Title, change.Name), change.URL, kind})

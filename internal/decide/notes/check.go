@@ -18,6 +18,9 @@ type Verdict struct {
 	Needs      string          `json:"needs,omitempty"`
 	Evidence   []bump.Evidence `json:"evidence"`
 	NotChecked []string        `json:"notChecked,omitempty"`
+	// Basis says what the evidence is counted from, if that needs saying. Warnings holds what fails nothing.
+	Basis    string   `json:"basis,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 	// Outcome is a sentence that says how it stands and, if Failed, what to do.
 	Outcome string `json:"outcome"`
 	Failed  bool   `json:"failed"`
@@ -52,17 +55,23 @@ func (c Commands) verdict(v Verdict, budget int) string {
 	var out page
 	out.add("### %s %s", map[bool]string{true: "❌", false: "✅"}[v.Failed], Text(v.Chart))
 	out.add("%s", Block("text", v.Outcome))
+	for _, warning := range v.Warnings {
+		out.add("⚠️ %s", Text(warning))
+	}
+	if v.Basis != "" {
+		out.add("%s", Text(v.Basis))
+	}
 	out.addRows(evidenceHead, evidenceRows(v.Evidence), budget)
 	out.addRows("Not checked:", bullets(v.NotChecked), 2000)
 	if v.Failed && v.Level > bump.Patch {
-		out.add("Someone who may approve can overrule the evidence with %s.", c.code("bump LEVEL"))
+		out.add("Someone who may approve can overrule the evidence with %s, or one piece of it with %s.", c.code("bump LEVEL"), c.code("dismiss ID REASON"))
 	}
 	return out.String()
 }
 
 // Overruled records an override on a person's pull request.
 func Overruled(origin string, chosen, evidence bump.Level) string {
-	return fmt.Sprintf("The check now asks for a %s bump, by %s, where the evidence says %s. That lapses if higher evidence arrives.", chosen, Text(origin), evidence)
+	return fmt.Sprintf("The check now asks for a %s bump, by %s, where the evidence says %s. That lapses if other evidence arrives that asks for more.", chosen, Text(origin), evidence)
 }
 
 // ReleaseLink returns the line that points from an app's release to its chart.

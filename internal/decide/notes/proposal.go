@@ -2,6 +2,7 @@ package notes
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 )
@@ -12,8 +13,10 @@ type Proposal struct {
 	Level          bump.Level
 	From, To       string
 	AppFrom, AppTo string
-	Evidence       []bump.Evidence
-	// Lapsed is an override that higher evidence has ended.
+	// Basis says what the evidence is counted from, if that needs saying.
+	Basis    string
+	Evidence []bump.Evidence
+	// Lapsed is an override that new evidence has ended.
 	Lapsed       *bump.Override
 	Skipped      []bump.Skip
 	Destinations []Destination
@@ -34,6 +37,8 @@ type Destination struct {
 	Refusal string
 	// Warning is why users would not get the release all the same.
 	Warning string
+	// Down is why it cannot be read, which holds the merge too.
+	Down string
 }
 
 // Commands writes comment commands as a repository takes them.
@@ -82,10 +87,16 @@ func (p Proposal) details() string {
 		out.add("### Release notes\n\n%s", notes)
 	}
 	out.add("### Why %s", p.Level)
+	if p.Basis != "" {
+		out.add("%s", Text(p.Basis))
+	}
 	out.addRows(evidenceHead, evidenceRows(p.Evidence), 12_000)
+	if bump.Highest(p.Evidence) >= bump.Breaking {
+		out.add("If a piece of evidence does not apply, comment %s.", p.Commands.code("dismiss ID REASON"))
+	}
 	out.addRows("The upgrade analysis did not check everything:", bullets(p.NotChecked), 2000)
 	if p.Lapsed != nil {
-		out.add("The override by %s has lapsed, because higher evidence arrived since.", Link(p.Lapsed.Origin, p.Lapsed.URL))
+		out.add("%s", Lapsed(*p.Lapsed))
 	}
 	out.addRows("### Releases not followed", skipRows(p.Skipped), 2000)
 
@@ -101,15 +112,22 @@ func (p Proposal) details() string {
 	return out.String()
 }
 
-const evidenceHead = "| Level | Source | Evidence |\n|---|---|---|"
+const evidenceHead = "| Level | Source | Evidence | ID |\n|---|---|---|---|"
 
 func evidenceRows(evidence []bump.Evidence) []string {
 	rows := make([]string, len(evidence))
 	for i, e := range evidence {
-		rows[i] = fmt.Sprintf("| %s | %s | %s |", e.Level, e.Source, Link(e.Detail, e.URL))
+		id := ""
+		if e.ID != "" && (e.Level > bump.Patch || e.Capped) {
+			id = Code(e.ID) + " "
+		}
+		rows[i] = fmt.Sprintf("| %s | %s | %s | %s|", e.Level, e.Source, Link(e.Detail, e.URL), id)
 	}
 	return rows
 }
+
+// Shows reports whether a text that the App wrote lists a piece of evidence.
+func Shows(text string, e bump.Evidence) bool { return strings.Contains(text, Text(e.Detail)) }
 
 func skipRows(skipped []bump.Skip) []string {
 	rows := make([]string, len(skipped))
@@ -125,6 +143,8 @@ func destinationRows(destinations []Destination) []string {
 		switch {
 		case d.Refusal != "":
 			rows[i] = fmt.Sprintf("❌ %s will not accept it:\n%s\n", Code(d.Name), Block("text", d.Refusal))
+		case d.Down != "":
+			rows[i] = fmt.Sprintf("⏳ %s cannot be read, so this version is not known to be right for its users:\n%s\n", Code(d.Name), Block("text", d.Down))
 		case d.Warning != "":
 			rows[i] = fmt.Sprintf("⚠️ %s accepts it, but:\n%s\n", Code(d.Name), Block("text", d.Warning))
 		default:

@@ -28,13 +28,14 @@ func (c Commands) NotPublished(chart, version, destination string, err error) st
 }
 
 // Status returns the summary of the check on the release branch.
-func Status(problems []error, skipped []bump.Skip) string {
+func Status(problems []error, waits []string, skipped []bump.Skip) string {
 	var out page
 	blocks := make([]string, len(problems))
 	for i, problem := range problems {
 		blocks[i] = Block("text", problem.Error())
 	}
 	out.addRows("", blocks, maxBodyBytes-10_000)
+	out.addRows("### Waiting", bullets(waits), 3000)
 	out.addRows("### Releases not followed", skipRows(skipped), 5000)
 	if out.Len() == 0 {
 		return "Nothing needs attention."

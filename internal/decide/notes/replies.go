@@ -5,12 +5,22 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 )
 
 // NotAllowed answers a command from someone who may not approve.
 func NotAllowed(login string, policy config.Approval) string {
+	return fmt.Sprintf("%s: commands here count only from %s.", Code(login), approvers(policy))
+}
+
+// LabelNotAllowed answers a level label from someone who may not approve.
+func LabelNotAllowed(login, label string, policy config.Approval) string {
+	return fmt.Sprintf("%s: the label %s does nothing, since labels and commands here count only from %s.", Code(login), Code(label), approvers(policy))
+}
+
+func approvers(policy config.Approval) string {
 	var who []string
 	if role := policy.Role(); role != "" {
 		who = append(who, fmt.Sprintf("people with the %s role or higher", role))
@@ -21,7 +31,7 @@ func NotAllowed(login string, policy config.Approval) string {
 	for _, team := range policy.Teams {
 		who = append(who, "members of "+Code(string(team)))
 	}
-	return fmt.Sprintf("%s: commands here count only from %s.", Code(login), strings.Join(who, ", or "))
+	return strings.Join(who, ", or ")
 }
 
 // Uncounted answers a command that does not count, by its standing.
@@ -29,6 +39,9 @@ func (c Commands) Uncounted(standing approval.Standing, head string) string {
 	switch standing {
 	case approval.WasEdited:
 		return "An edited comment does not count, since others can edit it. Please write a new one."
+	case approval.Outdated:
+		return fmt.Sprintf("The evidence rose after this approval, or less than %d seconds before it. Once you have read it, comment %s.",
+			int(approval.ReadingTime.Seconds()), c.code("approve "+head))
 	case approval.OtherCommit:
 		return fmt.Sprintf("That is not the commit to approve. It is now %s.", head)
 	default:
@@ -48,6 +61,12 @@ const AlreadyMerged = "This is already merged, so its version stands."
 // Unapproved says what an approval that was attempted still lacks, or "" if there is nothing to say.
 func (c Commands) Unapproved(d approval.Decision, voided bool, head string) string {
 	switch {
+	case len(d.Holders) > 0:
+		return fmt.Sprintf("Held by %s. Anyone who may approve can lift that with %s.", codeList(d.Holders), c.code("hold cancel"))
+	case len(d.Cancellers) > 0:
+		return fmt.Sprintf("Waiting for %s, who objected, to comment %s or %s. No other approval overrules that.", codeList(d.Cancellers), c.code("approve"), c.code("hold cancel"))
+	case len(d.Retractors) > 0:
+		return fmt.Sprintf("%s took an approval back, so this waits for a new %s.", codeList(d.Retractors), c.code("approve"))
 	case len(d.Objectors) > 0 && len(d.Approvers) > 0:
 		return fmt.Sprintf("Waiting for %s, who asked for changes, to approve or to have that review dismissed.", codeList(d.Objectors))
 	case d.Has(approval.Unproven):
@@ -86,12 +105,6 @@ func (c Commands) MergeRefused(refusal forge.MergeRefusal) string {
 	return fmt.Sprintf("Approved, but GitHub refused the merge:\n%s\n%s", Block("text", refusal.Message), advice)
 }
 
-// MergedDiffers asks for the approval of a merge that took in more than was approved.
-func (c Commands) MergedDiffers(commit string) string {
-	return fmt.Sprintf("The base branch changed the chart during the merge, so the merged chart is not the one that was approved, and it is not published yet. "+
-		"Once you have read %s, comment %s.", commit, c.code("approve "+commit))
-}
-
 // Withdrawn replaces the description of a proposal that the App closes.
 const Withdrawn = "Closed, because there is nothing left to release here."
 
@@ -116,4 +129,61 @@ const OneVersion = "Several charts move here, so one version cannot stand for th
 // Problem reports a failure that a maintainer can fix. headline is a sentence of our own.
 func Problem(headline string, err error) string {
 	return fmt.Sprintf("%s\n%s", headline, Block("text", err.Error()))
+}
+
+// ApprovalWithheld follows the refusal of a command whose comment also approves.
+func (c Commands) ApprovalWithheld() string {
+	return fmt.Sprintf("So the %s beside it does not count. Please write a new comment.", c.code("approve"))
+}
+
+// NoSuchEvidence answers a /dismiss of an id that is not listed.
+func NoSuchEvidence(id string) string {
+	return fmt.Sprintf("No evidence here has the id %s. Take one from the table's last column.", Code(id))
+}
+
+// NoSuchApp answers an /app for a release that cannot be taken.
+func NoSuchApp(choices []string) string {
+	if len(choices) == 0 {
+		return "No release of the app is waiting here."
+	}
+	return fmt.Sprintf("That is not a release which the chart can take now. It can take %s.", codeList(choices))
+}
+
+// Lapsed says that an override has ended.
+func Lapsed(o bump.Override) string {
+	return fmt.Sprintf("The override by %s has lapsed, because evidence that asks for more has arrived since.", Link(o.Origin, o.URL))
+}
+
+// Raised says that the level has risen under a proposal whose commit stays the same.
+func Raised(level bump.Level) string {
+	return fmt.Sprintf("The evidence has risen to **%s**: see the description. Approvals from before this comment no longer count.", level)
+}
+
+// Rewritten gives back what someone added to a description.
+func Rewritten(added string) string {
+	return "The description is written by the App, so an edit there does not last. For a note that users should read, " +
+		"write a `BREAKING CHANGE:` footer in the description of the pull request that it is about or, with `changelog: true`, commit it to `CHANGELOG.md` on this branch. This was taken out:\n" +
+		Block("text", added)
+}
+
+// AppReset says that a person's appVersion was replaced.
+func (c Commands) AppReset(commit, written, proposed string) string {
+	return fmt.Sprintf("Commit %s set `appVersion` to %s, which the App has set back to %s. To release an older version of the app first, comment %s.",
+		commit, Code(written), Code(proposed), c.code("app VERSION"))
+}
+
+// Regenerated says that the base's files have taken the place of a workflow's.
+func Regenerated(files []string) string {
+	return fmt.Sprintf("The base branch and a bot on this one both changed %s, so the base's is taken, for the bot to generate it again. "+
+		"Each such push voids an approval. If it only updates versions, `pins` in `%s` let the App do that in its own commit.", codeList(files), config.Path)
+}
+
+// Reopened says why a closed proposal is open again.
+func (c Commands) Reopened(bot string) string {
+	return fmt.Sprintf("Reopened, because %s closed this, and only a person can decline a release. To keep it waiting, comment %s.", Code(bot), c.code("hold"))
+}
+
+// ClosedAgain says why a proposal that a bot has closed stays so for now.
+func ClosedAgain(bot string) string {
+	return fmt.Sprintf("%s has closed this again, so it is reopened a day after the last time. Exempt proposals from that bot, as with a label in `proposal.labels`.", Code(bot))
 }

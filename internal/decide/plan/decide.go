@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -10,12 +10,15 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 )
 
 // Analysis is what was learnt by rendering the drafted chart.
 type Analysis struct {
-	// Reports holds the upgrade analysis. A change that lacks what its base has gained since needs two.
+	// Reports holds the upgrade analysis from the lowest baseline, and Later that from each other one, by
+	// its position. A change that lacks what its base has gained since needs two for each.
 	Reports []compat.Report
+	Later   map[int][]compat.Report
 	// Unanalysed says why the upgrade could not be analysed, if it could not.
 	Unanalysed []error
 	// Embedded holds the charts whose unreleased changes this one would package.
@@ -44,16 +47,22 @@ func (a Analysis) NotChecked() (gaps []string) {
 }
 
 // evidence lists a silenced finding too, with no level.
-func (a Analysis) evidence(req Request) (evidence []bump.Evidence) {
+func (a Analysis) evidence(req Request, baseline int) (evidence []bump.Evidence) {
 	for _, embedded := range a.Embedded {
-		for _, change := range embedded.Changes {
+		changes, _ := bump.Standing(embedded.Changes)
+		for _, change := range changes {
 			evidence = append(evidence, req.Labels.ChartEvidence(change))
 		}
 	}
-	for _, report := range a.Reports {
+	reports := a.Reports
+	if baseline > 0 {
+		reports = a.Later[baseline]
+	}
+	for _, report := range reports {
 		report = report.Without(req.Silences)
 		for _, f := range report.Findings {
-			evidence = append(evidence, bump.Evidence{Source: bump.SourceAnalysis, Level: f.Level, Detail: fmt.Sprintf("%s: %s (%s)", f.Subject, f.Detail, f.Rule)})
+			detail := fmt.Sprintf("%s: %s (%s)", f.Subject, f.Detail, f.Rule)
+			evidence = append(evidence, bump.Evidence{Source: bump.SourceAnalysis, Level: f.Level, Detail: detail, Subject: withoutNumbers(detail)})
 		}
 		for _, s := range report.Silenced {
 			evidence = append(evidence, bump.Evidence{Source: bump.SourceAnalysis, Detail: fmt.Sprintf("%s: %s is silenced: %s", s.Subject, s.Rule, s.Reason)})
@@ -62,18 +71,26 @@ func (a Analysis) evidence(req Request) (evidence []bump.Evidence) {
 	return evidence
 }
 
-// Decide finishes a draft. The latest override stands over the evidence, unless higher evidence has arrived since it was made.
-func Decide(draft Plan, analysis Analysis, overrides []bump.Override) Plan {
+var dottedNumber = regexp.MustCompile(`\d+(\.\d+)+`)
+
+// withoutNumbers keeps a finding the same while the versions that it quotes move on.
+func withoutNumbers(detail string) string { return dottedNumber.ReplaceAllString(detail, "") }
+
+// Decide finishes a draft. The latest override stands over the evidence that its author saw, and lapses if other evidence asks for more.
+func Decide(draft Plan, analysis Analysis, overrides []bump.Override, dismissals ...bump.Dismissal) Plan {
 	p := draft
-	p.Analysis, p.Evidence = analysis, with(p.Evidence, analysis.evidence(p.Selection.Request)...)
-	p = p.weighed()
+	p.Analysis, p.found = analysis, slices.Clone(p.found)
+	for i, found := range p.found {
+		p.found[i] = slices.Concat(found, items(false, analysis.evidence(p.Selection.Request, i)...))
+	}
+	p = p.weighed(dismissals)
 	p = p.numbered(p.Weight, false)
 	p.Notes, p.published = p.notes(!p.Selection.App.Secret), new(p.notes(!p.Selection.App.Unpublishable))
 	if o, ok := bump.Latest(slices.DeleteFunc(slices.Clone(overrides), func(o bump.Override) bool { return !o.Rises(p.Floor) })); ok {
-		o.Seen = cmp.Or(o.Seen, p.Weight)
-		p.Override, p.Lapsed = &o, o.Lapsed(p.Floor, o.Seen, p.Weight)
+		o = p.seenBy(o)
+		p.Override, p.Lapsed = &o, o.Lapsed(p.From(), p.Evidence)
 	}
-	if p.isChosen() {
+	if p.IsChosen() {
 		p = p.overridden(*p.Override)
 	}
 	if p.Moves() {
@@ -82,11 +99,29 @@ func Decide(draft Plan, analysis Analysis, overrides []bump.Override) Plan {
 	return p
 }
 
-func (p Plan) isChosen() bool { return p.Override != nil && !p.Lapsed }
+// seenBy fills in what an override's author saw, where that was not recorded.
+func (p Plan) seenBy(o bump.Override) bump.Override {
+	if o.Seen == bump.None {
+		o.Seen = p.Weight
+	}
+	if o.Items == nil {
+		o.Items = bump.Items(slices.DeleteFunc(slices.Clone(p.Evidence), func(e bump.Evidence) bool {
+			return !o.Covers(e) || o.Shown != "" && !notes.Shows(o.Shown, e)
+		}))
+	}
+	return o
+}
+
+// IsChosen reports whether an override stands.
+func (p Plan) IsChosen() bool { return p.Override != nil && !p.Lapsed }
 
 func (p Plan) overridden(o bump.Override) Plan {
-	p.Evidence = append([]bump.Evidence{o.Evidence(p.Floor, p.Weight)}, p.Evidence...)
-	p = p.numbered(o.LevelFrom(p.Floor), true)
+	p.Evidence = append([]bump.Evidence{o.Evidence(p.From(), p.Weight)}, p.Evidence...)
+	level := o.LevelFrom(p.From())
+	if !o.Version.IsZero() {
+		level = max(level, bump.Patch)
+	}
+	p = p.numbered(level, true)
 	if !o.Version.IsZero() {
 		p.Needs = o.Version.StyledLike(p.Floor)
 		p.Version.To, p.Caution = p.Needs.String(), ""
@@ -104,7 +139,7 @@ func (p Plan) holds() (holds []hold.Hold) {
 	switch {
 	case !misfit.IsZero():
 		return append(holds, misfit)
-	case s.Numbering.OnChannel(next) && p.Floor.IsPrerelease() && !p.Floor.IsCandidate() && !p.isChosen():
+	case s.Numbering.OnChannel(next) && p.Floor.IsPrerelease() && !p.Floor.IsCandidate() && !p.IsChosen():
 		detail := fmt.Sprintf("%s has no room for the suffix of %s, which would be lost; remove the channel, or choose a level to drop the suffix", next, p.Floor)
 		return append(holds, hold.Hold{Reason: hold.SuffixLost, Detail: detail})
 	}
@@ -117,7 +152,7 @@ func (p Plan) Misfit(version bump.Version) hold.Hold {
 	if err := numbering.Owns(version); err != nil {
 		return hold.Hold{Reason: hold.WrongLine, Detail: err.Error()}
 	}
-	if numbering.Line != nil && !p.isChosen() && p.Level >= bump.Breaking && bump.Understates(p.Floor, version, p.Level) {
+	if numbering.Line != nil && !p.IsChosen() && p.Level >= bump.Breaking && bump.Understates(p.From(), version, p.Level) {
 		return hold.Hold{Reason: hold.NoRoom, Detail: fmt.Sprintf("a %s change has no room in the line %s; take it back, or choose a lower level", p.Level, numbering.Line)}
 	}
 	return hold.Hold{}
@@ -125,6 +160,9 @@ func (p Plan) Misfit(version bump.Version) hold.Hold {
 
 // Warnings returns what people should know, though it holds nothing.
 func (p Plan) Warnings() (warnings []string) {
+	for _, doubt := range p.Doubts() {
+		warnings = append(warnings, "Look closely: "+doubt+".")
+	}
 	for _, image := range p.Analysis.OldImages {
 		warnings = append(warnings, fmt.Sprintf("The chart still runs %s, by its old tag or digest. If that should move too, add a pin for it in %s.", image, config.Path))
 	}

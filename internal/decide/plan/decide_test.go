@@ -55,7 +55,7 @@ func TestDecide(t *testing.T) {
 		"the higher of the two":       {func(s *situation) { s.release("v2.3.1"); s.change("feat: x") }, "1.5.0", "2.3.1", 0},
 		"a change waits for the app":  {func(s *situation) { s.WaitForApp = true; s.change("feat: x") }, "", "", hold.AppRelease},
 		"the analysis raises it":      {func(s *situation) { s.change("fix: x"); s.find(bump.Breaking) }, "2.0.0", "", 0},
-		"an appVersion moved by hand": {func(s *situation) { s.change("Update"); s.Last = chartAt("1.4.2", "2.2.0") }, "1.5.0", "", 0},
+		"an appVersion moved by hand": {func(s *situation) { s.change("Update"); s.Last = chartAt("1.4.2", "2.2.0") }, "1.5.0", "2.3.0", 0},
 		"a reverted number is spent":  {func(s *situation) { s.change("feat: x"); s.Floor = parsed("1.5.0") }, "1.6.0", "", 0},
 		"a declined release": {given: func(s *situation) {
 			s.release("v2.4.0")

@@ -66,7 +66,7 @@ func (d Dependency) evidence(lock Lock) bump.Evidence {
 	if held := d.held(lock); !held.IsZero() {
 		level = max(level, held.Step(d.To))
 	}
-	return bump.Evidence{Source: bump.SourceDependency, Level: min(level, bump.Breaking), Detail: fmt.Sprintf("its subchart %s moves to %s", d.Name, d.To)}
+	return bump.Evidence{Source: bump.SourceDependency, Level: min(level, bump.Breaking), Detail: fmt.Sprintf("its subchart %s moves to %s", d.Name, d.To), Subject: d.Name + " " + d.To.Series()}
 }
 
 // Lock is where a chart declares and locks its dependencies.

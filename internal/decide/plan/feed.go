@@ -2,8 +2,8 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -23,7 +23,7 @@ type Feed struct {
 	// Upstream is nil for the app of a chart that follows none.
 	*config.Upstream
 	Track bump.Track
-	// Current is the version that the chart stands at, and last the one that its last version had. Either may be zero.
+	// Current is the version that the chart stands at, and last the app's at the chart's last version. Either may be zero.
 	Current, last bump.Version
 	bump.Selection
 	Listing
@@ -51,8 +51,36 @@ func (f Facts) appFeed() Feed {
 			feed.pins = append(feed.pins, i)
 		}
 	}
+	feed.Track.Unready = f.unready(AppFeed)
+	for _, first := range slices.Backward(f.AppsFirst) {
+		if slices.ContainsFunc(feed.Choices(), func(v bump.Version) bool { return v.CompareTags(first) == 0 }) {
+			feed.Track.UpTo = first
+		}
+	}
 	feed.Selection = feed.Track.Select(feed.Current, feed.Releases, feed.Refusals)
 	return feed
+}
+
+func (f Facts) unready(id FeedID) (versions []bump.Version) {
+	for _, image := range f.Unready {
+		if *image.Feed == id {
+			versions = append(versions, image.Version)
+		}
+	}
+	return versions
+}
+
+// Choices returns the versions that the chart could move to, lowest first.
+func (f Feed) Choices() (versions []bump.Version) {
+	track := f.Track
+	track.UpTo = bump.Version{}
+	for _, release := range f.Releases {
+		if target, follows := track.Select(f.Current, []bump.Release{release}, f.Refusals).Target(); follows {
+			versions = append(versions, target.Version)
+		}
+	}
+	slices.SortFunc(versions, bump.Version.CompareTags)
+	return versions
 }
 
 // pinFeeds gives pins that follow the same versions one feed, which stands at the lowest of them.
@@ -69,11 +97,6 @@ func (f Facts) pinFeeds() []Feed {
 			i, feeds = len(feeds), append(feeds, feed)
 		}
 		feeds[i].pins, feeds[i].Current = append(feeds[i].pins, position), lower(feeds[i].Current, pin.version())
-		for _, then := range f.Last.pins {
-			if then.Follows == pin.Follows {
-				feeds[i].last = lower(feeds[i].last, then.version())
-			}
-		}
 	}
 	for i := range feeds {
 		feeds[i] = f.choose(feeds[i])
@@ -93,7 +116,7 @@ func (f Facts) choose(feed Feed) Feed {
 		}
 	}
 	feed.Refusals = append(feed.Refusals, f.Declined.Others[feed.key()]...)
-	feed.Listing = f.Listings[feed.ID]
+	feed.Listing, feed.Track.Unready = f.Listings[feed.ID], f.unready(feed.ID)
 	feed.Selection = feed.Track.Select(feed.Current, feed.Releases, feed.Refusals)
 	// A release that would leave every pin as it is, is no news.
 	target, moves := feed.Target()
@@ -119,16 +142,14 @@ func (f Feed) key() string {
 
 func (f Feed) isLike(other Feed) bool {
 	return f.key() == other.key() && f.From == other.From && f.Prereleases == other.Prereleases && f.Calendar == other.Calendar &&
-		f.MinAge == other.MinAge && maps.Equal(f.Steps.Levels(), other.Steps.Levels())
+		f.MinAge == other.MinAge && maps.Equal(f.Steps.Levels(), other.Steps.Levels()) && reflect.DeepEqual(f.Notes, other.Notes)
 }
 
 // Moves reports whether a newer release is taken up.
 func (f Feed) Moves() bool { return len(f.Selection.Range) > 0 }
 
-// moved returns the step that someone has taken by hand since the chart's last version, if they have.
-func (f Feed) moved() (from bump.Version, to bump.Release, ok bool) {
-	return f.last, bump.Release{Version: f.Current}, !f.last.IsZero() && f.Current.CompareTags(f.last) > 0
-}
+// rose reports whether someone has raised the version by hand since the chart's last one.
+func (f Feed) rose() bool { return !f.last.IsZero() && f.Current.CompareTags(f.last) > 0 }
 
 // Undated reports whether a release has no date. Tags get one only once a refusal asks which of them came since.
 func (f Feed) Undated() bool {
@@ -150,51 +171,4 @@ func (f Feed) Ahead() []bump.Release {
 		return !track.Prereleases && (r.Prerelease || r.Version.IsPrerelease())
 	})
 	return slices.CompactFunc(ahead, func(a, b bump.Release) bool { return a.Version.CompareTags(b.Version) == 0 })
-}
-
-// stepEvidence weighs one step of the feed. A pinned project's major step breaks at most: it is not the chart's own.
-func (f Feed) stepEvidence(from bump.Version, to bump.Release) bump.Evidence {
-	steps := bump.Steps{}
-	if f.Upstream != nil {
-		steps = f.Steps.Levels()
-	}
-	if f.IsApp() {
-		return steps.StepEvidence(f.Track, from, to)
-	}
-	if _, mapped := steps[bump.Major]; !mapped {
-		steps[bump.Major] = bump.Breaking
-	}
-	step := steps.StepEvidence(f.Track, from, to)
-	step.Source, step.Detail = bump.SourceUpstream, fmt.Sprintf("%s moves to %s", f.Repo, to.Version)
-	if !from.IsZero() {
-		step.Detail = fmt.Sprintf("%s moves from %s to %s", f.Repo, from, to.Version.StyledLike(from))
-	}
-	return step
-}
-
-// evidence weighs the feed's steps since the chart's last version, and the notes of the releases that are taken up.
-func (f Feed) evidence(takenUp bool) (evidence []bump.Evidence) {
-	if from, to, ok := f.moved(); ok {
-		evidence = append(evidence, f.stepEvidence(from, to))
-	}
-	target, moves := f.Target()
-	if !moves || !takenUp {
-		return evidence
-	}
-	evidence = append(evidence, f.stepEvidence(f.Current, target))
-	for _, release := range f.Selection.Range {
-		if e, ok := bump.NotesEvidence(release); ok && !f.IsApp() {
-			e.Source, e.Detail = bump.SourceUpstream, fmt.Sprintf("%s: %s", f.Repo, e.Detail)
-			evidence = append(evidence, e)
-		}
-	}
-	return evidence
-}
-
-// CurrentTags returns the tag of the version that the chart stands at or, if it has no release, what that tag may be.
-func (f Feed) CurrentTags() []string {
-	if f.CurrentTag != "" {
-		return []string{f.CurrentTag}
-	}
-	return []string{f.Prefix + "v" + f.Current.Bare(), f.Prefix + f.Current.Bare()}
 }

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/edit"
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -11,10 +9,12 @@ import (
 
 func (p Plan) notes(quotable bool) notes.Changes {
 	s := p.Selection
-	sources := notes.Sources{Releases: s.App.Selection.Range, Quotable: quotable, Changes: s.Changes, Evidence: p.Evidence, Labels: s.Labels}
-	if _, byHand, moved := s.App.moved(); moved {
-		byHand.Tag = cmp.Or(s.App.CurrentTag, byHand.Version.String())
-		sources.Releases = append([]bump.Release{byHand}, sources.Releases...)
+	b := p.baseline()
+	span := s.Spans(b.Chart)[0]
+	sources := notes.Sources{Releases: span.Gained(), Quotable: quotable, Evidence: p.Evidence, Labels: s.Labels}
+	sources.Changes, _ = bump.Standing(b.Changes)
+	if span.Falls() {
+		sources.Downgrade = span.fall().Detail
 	}
 	for _, report := range p.Analysis.Reports {
 		sources.Values = append(sources.Values, report.Values...)
@@ -32,7 +32,7 @@ func (p Plan) applyNotes(file string, data []byte) ([]byte, error) {
 		section := notes.Section{Version: p.Version.To, Changes: *p.published, Released: p.Floor}
 		section.KeepText = p.inputs.KeepChangelog || section.Pending(string(changelog.Data))
 		return []byte(section.Into(string(data))), nil
-	case file == p.ChartFile() && p.Selection.ArtifactHub && p.Version.To != p.Version.From && p.published.ArtifactHub() != "":
+	case file == p.ChartFile() && p.Selection.ArtifactHub && p.Version.To != p.Selection.Chart.Version.String() && p.published.ArtifactHub() != "":
 		data, err := edit.PutYAML(data, "annotations", "artifacthub.io/changes", p.published.ArtifactHub())
 		if err != nil {
 			return nil, fault.Fixable("%s: %w", file, err)

@@ -20,6 +20,8 @@ type pin struct {
 	// from and to are its owner's versions; to is zero while that stays.
 	from, to bump.Version
 	digest   string
+	// feed is set if it moves because that feed does.
+	feed *FeedID
 }
 
 // version returns the lowest version that the pin holds, or zero.

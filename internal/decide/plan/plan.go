@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/hold"
@@ -18,11 +17,20 @@ type Move struct {
 
 // Inputs is what is read only for a release that is due.
 type Inputs struct {
-	// Floor is the highest version that the chart has had, or zero if that is the present one.
+	// Floor is the highest version that the chart has had or that is published, or zero if that is the present one.
 	Floor bump.Version
-	// AppChanges holds the pull requests that went into the app's selected releases, and AppGap says which could not be read.
-	AppChanges []bump.Change
-	AppGap     string
+	// Baselines holds what users upgrade from, lowest first. With none, that is the branch's last version.
+	Baselines []Baseline
+	// NoBaseline says, as a clause, why no published version is among them.
+	NoBaseline string
+	// Unread names the destinations that could not say what they have.
+	Unread []string
+	// Held holds the versions since the baseline that wait for a person.
+	Held []bump.Version
+	// Yanked holds those that were yanked.
+	Yanked []bump.Version
+	// NotInApp holds the chart's changes that the app's release does not contain.
+	NotInApp []bump.Change
 	// Given is evidence that a person supplied.
 	Given []bump.Evidence
 	// Digests holds those of Selection.Digests, by image.
@@ -43,6 +51,8 @@ type Plan struct {
 	Evidence   []bump.Evidence `json:"evidence"`
 	// Caution is what people should know of the version that the numbering gave.
 	Caution string `json:"caution,omitempty"`
+	// Basis says what the evidence is counted from, unless that is the branch's version and is published.
+	Basis string `json:"basis,omitempty"`
 
 	Selection Selection `json:"-"`
 	// Floor is the version that the next one must be above.
@@ -62,8 +72,11 @@ type Plan struct {
 
 	inputs Inputs
 	pins   []pin
-	// ofApp is the part of Evidence that the app's move accounts for, and published the notes that go into the chart.
-	ofApp     []bump.Evidence
+	// found holds each baseline's evidence as it was found, and since as it counts. own is its level without the app's.
+	found [][]item
+	since [][]bump.Evidence
+	own   bump.Level
+	// published is the notes that go into the chart.
 	published *notes.Changes
 }
 
@@ -76,122 +89,106 @@ func (p Plan) Next() bump.Version {
 	return next
 }
 
+// From returns the lowest version that users upgrade from.
+func (p Plan) From() bump.Version {
+	if from := p.baseline().Version; !from.IsZero() {
+		return from
+	}
+	return p.Floor
+}
+
+func (p Plan) baseline() Baseline {
+	if len(p.inputs.Baselines) == 0 {
+		return Baseline{}
+	}
+	return p.inputs.Baselines[0]
+}
+
+// Changes returns what has changed the chart since From.
+func (p Plan) Changes() []bump.Change { return p.baseline().Changes }
+
+// Unread names the destinations whose versions the plan does not know.
+func (p Plan) Unread() []string { return p.inputs.Unread }
+
 // Draft weighs what is new, and gives the release a provisional version. For a selection that is not due, only the given evidence counts.
 func Draft(s Selection, in Inputs) Plan {
-	app := cmp.Or(s.Chart.AppVersion, s.App.Current.String())
-	p := Plan{
-		Chart: s.Chart.Name, Version: Move{From: s.Chart.Version.String()}, AppVersion: Move{From: app},
-		Evidence: []bump.Evidence{}, Selection: s, Floor: s.Chart.Version, inputs: in, pins: s.Chart.pins,
+	if len(in.Baselines) == 0 {
+		in.Baselines = []Baseline{s.Implicit()}
 	}
+	p := Plan{Chart: s.Chart.Name, Selection: s, Floor: s.Chart.Version, inputs: in, pins: s.Chart.pins}
 	if !in.Floor.IsZero() {
 		p.Floor = in.Floor.StyledLike(s.Chart.Version)
 	}
-	if s.Due {
-		p.pins = s.pins()
-		p.Evidence, p.ofApp = s.evidence(in)
+	for _, b := range in.Baselines {
+		var found []item
+		if s.Due {
+			found = s.evidence(b, in.Lock)
+		}
+		p.found = append(p.found, append(found, items(false, in.Given...)...))
 	}
-	p.Evidence = append(p.Evidence, in.Given...)
-	p = p.weighed()
+	if s.Due {
+		p.pins, p.Basis = s.pins(), p.basis()
+	}
+	p = p.weighed(nil)
 	return p.numbered(p.Weight, false)
 }
 
-// evidence returns all that speaks for a release, and the part of it that the app's move accounts for.
-func (s Selection) evidence(in Inputs) (all, ofApp []bump.Evidence) {
-	ofApp = s.appEvidence(in)
-	all = append([]bump.Evidence{}, ofApp...)
-	for _, feed := range s.Upstreams {
-		all = append(all, feed.evidence(!s.WaitsForApp())...)
-	}
-	for _, d := range s.Dependencies {
-		all = with(all, d.evidence(in.Lock))
-	}
-	for _, change := range s.Changes {
-		all = append(all, s.Labels.ChartEvidence(change))
-	}
-	if s.Pending != nil {
-		e := s.Labels.ChartEvidence(*s.Pending)
-		all = append(all, e)
-		if len(ofApp) > 0 && e.Level <= bump.Patch {
-			ofApp = append(ofApp, e) // it may do no more than move the app
-		}
-	}
-	return all, ofApp
+// isBehind reports whether users upgrade from another version than the branch's last.
+func (p Plan) isBehind() bool {
+	b, past := p.baseline(), p.Selection.History
+	return !b.Version.IsZero() && len(past) > 0 && b.Version.String() != past[0].Version.String()
 }
 
-func (s Selection) appEvidence(in Inputs) []bump.Evidence {
-	evidence := s.App.evidence(true)
-	if s.graduates() {
-		evidence = append(evidence, bump.Evidence{Source: bump.SourceApp, Level: bump.Patch, Detail: fmt.Sprintf("%s is no longer a prerelease", s.App.CurrentTag)})
+func (p Plan) basis() string {
+	b := p.baseline()
+	switch {
+	case p.inputs.NoBaseline != "" && !b.Version.IsZero():
+		return fmt.Sprintf("This counts from %s in the branch's history, since %s.", b.Version, p.inputs.NoBaseline)
+	case b.Published && p.isBehind():
+		return fmt.Sprintf("This counts from %s, which users upgrade from, and not from the branch's %s.", b.Version, p.Selection.History[0].Version)
 	}
-	for _, i := range s.mendedPins() {
-		pin := s.Chart.pins[i]
-		evidence = append(evidence, bump.Evidence{Source: bump.SourceApp, Level: bump.Patch, Detail: fmt.Sprintf("pin %s was left at %s when the app moved to %s", pin, pin.version(), s.App.Current)})
-	}
-	var quoted []bump.Evidence
-	for _, release := range s.App.Selection.Range {
-		if e, ok := bump.NotesEvidence(release); ok {
-			quoted = append(quoted, e)
-		}
-	}
-	for _, change := range in.AppChanges {
-		if e, ok := s.Labels.AppEvidence(change); ok {
-			quoted = append(quoted, e)
-		}
-	}
-	for _, e := range quoted {
-		if s.App.Secret {
-			e.Detail, e.URL = "found in the app's private repository, which is not quoted here", ""
-		}
-		evidence = with(evidence, e)
-	}
-	if in.AppGap != "" {
-		evidence = append(evidence, bump.Evidence{Source: bump.SourceLabel, Detail: in.AppGap})
-	}
-	return evidence
+	return ""
 }
 
-// with adds the evidence that a list lacks, and leaves the list's own array alone.
-func with(list []bump.Evidence, more ...bump.Evidence) []bump.Evidence {
-	list = slices.Clip(list)
-	for _, e := range more {
-		if !slices.Contains(list, e) {
-			list = append(list, e)
-		}
-	}
-	return list
+// IsStable reports whether the next version will be no candidate.
+func (s Selection) IsStable(floor bump.Version) bool {
+	return !s.Numbering.Next(cmp.Or(floor, s.Chart.Version), s.step(bump.Patch)).IsCandidate()
 }
 
-// weighed returns the plan with its evidence in order, the gravest first.
-func (p Plan) weighed() Plan {
-	p.Evidence = slices.Clone(p.Evidence)
-	slices.SortStableFunc(p.Evidence, func(a, b bump.Evidence) int { return int(b.Level - a.Level) })
-	p.Weight = bump.Highest(p.Evidence)
-	return p
-}
-
-// numbered returns the plan with the versions that a level gives. chosen is set if a person chose it.
-func (p Plan) numbered(level bump.Level, chosen bool) Plan {
-	s := p.Selection
-	step := bump.Step{Level: max(level, bump.Patch), App: s.App.Current, Preview: s.App.Preview, Chosen: chosen}
-	target, moves := s.App.Target()
-	if moves {
+func (s Selection) step(level bump.Level) bump.Step {
+	step := bump.Step{Level: max(level, bump.Patch), App: s.App.Current, Preview: s.App.Preview}
+	if target, moves := s.App.Target(); moves {
 		step.App = target.Version
 		if !s.App.Current.IsZero() {
 			step.App = step.App.StyledLike(s.App.Current)
 		}
 	}
-	for _, e := range p.Evidence {
-		// That the analysis sees some change is no news when the app moves.
-		if !slices.Contains(p.ofApp, e) && (e.Source != bump.SourceAnalysis || e.Level > bump.Patch) {
-			step.Own = max(step.Own, e.Level)
-		}
+	return step
+}
+
+// numbered returns the plan with the versions that a level gives. chosen is set if a person chose it.
+func (p Plan) numbered(level bump.Level, chosen bool) Plan {
+	s := p.Selection
+	step := s.step(level)
+	step.Own, step.Chosen = p.own, chosen
+	if !chosen {
+		step = p.least(step)
 	}
-	p.Level, p.Needs = level, s.Numbering.Next(p.Floor, step)
-	p.Version.To, p.AppVersion.To, p.Caution = p.Version.From, p.AppVersion.From, ""
+	p.Level, p.Needs, p.Caution = level, s.Numbering.Next(p.Floor, step), ""
+	app := cmp.Or(s.Chart.AppVersion, s.App.Current.String())
+	p.Version, p.AppVersion = Move{s.Chart.Version.String(), s.Chart.Version.String()}, Move{app, app}
 	if level == bump.None {
 		return p
 	}
-	if moves {
+	b := p.baseline()
+	if p.isBehind() && b.Published {
+		p.Version.From = b.Version.String()
+	}
+	// In a work tree, a move that is not committed yet is not made again.
+	if from := s.Spans(b.Chart)[0].From; from.CompareTags(s.App.Current) != 0 && (s.Pending == nil || p.isBehind()) {
+		p.AppVersion.From = from.StyledLike(s.App.Current).String()
+	}
+	if s.App.Moves() {
 		p.AppVersion.To = step.App.String()
 	}
 	// A version that was raised and not yet committed stays, if it is enough.
@@ -199,4 +196,19 @@ func (p Plan) numbered(level bump.Level, chosen bool) Plan {
 		p.Version.To, p.Caution = p.Needs.String(), s.Numbering.Caution(p.Floor, p.Needs, step)
 	}
 	return p
+}
+
+// least lowers a step for as long as it still shows every baseline its level: after a yanked 2.0.0, a break since 1.2.0 needs only 2.0.1.
+func (p Plan) least(step bump.Step) bump.Step {
+	if from := p.baseline().Version; from.IsZero() || !p.Floor.Above(from) {
+		return step
+	}
+	for level := bump.Patch; level < step.Level; level++ {
+		smaller := step
+		smaller.Level, smaller.Own = level, min(step.Own, level)
+		if !p.understates(p.Selection.Numbering.Next(p.Floor, smaller)) {
+			return smaller
+		}
+	}
+	return step
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/history"
 )
 
 // Request names a chart and its settings.
@@ -20,6 +21,11 @@ type Request struct {
 	Silences  []compat.Silence
 	// Changelog and ArtifactHub say where the release notes are written.
 	Changelog, ArtifactHub bool
+	// FeaturesAsPatches counts evidence of a minor change as a patch.
+	FeaturesAsPatches bool
+	// Lines holds the chart's maintenance branches, and History the versions that this branch has set, newest first.
+	Lines   []config.Line
+	History []history.VersionChange
 	// Leaps follows the app from semantic to calendar versions.
 	Leaps bool
 	// WaitForApp keeps changes to the chart from making a release by themselves.
@@ -42,6 +48,7 @@ func NewRequest(file *config.File, match config.Match, home config.RepoName, lin
 		Dir: match.Dir, Pins: match.Pins, Copy: match.Copy, Numbering: match.Numbering(line), Labels: file.Labels,
 		Silences: match.Silences(), Changelog: match.Changelog, ArtifactHub: match.ArtifactHub,
 		WaitForApp: match.WaitsForApp(home), RestIfDeprecated: true, Now: now,
+		FeaturesAsPatches: match.Features == config.FeaturesAsPatches, Lines: match.Lines,
 	}
 	if match.App != nil {
 		req.App = &match.App.Upstream

@@ -10,6 +10,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -33,11 +34,21 @@ type Facts struct {
 	// Dependencies holds the repository's other charts that have moved on since the chart's last version, or are about to.
 	Dependencies []Dependency
 	Declined     Declined
+	// Wanted is when someone asked for the chart's changes to be released without the app, or zero.
+	Wanted time.Time
+	// AppsFirst holds releases of the app that people want before any later one. The first that can be taken counts.
+	AppsFirst []bump.Version
+	// Understated is set if the branch's last version is held, because it hides a break.
+	Understated bool
+	// Unready holds the releases that cannot be taken up yet.
+	Unready []PinnedImage
 }
 
 // Listing is a project's releases, in any order, with what may be told of them.
 type Listing struct {
 	Releases []bump.Release
+	// Background holds releases that are evidence, but are not there to be taken up.
+	Background []bump.Release
 	// Secret is set if a proposal may not quote the project, and Unpublishable if the chart's own files may not.
 	Secret, Unpublishable bool
 }
@@ -51,6 +62,15 @@ type Declined struct {
 	Merged map[string][]bump.Refusal
 	// Changes is set if the chart's present changes were turned down.
 	Changes bool
+	// Proposals holds those that were closed without a merge, and whose content may ride along in the next.
+	Proposals []Closed
+}
+
+// Closed is a proposal that a person declined or, if Stopped is set, that a bot or the App closed while a person held it.
+type Closed struct {
+	Number  int
+	At      time.Time
+	Stopped bool
 }
 
 // Selection is what is new to a chart.
@@ -73,6 +93,12 @@ func Select(f Facts) Selection {
 		// Its last releases are those that people ask for by changing it.
 		f.App, f.Dependencies, f.WaitForApp = nil, nil, false
 	}
+	if slices.ContainsFunc(f.Declined.Proposals, func(c Closed) bool { return !c.Stopped && c.At.After(f.Wanted) }) {
+		f.Wanted = time.Time{}
+	}
+	if !f.Wanted.IsZero() {
+		f.WaitForApp, f.Declined.Changes = false, false
+	}
 	s := Selection{Facts: f, App: f.appFeed()}
 	if !resting {
 		s.Upstreams = f.pinFeeds()
@@ -83,6 +109,9 @@ func Select(f Facts) Selection {
 			s.Holds = append(s.Holds, hold.Hold{Reason: hold.MinimumAge, Detail: string(feed.Repo), Until: feed.EligibleAt, Secret: feed.Secret})
 		}
 	}
+	for _, image := range f.Unready {
+		s.Holds = append(s.Holds, hold.Hold{Reason: hold.ImageMissing, Detail: image.Name + " is not in its registry yet; if it is not being built, correct its name", Retry: ImagePoll})
+	}
 	if s.WaitsForApp() && s.Touched && s.App.Upstream != nil {
 		s.Holds = append(s.Holds, hold.Hold{Reason: hold.AppRelease})
 	}
@@ -90,7 +119,9 @@ func Select(f Facts) Selection {
 }
 
 // WaitsForApp reports whether the chart's changes and its pins' upstreams are kept back, since the app does not move.
-func (s Selection) WaitsForApp() bool { return s.WaitForApp && !s.App.Moves() }
+func (s Selection) WaitsForApp() bool {
+	return s.WaitForApp && !s.App.Moves() && !s.App.rose() && !s.Understated
+}
 
 func (s Selection) isDue() bool {
 	switch {
@@ -98,10 +129,10 @@ func (s Selection) isDue() bool {
 		return true
 	case slices.ContainsFunc(s.Dependencies, func(d Dependency) bool { return d.isDue(s.WaitForApp, s.Declined) }):
 		return true
-	case s.WaitForApp:
+	case s.WaitsForApp():
 		return false
 	}
-	changed := len(s.Changes) > 0 || s.Pending != nil
+	changed := len(s.Changes) > 0 || s.Pending != nil || s.Understated
 	return changed && !s.Declined.Changes && !s.Named || slices.ContainsFunc(s.Upstreams, Feed.Moves)
 }
 
@@ -139,20 +170,23 @@ func (s Selection) Skipped() (skipped []bump.Skip) {
 			skipped = append(skipped, skip)
 		}
 	}
-	return skipped
+	return append(skipped, s.passedOver()...)
+}
+
+// disagrees reports whether a pin of the app's version holds another one than the chart names.
+func (s Selection) disagrees(p pin) bool {
+	p.from, p.to = p.version(), s.App.Current
+	return p.FollowsApp() && s.App.Upstream != nil && !p.from.IsZero() && p.from.CompareTags(p.to) != 0 && p.changes()
 }
 
 func (s Selection) isStale(p pin) bool {
-	held := p.version()
-	p.from, p.to = held, s.App.Current
-	return p.FollowsApp() && s.App.Upstream != nil && !s.App.Moves() && !held.IsZero() && held.CompareTags(s.App.Current) < 0 && p.changes()
+	return s.disagrees(p) && !s.App.Moves() && p.version().CompareTags(s.App.Current) < 0
 }
 
 // mendedPins returns the positions of the stale pins that the release brings up to the app's version. A pin may have been taken
 // back on purpose, so that needs a reason: a person named that very release, or appVersion moved since the last version.
 func (s Selection) mendedPins() (positions []int) {
-	_, _, moved := s.App.moved()
-	if !moved && (!s.Named || s.App.CurrentTag == "") {
+	if !s.App.rose() && (!s.Named || s.App.CurrentTag == "") {
 		return nil
 	}
 	for i, pin := range s.Chart.pins {
@@ -169,7 +203,7 @@ func (s Selection) pins() []pin {
 	for _, feed := range s.Moving() {
 		target, _ := feed.Target()
 		for _, i := range feed.pins {
-			pins[i].from, pins[i].to = feed.Current, target.Version
+			pins[i].from, pins[i].to, pins[i].feed = feed.Current, target.Version, &feed.ID
 		}
 	}
 	for _, i := range s.mendedPins() {
@@ -191,7 +225,7 @@ func (s Selection) Digests() (images []PinnedImage, err error) {
 			return nil, err
 		}
 		if pin.DigestOf != "" {
-			images = append(images, PinnedImage{pin.Pin, pin.DigestOf.At(pin.to)})
+			images = append(images, PinnedImage{pin.Pin, pin.DigestOf.At(pin.to), pin.to, pin.feed})
 		}
 	}
 	return images, nil
@@ -201,6 +235,9 @@ func (s Selection) Digests() (images []PinnedImage, err error) {
 type PinnedImage struct {
 	Pin  config.Pin
 	Name string
+	// Version is that of the release which brings it. Feed is nil if the chart stands there already.
+	Version bump.Version
+	Feed    *FeedID
 }
 
 // Taken returns the versions of other upstreams and of dependencies that are taken up, each under a key that is stored.

@@ -45,7 +45,7 @@ func Evidence(all []bump.Evidence) []bump.Evidence {
 	slices.SortStableFunc(kept, func(a, b bump.Evidence) int { return int(b.Level - a.Level) })
 	kept = kept[:min(len(kept), maxItems)]
 	for i, e := range kept {
-		kept[i].Detail, kept[i].URL = Text(e.Detail), Link(e.URL)
+		kept[i] = bump.Evidence{Source: e.Source, Level: e.Level, Detail: Text(e.Detail), URL: Link(e.URL)}
 	}
 	return kept
 }

@@ -13,6 +13,9 @@ type Action interface{ fmt.Stringer }
 // Open commits the plans on top of the base, and opens the pull request.
 type Open struct{ Text Text }
 
+// Reopen opens a proposal again that a bot has closed, so that what people said on it still counts.
+type Reopen struct{ Text string }
+
 // Commit adds the commit that the branch lacks. With CatchUp it brings in the base even if that has not changed the charts.
 type Commit struct{ CatchUp bool }
 
@@ -45,6 +48,7 @@ type Merge struct {
 type Close struct{ Body string }
 
 func (Open) String() string     { return "open" }
+func (Reopen) String() string   { return "reopen" }
 func (Commit) String() string   { return "commit" }
 func (Describe) String() string { return "describe" }
 func (Answer) String() string   { return "answer" }
@@ -57,8 +61,10 @@ func Withdraw(why string) Close { return Close{Marker{Withdrawn: true}.Above(why
 
 // The topics of the App's comments on a proposal. They are stored.
 const (
-	TopicStatus  forge.Topic = "status"
-	TopicProblem forge.Topic = "problem"
+	TopicStatus      forge.Topic = "status"
+	TopicProblem     forge.Topic = "problem"
+	TopicReopened    forge.Topic = "reopened"
+	TopicRegenerated forge.Topic = "regenerated"
 )
 
 func topicQueued(head forge.OID) forge.Topic { return forge.Topic("queued " + head) }

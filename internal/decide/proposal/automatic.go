@@ -26,12 +26,12 @@ type automatic struct {
 
 // approval asks the configuration only if people have not approved.
 func (s State) approval() (approval.Decision, automatic) {
-	decision := s.Discussion.Decide(*s.Log, false)
+	decision := s.decide(s.Discussion, false)
 	if decision.Approved() || !s.wantsAutomatic() {
 		return decision, automatic{}
 	}
 	a := s.automatic()
-	return s.Discussion.Decide(*s.Log, a.approves), a
+	return s.decide(s.Discussion, a.approves), a
 }
 
 // wantsAutomatic reports whether the configuration approves some chart's release.
@@ -62,14 +62,18 @@ func (s State) automatic() automatic {
 
 // NeedsPerson says, as a clause, why auto-approve at a level does not cover a plan. It returns "" if it does.
 func NeedsPerson(p plan.Plan, limit bump.Level) string {
-	level := max(p.Weight, p.Level)
+	level, from, next := max(p.Weight, p.Level), p.From().Core(), p.Next().Core()
 	switch {
 	case level > limit:
 		return fmt.Sprintf("the %s release of %s is above auto-approve", level, p.Chart)
-	case p.Next().Core().Above(p.Floor.Core().Next(limit)):
-		return fmt.Sprintf("the step of %s to %s is above auto-approve", p.Chart, p.Next())
 	case len(p.Analysis.Embedded) > 0:
 		return fmt.Sprintf("%s packages unreleased changes to %s", p.Chart, p.Analysis.Embedded[0].Chart)
+	case len(p.Doubts()) > 0:
+		return p.Doubts()[0]
+	case slices.ContainsFunc(p.Evidence, func(e bump.Evidence) bool { return e.Dismissed }):
+		return fmt.Sprintf("evidence on %s was dismissed", p.Chart)
+	case next.Above(p.Floor.Core().Next(limit)), from.Step(next) > from.Step(from.Next(limit)):
+		return fmt.Sprintf("the step of %s to %s is above auto-approve", p.Chart, p.Next())
 	case len(p.Analysis.Unanalysed) > 0:
 		return fmt.Sprintf("the upgrade of %s could not be analysed", p.Chart)
 	case len(p.Analysis.OldImages) > 0:

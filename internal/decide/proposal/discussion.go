@@ -2,6 +2,7 @@ package proposal
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -23,6 +24,8 @@ type Discussion struct {
 	Allowed map[int64]bool
 	// Said holds the topics of the App's own comments.
 	Said map[forge.Topic]bool
+	// SaidAt holds when each was first said. It may be nil.
+	SaidAt map[forge.Topic]time.Time
 	// Reacted holds the comments that the App has reacted to. It is nil until they are read.
 	Reacted map[int64]bool
 }
@@ -74,16 +77,16 @@ func (d Discussion) Only(since time.Time, verbs ...approval.Verb) Discussion {
 type Log struct {
 	// Pushes holds those to the head's branch, newest first.
 	Pushes []approval.Push
-	// Heads and BaseReplaced are as in approval.Input.
-	Heads        []approval.Head
-	BaseReplaced time.Time
+	// Heads, BaseReplaced and Raised are as in approval.Input.
+	Heads                []approval.Head
+	BaseReplaced, Raised time.Time
 }
 
 // Decide says whether the head is approved. automatic is set if the configuration approves it.
 func (d Discussion) Decide(log Log, automatic bool) approval.Decision {
 	return approval.Decide(approval.Input{
 		Comments: d.Comments, Reviews: d.Reviews, Allowed: d.Allowed, Needed: int(d.Policy.Count),
-		Heads: log.Heads, BaseReplaced: log.BaseReplaced, Automatic: automatic,
+		Heads: log.Heads, BaseReplaced: log.BaseReplaced, Raised: log.Raised, Automatic: automatic,
 	})
 }
 
@@ -96,7 +99,27 @@ type Situation struct {
 	Merged bool
 	// Several is set if more than one chart moves by itself.
 	Several bool
+	// Evidence holds what can be dismissed and Apps the releases that can be chosen. They count only if Listed is set.
+	Evidence []bump.Evidence
+	Apps     []bump.Version
+	Listed   bool
+	// Offered is the version that a proposal offers in the place of a merged one that is held.
+	Offered bump.Version
+	// Refusal, if it is set, judges each command that can be read, in the place of all the above.
+	Refusal func(approval.Command) string
 }
+
+// Under returns the discussion with each comment marked that has a command without effect.
+func (d Discussion) Under(s Situation) Discussion {
+	d.Comments = slices.Clone(d.Comments)
+	for i, comment := range d.Comments {
+		d.Comments[i].Refused = d.firstRefusal(comment, s) != ""
+	}
+	return d
+}
+
+// IsStopped reports whether someone who may approve has said no, and not taken that back.
+func (d Discussion) IsStopped() bool { return d.Decide(Log{}, false).Stopped() }
 
 func isOverride(c approval.Command) bool {
 	return c.Verb == approval.Bump || c.Verb == approval.SetVersion
@@ -109,12 +132,23 @@ func (d Discussion) refusal(comment approval.Comment, command approval.Command, 
 		return notes.NotAllowed(comment.Author.Login, d.Policy)
 	case command.Verb == approval.Invalid:
 		return command.Mistake
-	case !isOverride(command):
+	case comment.Edited() && !slices.Contains([]approval.Verb{approval.Approve, approval.Cancel, approval.Hold, approval.Retry}, command.Verb):
+		return d.commands().Uncounted(approval.WasEdited, s.Head)
+	case s.Refusal != nil:
+		return s.Refusal(command)
+	case !isOverride(command) && command.Verb != approval.App && command.Verb != approval.Dismiss:
+		if command.Verb == approval.Yank {
+			return notes.NothingToYank
+		}
 		return ""
+	case s.Merged && !s.Offered.IsZero():
+		return notes.Offers(s.Offered.String())
 	case s.Merged:
 		return notes.AlreadyMerged
-	case comment.Edited():
-		return d.commands().Uncounted(approval.WasEdited, s.Head)
+	case s.Listed && command.Verb == approval.Dismiss && !slices.ContainsFunc(s.Evidence, func(e bump.Evidence) bool { return e.ID == command.Evidence }):
+		return notes.NoSuchEvidence(command.Evidence)
+	case command.Verb == approval.App:
+		return s.appRefusal(command.Version)
 	case command.Verb == approval.SetVersion && s.Several:
 		return notes.OneVersion
 	case !(bump.Override{Version: command.Version}).Rises(s.Floor):
@@ -123,21 +157,72 @@ func (d Discussion) refusal(comment approval.Comment, command approval.Command, 
 	return ""
 }
 
+func (s Situation) appRefusal(version bump.Version) string {
+	var choices []string
+	for _, app := range slices.Backward(s.Apps) {
+		if app.CompareTags(version) == 0 {
+			return ""
+		}
+		choices = append(choices, app.String())
+	}
+	if !s.Listed || version.IsZero() {
+		return ""
+	}
+	return notes.NoSuchApp(choices)
+}
+
+func (d Discussion) firstRefusal(comment approval.Comment, s Situation) string {
+	for _, command := range comment.Commands {
+		if refusal := d.refusal(comment, command, s); refusal != "" {
+			return refusal
+		}
+	}
+	return ""
+}
+
+// taken yields the commands of a verb that have an effect, oldest first.
+func (d Discussion) taken(s Situation, verbs ...approval.Verb) iter.Seq2[approval.Comment, approval.Command] {
+	return func(yield func(approval.Comment, approval.Command) bool) {
+		for _, comment := range d.Comments {
+			for _, command := range comment.Commands {
+				if slices.Contains(verbs, command.Verb) && d.refusal(comment, command, s) == "" && !yield(comment, command) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Dismissals returns those that the commands make.
+func (d Discussion) Dismissals() (dismissals []bump.Dismissal) {
+	for comment, command := range d.taken(Situation{}, approval.Dismiss) {
+		dismissals = append(dismissals, bump.Dismissal{Evidence: command.Evidence, By: comment.Author.Login, Reason: command.Reason})
+	}
+	return dismissals
+}
+
+// AppsFirst returns the releases of the app that people have chosen to go first, the latest choice first.
+func (d Discussion) AppsFirst() (versions []bump.Version) {
+	for _, command := range d.taken(Situation{}, approval.App) {
+		versions = slices.Insert(versions, 0, command.Version)
+		if command.Version.IsZero() {
+			versions = nil
+		}
+	}
+	return versions
+}
+
 func (d Discussion) commands() notes.Commands {
 	return notes.Commands{RequirePrefix: d.Policy.RequirePrefix}
 }
 
 // Overrides returns those that the commands make.
 func (d Discussion) Overrides(s Situation) (overrides []bump.Override) {
-	for _, comment := range d.Comments {
-		for _, command := range comment.Commands {
-			if isOverride(command) && d.refusal(comment, command, s) == "" {
-				overrides = append(overrides, bump.Override{
-					Level: command.Level, Version: command.Version, Origin: comment.Author.Login + "'s comment", URL: comment.URL,
-					ID: fmt.Sprint("comment ", comment.ID), At: comment.Created,
-				})
-			}
-		}
+	for comment, command := range d.taken(s, approval.Bump, approval.SetVersion) {
+		overrides = append(overrides, bump.Override{
+			Level: command.Level, Version: command.Version, Auto: command.Level == bump.None && command.Version.IsZero(),
+			Origin: comment.Author.Login + "'s comment", URL: comment.URL, ID: fmt.Sprint("comment ", comment.ID), At: comment.Created,
+		})
 	}
 	return overrides
 }
@@ -168,10 +253,11 @@ func (d Discussion) Answers(s Situation) (answers []Answer, retry bool) {
 
 // reply returns why a comment's commands are not all taken, or "". ready is unset while that cannot be told.
 func (d Discussion) reply(comment approval.Comment, s Situation) (reply string, ready bool) {
-	for _, command := range comment.Commands {
-		if refusal := d.refusal(comment, command, s); refusal != "" {
-			return refusal, true
+	if refusal := d.firstRefusal(comment, s); refusal != "" {
+		if slices.ContainsFunc(s.Decision.Votes, func(v approval.Vote) bool { return v.Comment == comment.ID && v.Standing == approval.Conditional }) {
+			refusal += " " + d.commands().ApprovalWithheld()
 		}
+		return refusal, true
 	}
 	for _, vote := range s.Decision.Votes {
 		if vote.Comment == comment.ID && vote.Standing != approval.Counted && vote.Standing != approval.Withdrawn {
@@ -185,6 +271,6 @@ func (d Discussion) reply(comment approval.Comment, s Situation) (reply string, 
 func (d Discussion) voided(decision approval.Decision, answers []Answer) bool {
 	return slices.ContainsFunc(decision.Votes, func(v approval.Vote) bool {
 		replied := d.Said[ReplyTo(v.Comment)] || slices.ContainsFunc(answers, func(a Answer) bool { return a.To.ID == v.Comment && a.Reply != "" })
-		return (v.Standing == approval.Stale || v.Standing == approval.OtherCommit) && !replied
+		return (v.Standing == approval.Stale || v.Standing == approval.OtherCommit || v.Standing == approval.Outdated) && !replied
 	})
 }

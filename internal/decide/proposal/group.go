@@ -127,3 +127,20 @@ func leaders(members []Member) func(name string) string {
 	}
 	return leader
 }
+
+// Numbers returns the number of each chart's open proposal.
+func Numbers(b Branches, open []forge.Pull, charts []string) map[string]int {
+	numbers := map[string]int{}
+	for _, pull := range open {
+		if !b.Owns(pull) {
+			continue
+		}
+		marker := ReadMarker(pull.Body)
+		for _, chart := range charts {
+			if _, listed := marker.Charts[chart]; listed || pull.HeadRef == b.Chart(chart) {
+				numbers[chart] = pull.Number
+			}
+		}
+	}
+	return numbers
+}

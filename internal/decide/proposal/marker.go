@@ -3,6 +3,7 @@ package proposal
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 )
@@ -16,6 +17,9 @@ type Marker struct {
 	Charts map[string]Entry `json:"charts,omitempty"`
 	// Introduced is set once the labels are on and the reviewers asked.
 	Introduced bool `json:"introduced,omitempty"`
+	// Text is a hash of the description below it, and Rises counts how often people were told that the evidence rose.
+	Text  string `json:"text,omitempty"`
+	Rises int    `json:"rises,omitempty"`
 	// Withdrawn is set if the App closed the proposal.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
@@ -30,6 +34,11 @@ type Entry struct {
 	Evidence bump.Level `json:"evidence,omitzero"`
 	// Overrides holds the evidence's level at the time of each override.
 	Overrides map[string]bump.Level `json:"overrides,omitempty"`
+	// Items holds the ids of the itemised evidence, joined, and Covers holds them as they were at the time of each override.
+	Items  string            `json:"items,omitempty"`
+	Covers map[string]string `json:"covers,omitempty"`
+	// Wanted is when someone asked for the release without the app.
+	Wanted time.Time `json:"wanted,omitzero"`
 	// Taken holds the versions of other upstreams and of dependencies that are proposed.
 	Taken map[string]bump.Version `json:"taken,omitempty"`
 }

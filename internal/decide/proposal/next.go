@@ -22,6 +22,11 @@ func Next(s State) (actions []Action, holds []hold.Hold, err error) {
 		return nil, nil, nil
 	case len(s.Charts) == 0:
 		return []Action{Withdraw(notes.Withdrawn)}, nil, nil
+	case s.Abandoned != nil && s.Now.Sub(s.Abandoned.Reopened) < reopenPause:
+		again := hold.Hold{Reason: hold.ClosedByBot, Detail: s.Abandoned.Bot + " keeps closing the proposal", Until: s.Abandoned.Reopened.Add(reopenPause)}
+		return []Action{Say{TopicReopened, notes.ClosedAgain(s.Abandoned.Bot)}}, []hold.Hold{again}, nil
+	case s.Abandoned != nil:
+		return []Action{Reopen{s.commands().Reopened(s.Abandoned.Bot)}}, nil, nil
 	case s.isOutdated():
 		return []Action{Commit{}}, nil, nil
 	}
@@ -37,6 +42,7 @@ func Next(s State) (actions []Action, holds []hold.Hold, err error) {
 	if s.Pull == nil {
 		return []Action{Open{text}}, unapproved, nil
 	}
+	actions = s.notices(text)
 	if introduce || !text.Describes(*s.Pull) {
 		actions = append(actions, Describe{text, introduce})
 	}
@@ -61,8 +67,9 @@ func (s State) status(text string) []Action {
 // converse answers the commands, and merges the proposal if it is approved and nothing stands in the way.
 func (s State) converse() (actions []Action, holds []hold.Hold) {
 	decision, automatic := s.approval()
-	leader := s.Charts[max(0, slices.IndexFunc(s.Charts, func(c Chart) bool { return len(c.After) == 0 }))]
-	answers, retry := s.Discussion.Answers(Situation{Decision: decision, Head: string(s.Pull.Head), Floor: leader.Plan.Floor, Several: s.Several})
+	situation := s.situation()
+	situation.Decision = decision
+	answers, retry := s.Discussion.Answers(situation)
 	for _, answer := range answers {
 		actions = append(actions, answer)
 	}
@@ -71,7 +78,13 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 	if queued && retry {
 		actions, queued = append(actions, Say{Topic: topicQueued(s.Pull.Head)}), false
 	}
-	var status string
+	var (
+		status           string
+		running, failing []string
+	)
+	if s.Checks != nil {
+		running, failing = s.Config.Approval.Awaited(s.Checks.Running), s.Config.Approval.Awaited(s.Checks.Failing)
+	}
 	holds = s.releaseHolds()
 	switch {
 	case !decision.Approved():
@@ -80,7 +93,7 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 	case len(holds) > 0:
 		status = notes.Held(s.firstHoldText())
 		for i := range holds {
-			if holds[i].Reason == hold.ImageMissing {
+			if holds[i].Reason == hold.ImageMissing || holds[i].Reason == hold.DestinationDown {
 				holds[i].Retry = plan.ImagePoll
 			}
 		}
@@ -90,9 +103,9 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 		holds = []hold.Hold{{Reason: hold.Queued}}
 	case (s.Pull.Behind || s.Pull.Conflicts) && s.Branch.Behind:
 		actions = append(actions, Commit{CatchUp: true})
-	case len(s.Checks.Running)+len(s.Checks.Failing) > 0:
-		status = notes.WaitingForChecks(s.Checks.Running, s.Checks.Failing)
-		holds = []hold.Hold{{Reason: hold.Checks, Detail: strings.Join(slices.Concat(s.Checks.Failing, s.Checks.Running), ", ")}}
+	case len(running)+len(failing) > 0:
+		status = notes.WaitingForChecks(running, failing)
+		holds = []hold.Hold{{Reason: hold.Checks, Detail: strings.Join(slices.Concat(failing, running), ", ")}}
 	default:
 		return append(actions, s.merge(decision)), nil
 	}
@@ -113,6 +126,9 @@ func (s State) unapproved(decision approval.Decision, automatic automatic, answe
 func awaitedApproval(decision approval.Decision, automatic automatic) (holds []hold.Hold) {
 	if !automatic.hold.IsZero() {
 		holds = append(holds, automatic.hold)
+	}
+	if by := slices.Concat(decision.Holders, decision.Cancellers, decision.Retractors, decision.Objectors); len(by) > 0 {
+		holds = append(holds, hold.Hold{Reason: hold.Stopped, Detail: "held by " + strings.Join(by, ", ")})
 	}
 	holds = append(holds, hold.Hold{Reason: hold.NeedsApproval})
 	if decision.Has(approval.Unproven) {
@@ -142,7 +158,9 @@ func (s State) Decision() *approval.Decision {
 // StillApproved reports whether the pull request and its discussion, as they were read again, still allow the merge.
 func (s State) StillApproved(pull forge.Pull, discussion Discussion) bool {
 	_, automatic := s.approval()
-	return pull.Open && pull.BaseRef == s.Pull.BaseRef && discussion.Decide(*s.Log, automatic.approves).Approved()
+	return pull.Open && pull.BaseRef == s.Pull.BaseRef && len(s.Config.Approval.Blocking(pull.Labels)) == 0 &&
+		// A new command may choose another release than this one.
+		len(discussion.Comments) == len(s.Discussion.Comments) && s.decide(discussion, automatic.approves).Approved()
 }
 
 // MergeOutcome is what came of a Merge. The zero value is a merged pull request.

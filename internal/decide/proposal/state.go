@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
@@ -25,9 +26,13 @@ type State struct {
 	// Several is set if more than one chart moves by itself.
 	Several bool
 
+	// Abandoned is how the branch's last proposal was closed, if a bot did that and it can be reopened.
+	Abandoned *Closing
+
 	// Pull is nil while no proposal is open, and so far the rest is zero.
-	Pull       *forge.Pull
-	Discussion Discussion
+	Pull          *forge.Pull
+	Discussion    Discussion
+	RefusedLabels []RefusedLabel
 	// OwnWork is set if the branch holds no commit but the App's.
 	OwnWork bool
 	// Moved is set once this look has opened the proposal or moved its head. Commands
@@ -50,6 +55,8 @@ type Chart struct {
 	After []string
 	// Base is the fingerprint of its files on the release branch.
 	Base string
+	// WrittenApp is zero unless a person has set appVersion on the proposal.
+	WrittenApp WrittenApp
 	Preview
 }
 
@@ -88,7 +95,7 @@ const (
 // Needs returns the next fact without which Next cannot decide.
 func Needs(s State) Fact {
 	switch {
-	case len(s.Charts) == 0:
+	case len(s.Charts) == 0, s.Abandoned != nil:
 		return NoFact
 	case s.Pull != nil && !s.Moved && s.Branch == nil:
 		return BranchFact
@@ -147,4 +154,22 @@ func (s State) marker() Marker {
 
 func (s State) commands() notes.Commands {
 	return notes.Commands{RequirePrefix: s.Config.Approval.RequirePrefix}
+}
+
+// situation returns what the commands are judged against, but for the decision.
+func (s State) situation() Situation {
+	leader := s.Charts[max(0, slices.IndexFunc(s.Charts, func(c Chart) bool { return len(c.After) == 0 }))]
+	situation := Situation{Head: string(s.Pull.Head), Floor: leader.Plan.Floor, Several: s.Several}
+	for _, c := range s.Charts {
+		situation.Evidence, situation.Apps = append(situation.Evidence, c.Plan.Evidence...), append(situation.Apps, c.Plan.Selection.App.Choices()...)
+	}
+	situation.Listed = true
+	return situation
+}
+
+// decide says whether a discussion approves the head.
+func (s State) decide(d Discussion, automatic bool) approval.Decision {
+	log := *s.Log
+	log.Raised = s.raisedAt()
+	return d.Under(s.situation()).Decide(log, automatic)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -13,6 +14,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 )
 
 // Text is a proposal's title and description.
@@ -34,12 +36,16 @@ func (t Text) Describes(pull forge.Pull) bool {
 // Text describes the proposal, with its marker brought up to date.
 func (s State) Text() (text Text, err error) {
 	old := s.marker()
-	text.Marker.Introduced = old.Introduced
+	text.Marker.Introduced, text.Marker.Rises, text.Marker.Text = old.Introduced, old.Rises, textSum("")
+	if s.rise() != bump.None {
+		text.Marker.Rises++
+	}
 	for _, c := range s.Charts {
 		lead := c.Plan.Chart == s.Group.Lead
 		text.Marker.set(c.Plan.Chart, lead, c.entry(old.Of(c.Plan.Chart, lead)))
 	}
 	text.Notes = s.notes().Body(len(text.Marker.Above("")))
+	text.Marker.Text = textSum(text.Notes)
 	text.Title, err = s.Title()
 	return text, err
 }
@@ -51,18 +57,32 @@ func (c Chart) entry(old Entry) Entry {
 	for _, name := range c.After {
 		delete(e.Taken, plan.ChartKey(name)) // declining the dependency declines this, and a description is short
 	}
+	e.Items, e.Wanted, e.Covers = strings.Join(bump.Items(p.Evidence), ""), p.Selection.Wanted.UTC(), map[string]string{}
 	maps.Copy(e.Overrides, old.Overrides)
+	maps.Copy(e.Covers, old.Covers)
 	if p.Override != nil {
-		e.Overrides[p.Override.ID] = p.Override.Seen
+		e.Overrides[p.Override.ID], e.Covers[p.Override.ID] = p.Override.Seen, strings.Join(p.Override.Items, "")
 	}
 	return e
 }
 
-// Seen returns the overrides with the evidence that each was made over: as it was recorded, or else as the description shows it.
-func (e Entry) Seen(overrides []bump.Override) []bump.Override {
+// Seen returns a chart's overrides with the evidence that each was made over: as it was recorded, or else as the description shows it.
+func Seen(pull forge.Pull, chart string, lead bool, overrides []bump.Override) []bump.Override {
+	marker := ReadMarker(pull.Body)
+	e := marker.Of(chart, lead)
 	overrides = slices.Clone(overrides)
-	for i, o := range overrides {
-		overrides[i].Seen = cmp.Or(e.Overrides[o.ID], e.Evidence)
+	for i := range overrides {
+		o := &overrides[i]
+		o.Seen = cmp.Or(e.Overrides[o.ID], e.Evidence)
+		switch covers, recorded := e.Covers[o.ID]; {
+		case o.Seen == bump.None:
+		case recorded:
+			o.Items = bump.SplitIDs(covers)
+		case marker.Text == "":
+			o.Shown = pull.Body // an earlier release wrote it, and kept only levels
+		case e.Overrides[o.ID] == bump.None:
+			o.Items = bump.SplitIDs(e.Items)
+		}
 	}
 	return overrides
 }
@@ -100,7 +120,7 @@ func (c Chart) notes(commands notes.Commands) notes.Proposal {
 	p := c.Plan
 	shown := notes.Proposal{
 		Chart: p.Chart, Level: p.Level, From: p.Version.From, To: p.Version.To, AppFrom: p.AppVersion.From, AppTo: p.AppVersion.To,
-		Evidence: p.Evidence, Skipped: p.Selection.Skipped(), Changes: p.Notes, NotChecked: p.Analysis.NotChecked(),
+		Basis: p.Basis, Evidence: p.Evidence, Skipped: p.Selection.Skipped(), Changes: p.Notes, NotChecked: p.Analysis.NotChecked(),
 		Findings: c.Findings, Destinations: c.Destinations, Commands: commands,
 	}
 	if p.Lapsed {
@@ -124,12 +144,25 @@ func (c Chart) notes(commands notes.Commands) notes.Proposal {
 
 // releaseHolds returns why the release could not be finished if the proposal were merged now, the gravest of each chart first.
 func (s State) releaseHolds() (holds []hold.Hold) {
+	if frozen := shipment.Frozen(s.Config); !frozen.IsZero() {
+		frozen.Detail = notes.Text(frozen.Detail)
+		holds = append(holds, frozen)
+	}
+	if s.Pull != nil {
+		if labels := s.Config.Approval.Blocking(s.Pull.Labels); len(labels) > 0 {
+			holds = append(holds, hold.Hold{Reason: hold.Stopped, Detail: notes.Blocked(labels)})
+		}
+	}
 	for _, c := range s.Charts {
 		subject := s.subject(c)
 		for _, d := range slices.Backward(c.Destinations) {
 			if d.Refusal != "" {
 				holds = append(holds, hold.Hold{Reason: hold.DestinationRefuses, Detail: notes.Code(d.Name) + " would not accept the release (see the description)"})
 			}
+		}
+		// Nothing tells when a destination is back, so each resync asks.
+		if unread := c.unread(); len(unread) > 0 {
+			holds = append(holds, hold.Hold{Reason: hold.DestinationDown, Detail: notes.Code(unread[0]) + " cannot be read, so the version is not known to be right for its users", Until: s.Now})
 		}
 		if c.Unpackable != nil {
 			holds = append(holds, hold.Hold{Reason: hold.Unpackable, Detail: subject + " cannot be packaged (see the description)"})
@@ -145,6 +178,16 @@ func (s State) releaseHolds() (holds []hold.Hold) {
 		}
 	}
 	return holds
+}
+
+func (c Chart) unread() []string {
+	unread := slices.Clone(c.Plan.Unread())
+	for _, d := range c.Destinations {
+		if d.Down != "" {
+			unread = append(unread, d.Name)
+		}
+	}
+	return unread
 }
 
 // firstHoldText returns the first of the releaseHolds as a clause of our own. An image's detail is not one: it quotes the chart.

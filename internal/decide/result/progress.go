@@ -65,6 +65,8 @@ func (c Chart) report(p *Proposal) *progress.ChartReport {
 	switch {
 	case c.Err != nil:
 		report.Proposing = blocked(c.Err)
+	case p != nil && p.Pull == nil && len(p.Holds) > 0:
+		report.Proposing = p.waiting()
 	case p == nil || p.Pull == nil:
 		report.Proposing = resting(c.Plan.Selection.Holds)
 	default:
@@ -95,7 +97,7 @@ func resting(holds []hold.Hold) progress.Waiting {
 			return progress.Waiting{For: progress.MinimumAge, Until: progress.Time(h.Until)}
 		}
 	}
-	return waiting(hold.Find(holds, hold.AppRelease))
+	return waiting(hold.Find(holds, hold.ImageMissing, hold.AppRelease))
 }
 
 // lag tells no more of an app that may not be quoted than a proposal would: the version to move to.
@@ -104,7 +106,8 @@ func lag(p plan.Plan) *progress.Lag {
 	if app.Upstream == nil {
 		return nil
 	}
-	lag := &progress.Lag{Current: progress.Text(p.AppVersion.From), Newest: progress.Text(p.AppVersion.From)}
+	current := progress.Text(cmp.Or(p.Selection.Chart.AppVersion, app.Current.String()))
+	lag := &progress.Lag{Current: current, Newest: current}
 	if app.Secret {
 		if target, moves := app.Target(); moves {
 			lag.Newest = target.Version.StyledLike(app.Current).String()

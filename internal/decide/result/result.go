@@ -160,3 +160,20 @@ func (r Result) Skipped() (skipped []bump.Skip) {
 	}
 	return skipped
 }
+
+// Waits returns, each as a clause, what holds a release that no open proposal shows.
+func (r Result) Waits() (waits []string) {
+	holds := slices.Clone(r.Holds)
+	for _, c := range r.Charts {
+		holds = append(holds, c.Plan.Selection.Holds...)
+	}
+	for _, s := range r.Shipments {
+		holds = append(holds, s.Hold)
+	}
+	for _, h := range holds {
+		if slices.Contains([]hold.Reason{hold.ImageMissing, hold.Frozen}, h.Reason) && !slices.Contains(waits, h.Detail) {
+			waits = append(waits, h.Detail)
+		}
+	}
+	return waits
+}

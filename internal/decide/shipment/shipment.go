@@ -20,6 +20,8 @@ type State struct {
 	Restores bool
 	// WrongLine is zero unless the version is another branch's to release.
 	WrongLine hold.Hold
+	// Frozen is zero unless the configuration stops every release.
+	Frozen hold.Hold
 	// Refusal is why the destination takes nothing of the chart.
 	Refusal error
 
@@ -37,6 +39,10 @@ type Origin struct {
 	Superseded bool
 	// Announced is set if people were told that the destination serves it.
 	Announced bool
+	// Reverts is set if the commit only went back to a version that the chart had before.
+	Reverts bool
+	// Unfit says why the version is no release, if the branch merely had it when it was configured.
+	Unfit string
 }
 
 // Other is the same version at another destination.
@@ -64,7 +70,7 @@ type Kind int
 const (
 	// Skip: nothing is to be done, but to note Stage if there is one.
 	Skip Kind = iota
-	// Withhold: the version was yanked, and is never published again.
+	// Withhold: the version is never published. Why says so, unless it was yanked there.
 	Withhold
 	// Refuse: the destination does not take the chart.
 	Refuse
@@ -90,6 +96,7 @@ type Step struct {
 	Stage Stage
 	Hold  hold.Hold
 	From  *Other
+	Why   string
 }
 
 // Next returns the next step.
@@ -106,20 +113,26 @@ func Next(s State) Step {
 		return Step{Kind: Refuse}
 	case s.Origin == nil:
 		return Step{Kind: ReadOrigin}
-	case s.Origin.Superseded:
+	case s.Origin.Superseded, s.Origin.Reverts && s.Presence.Held:
 		return Step{Kind: Skip, Stage: Passed}
 	case s.Origin.Announced && (settled || !s.Restores):
 		return Step{Kind: Skip, Stage: Announced}
 	case s.Presence.Yanked:
 		return Step{Kind: Withhold, Stage: Passed}
+	case s.Origin.Unfit != "":
+		return Step{Kind: Withhold, Stage: Passed, Why: s.Origin.Unfit}
 	case s.Approval == nil && !s.Origin.Announced:
 		return Step{Kind: ReadApproval}
+	case s.Approval != nil && s.Approval.Reason == hold.Replaced:
+		return Step{Kind: Skip, Stage: Passed}
 	case s.Approval != nil && !s.Approval.IsZero():
 		return Step{Kind: Wait, Hold: *s.Approval}
 	case s.Refusal != nil:
 		return Step{Kind: Refuse}
 	case s.Presence.Held && stage == Pushed && s.Record.Digest == s.Presence.Digest:
 		return Step{Kind: Announce}
+	case !s.Frozen.IsZero() && !s.Presence.Held && !s.Origin.Announced:
+		return Step{Kind: Wait, Hold: s.Frozen}
 	case s.Order == nil:
 		return Step{Kind: ReadOrder}
 	case !s.Order.IsZero():
@@ -138,6 +151,9 @@ func content(s State) Step {
 		}
 		return nil
 	}
+	if other := find(func(o Other) bool { return o.Presence.Yanked }); other != nil && !s.Presence.Held {
+		return Step{Kind: Withhold, Stage: Passed, Why: fmt.Sprintf("it was yanked from %s (%q)", other.Destination, other.Presence.Record)}
+	}
 	// What users have already is the version, whatever its commit would give today.
 	if from := find(func(o Other) bool { return o.Presence.Held && (s.Adopted || o.isOurs()) }); from != nil {
 		return Step{Kind: Copy, From: from}
@@ -153,4 +169,12 @@ func content(s State) Step {
 		return Step{Kind: Wait, Hold: hold.Hold{Reason: hold.OtherContent, Detail: detail, Retry: time.Minute}}
 	}
 	return Step{Kind: Push, From: find(func(o Other) bool { return o.Presence.Held && o.Presence.Digest != s.Package.Digest })}
+}
+
+// Frozen returns the hold that a configuration puts on every release, which is zero if it is not frozen.
+func Frozen(file *config.File) hold.Hold {
+	if file.Freeze == "" {
+		return hold.Hold{}
+	}
+	return hold.Hold{Reason: hold.Frozen, Detail: file.Freeze.Clause()}
 }

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
@@ -26,6 +28,8 @@ type Change struct {
 	Proposed bool
 	// RequireBump fails a change that leaves its version to the next proposal.
 	RequireBump bool
+	// Proposal is the number of the chart's open proposal, or 0.
+	Proposal int
 	// PublishedAt names a destination that has the new version already.
 	PublishedAt string
 	// Unusable says why the changed chart cannot be packaged, and Lint why it would not be published.
@@ -41,10 +45,34 @@ func Judge(needed plan.Plan, change Change) Verdict {
 		File: path.Join(change.Dir, "Chart.yaml"), Line: max(change.Chart.VersionLine, 1),
 	}
 	if !change.New {
-		v.From, v.Needs = needed.Floor.String(), needed.Needs.String()
+		v.From, v.Needs = needed.From().String(), needed.Needs.String()
 	}
 	v.Outcome, v.Failed = outcome(needed, change)
+	if v.Failed && change.Proposal != 0 && change.Bumped && change.Unusable == nil && change.Lint.IsZero() {
+		v.Outcome += fmt.Sprintf(", or leave the release to the open proposal #%d", change.Proposal)
+	}
+	if needed.Selection.Due {
+		v.Basis, v.Warnings = needed.Basis, warnings(needed, change, v.Failed)
+	}
 	return v
+}
+
+func warnings(needed plan.Plan, c Change, failed bool) (warnings []string) {
+	for _, doubt := range needed.Doubts() {
+		warnings = append(warnings, "Look closely: "+doubt+".")
+	}
+	for _, name := range needed.Unread() {
+		warnings = append(warnings, name+" cannot be read, so its versions are not counted.")
+	}
+	if disagreement := needed.Selection.Disagreement(); disagreement != "" && !failed {
+		warnings = append(warnings, "Look closely: "+disagreement+".")
+	}
+	version, needs := c.Chart.Version.Core(), needed.Needs.Core()
+	skips := version.Above(needed.Floor.Core().Next(max(needed.Floor.Core().Step(version), bump.Patch)))
+	if c.Bumped && !failed && version.Above(needs) && (skips || needs.Step(version) == bump.Major) {
+		warnings = append(warnings, fmt.Sprintf("%s would do. Merging this publishes %s for good, and every later version must be above it.", needed.Needs, c.Chart.Version))
+	}
+	return warnings
 }
 
 func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
@@ -57,7 +85,7 @@ func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
 		misfit = needed.Misfit(version)
 	}
 	switch {
-	case c.Bumped && !c.New && !version.Above(floor):
+	case c.Bumped && !c.New && !version.Above(floor) && (c.PublishedAt == "" || hasHad(needed, version)):
 		return fmt.Sprintf("version %s is not above %s, which the chart has had already; set it to %s", version, floor, needs), true
 	case misfit.Reason == hold.WrongLine:
 		return misfit.Detail + "; choose another", true
@@ -72,15 +100,25 @@ func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
 	case !misfit.IsZero():
 		return misfit.Detail, true
 	case c.Bumped && needs.Core().Above(version.Core()):
-		return fmt.Sprintf("version %s is too small a bump from %s for a %s change; set it to %s", version, floor, level, needs), true
+		return fmt.Sprintf("version %s is too small a bump from %s for a %s change; set it to %s", version, needed.From(), level, needs), true
+	case c.Bumped && needed.Selection.Disagreement() != "" && !needed.IsChosen():
+		return needed.Selection.Disagreement() + "; set both to the version that the chart is to run", true
 	case c.Bumped:
-		return fmt.Sprintf("%s to %s is enough for a %s change", floor, version, level), false
+		return fmt.Sprintf("%s to %s is enough for a %s change", needed.From(), version, level), false
 	case level == bump.None:
 		return "the change needs no release", false
 	case c.RequireBump:
 		return fmt.Sprintf("the chart has a %s change but no bump; set its version to %s", level, needs), true
 	}
-	return fmt.Sprintf("the chart has a %s change, which the next proposal releases as %s or higher", level, needs), false
+	outcome = fmt.Sprintf("the chart has a %s change, which the next proposal releases as %s or higher", level, needs)
+	if needed.Selection.WaitsForApp() {
+		outcome += `; that waits for the app's next release, unless a maintainer comments "/chartwright release" on this pull request`
+	}
+	return outcome, false
+}
+
+func hasHad(p plan.Plan, version bump.Version) bool {
+	return slices.ContainsFunc(p.Selection.History, func(c history.VersionChange) bool { return c.Version.Compare(version) == 0 })
 }
 
 // Overrides returns what a level that was chosen for a whole change means for one of its charts. As on

@@ -114,7 +114,9 @@ func (w *world) observe(e githubsim.Exchange) {
 		if e.Injected || write && ofRepository && !strings.HasSuffix(path, "/git/trees") && !strings.HasSuffix(path, "/git/blobs") {
 			w.tell("    %s %s: %d", e.Request.Method, path, e.Status)
 		}
-		if write {
+		if write && w.isAboutNumbers() {
+			w.judgeNumberMerges()
+		} else if write {
 			w.judgeMerges()
 			w.judgeAnnouncements()
 		}

@@ -76,6 +76,7 @@ func (l *loop) start() {
 	l.sites = netguard.Policy{AllowHosts: []string{l.app.Host()}}.Client()
 	l.looker = queue.NewLooker(release.Job{
 		Repos: l.app, Mirrors: git.NewCache(filepath.Join(l.w.dataDir(), "git")), Inspector: inspector, HTTP: l.sites, Cache: release.NewCache(), Now: l.w.sim.Now,
+		Credentials: l.w.credentials,
 	}, l.store, nil)
 	l.marks, l.retries = nil, map[config.RepoName]time.Time{}
 	l.resync()

@@ -25,9 +25,37 @@ var mutants = []mutant{
 	{"P2", "the push is forced", "world/git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
 	{"P3", "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
 	{"P4", "anyone may approve", "decide/approval/approval.go", "if !in.Allowed[vote.By.ID] {", "if false {"},
-	{"P4", "a merged chart is not compared", "release/publish/approval.go", "return c.Same(ctx, pull.Head, release.Commit)", "return true, nil"},
+	{"P4", "a merged chart is not compared", "release/publish/approval.go", "m.Differs = !same", "m.Differs = !same && false"},
 	{"P5", "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
 	{"P6", "the pulse is not taken", "app/queue/pulse.go", " && last.pulse.Unchanged(ctx)", ""},
+
+	{"P11", "the branch stands in for what is published", "release/job.go", "repo.Destinations = destinations", "_ = destinations"},
+	{"P11", "a yanked version is a baseline", "decide/history/baseline.go", "best := c.descending(list.Versions, next)", "best := c.descending(slices.Concat(list.Versions, list.Yanked), next)"},
+	{"P11", "a candidate is a stable version's baseline", "decide/history/baseline.go", "case !next.Stable || a.IsCandidate() == b.IsCandidate():", "case true:"},
+	{"P11", "published numbers are no floor", "release/source/release.go", "taken.Above(least) {", "taken.Above(least) && false {"},
+	{"P11", "the app is counted from the branch", "decide/plan/span.go", "from = baseline.App(s.Numbering)", "from = s.App.Current"},
+	{"P11", "a downgrade is harmless", "decide/plan/span.go", "e.Level = bump.Breaking", "e.Level = bump.Patch"},
+	{"P11", "a version that has landed is not weighed", "decide/proposal/merged.go", "case len(m.Hidden()) > 0 && !m.isChosen():", "case false:"},
+	{"P11", "a bot's merge over the check is a choice", "decide/proposal/merged.go", "m.Checked.Failed && !m.Pull.MergedByBot", "m.Checked.Failed"},
+	{"P11", "the button's proposal is not weighed", "release/publish/approval.go", " || !m.Pull.MergedByApp || ", " || "},
+	{"P11", "the app's notes are not read for a hand bump", "release/planner/review.go", "Background: l.Background, judged", "judged"},
+	{"P11", "an override covers its level", "decide/bump/override.go", "e.Level > Patch && !o.Covers(e)", "e.Level > o.Seen"},
+	{"P11", "an approval outlasts a rise", "decide/proposal/state.go", "log.Raised = s.raisedAt()", ""},
+	{"P11", "a footer is not read", "decide/bump/change.go", `footer != "" && !change.updatesDependency()`, `footer != "" && false`},
+	{"P11", "a destination that is down holds no merge", "decide/proposal/text.go", "unread := c.unread(); len(unread) > 0", "unread := c.unread(); false"},
+	{"P12", "a declined change rides along", "decide/plan/doubts.go", "case i >= 0:", "case i >= 0 && false:"},
+	{"P12", "a declined release rides along", "decide/plan/doubts.go", "if slices.ContainsFunc(span.Refusals, declined) {", "if slices.ContainsFunc(span.Refusals, declined) && false {"},
+	{"P12", "a held version rides along", "decide/plan/doubts.go", "range p.inputs.Held {", "range p.inputs.Held[:0] {"},
+	{"P12", "a yanked version rides along", "decide/plan/doubts.go", "range p.inputs.Yanked {", "range p.inputs.Yanked[:0] {"},
+	{"P12", "a hold ends with its proposal", "release/propose/declined.go", "closed.Stopped, err = p.People.IsStopped(ctx, pull)", ""},
+	{"P12", "a bot's bump takes what was declined", "decide/proposal/merged.go", "len(m.Plan.Carried()) > 0:", "false:"},
+	{"P12", "an objection is only a withdrawal", "decide/approval/approval.go", "cancellers[person.Login] = true", ""},
+	{"P12", "a hold is not heard", "decide/approval/approval.go", "holders[person.Login] = true", ""},
+	{"P12", "no label blocks", "decide/config/brakes.go", `[]Wildcard{"do-not-merge", "do-not-merge/*"}`, "nil"},
+	{"P12", "a freeze stops no merge", "decide/proposal/text.go", "!frozen.IsZero() {", "false {"},
+	{"P12", "a freeze stops no publication", "decide/shipment/shipment.go", "case !s.Frozen.IsZero() &&", "case false &&"},
+	{"P12", "a mistyped choice withholds nothing", "decide/approval/approval.go", "case comment.Refused:", "case false:"},
+	{"P12", "changes go out with any release", "decide/plan/doubts.go", "len(lacking) > 0 {", "false {"},
 }
 
 func (m mutant) source(t *testing.T) (file, mutated string) {
@@ -45,7 +73,7 @@ func TestEveryGuardIsStillThere(t *testing.T) {
 	}
 }
 
-var failedSeed = regexp.MustCompile(`--- FAIL: TestSeeds/(\d+)`)
+var failedSeed = regexp.MustCompile(`--- FAIL: Test\w+/(\d+)`)
 
 func TestMutants(t *testing.T) {
 	wanted := os.Getenv("CHARTWRIGHT_TEST_MUTANTS")
@@ -60,19 +88,23 @@ func TestMutants(t *testing.T) {
 		}
 	}
 	if !found {
-		t.Fatalf("no mutant is for %q; say all, or a promise from P1 to P6", wanted)
+		t.Fatalf("no mutant is for %q; say all, or a promise such as P4", wanted)
 	}
 }
 
 func (m mutant) hunt(t *testing.T) {
 	t.Parallel()
+	stories := underFaults
+	if m.promise == "P11" || m.promise == "P12" {
+		stories = aboutNumbers
+	}
 	file, mutated := m.source(t)
 	dir := t.TempDir()
 	copied, overlay := filepath.Join(dir, "mutated.go"), filepath.Join(dir, "overlay.json")
 	check(os.WriteFile(copied, []byte(mutated), 0o600))
 	check(os.WriteFile(overlay, must(json.Marshal(map[string]files{"Replace": {file: copied}})), 0o600))
 
-	cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-failfast", "-parallel=1", "-run=^TestSeeds$", ".")
+	cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-failfast", "-parallel=1", "-run=^"+stories.test+"$", ".")
 	cmd.Env = append(os.Environ(), fmt.Sprint(testenv.SeedsVariable, "=", mutantSeeds))
 	out, err := cmd.CombinedOutput()
 	if err == nil {
@@ -82,7 +114,8 @@ func (m mutant) hunt(t *testing.T) {
 	if seed == nil || problem == nil {
 		t.Fatalf("the run failed, but not by %s:\n%s", m.promise, out)
 	}
-	if control := play(t.Context(), must(strconv.Atoi(string(seed[1])))); len(control.problems) > 0 {
+	n := must(strconv.Atoi(string(seed[1])))
+	if control := stories.play(t.Context(), n, startServers(t, n, n)); len(control.problems) > 0 {
 		t.Fatalf("this fails with the guard in place, too: %s", control)
 	}
 	t.Logf("seed %s is the first to fail: %.200s", seed[1], problem)

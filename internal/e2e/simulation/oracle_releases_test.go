@@ -19,13 +19,16 @@ type setting struct {
 	pull    *githubsim.Pull
 	// unapproved is set if the App merged another chart than the proposal's, and nobody has approved that.
 	unapproved bool
+	// onlyMetadata is set if it changed no other file of the chart than Chart.yaml.
+	onlyMetadata bool
 }
 
 func (w *world) settings(r *githubsim.Repo) (settings []setting) {
-	present := map[string]string{}
+	present, contents := map[string]string{}, map[string]files{}
 	for _, move := range r.Moves("main") {
 		for _, c := range chartsAt(r, move.After) {
 			s := setting{version: version{c.Name(), c.Metadata.Version}, commit: move.After, content: contentOf(c)}
+			s.onlyMetadata, contents[s.chart] = len(differences(s.content, contents[s.chart])) == 1, s.content
 			if present[s.chart] == s.number {
 				continue
 			}
@@ -92,6 +95,8 @@ func (w *world) judgeReleases() {
 				due[s.version] = true
 			case !due[s.version] && !w.approvedAfter[s.pull]:
 				w.fail("P1", "%s differs from the commit that first set it, in %v", s.version, differences(content, s.content))
+			case s.onlyMetadata:
+				// Going back to a number, and no more than that, is a revert.
 			default:
 				w.judgeRefusal(r, s, content)
 			}

@@ -66,6 +66,8 @@ type script struct {
 	loss  float64
 	deaf  bool
 	steps []step
+	// uses is zero unless the story is about version numbers.
+	uses features
 }
 
 func newScript(seed int) script {

@@ -28,6 +28,16 @@ func TestMain(m *testing.M) {
 
 func TestSeeds(t *testing.T) {
 	first, last := testenv.Seeds(t, 10)
+	underFaults.playAll(t, first, last, servers{})
+}
+
+func TestNumberSeeds(t *testing.T) {
+	first, last := testenv.Seeds(t, 10)
+	aboutNumbers.playAll(t, first, last, startServers(t, first, last), withRegistry, withBucket, registryDown)
+}
+
+// playAll expects each of the family's events to occur in a long run. Those that are optional are only counted.
+func (f family) playAll(t *testing.T, first, last int, servers servers, optional ...event) {
 	var (
 		seeds   = make(chan int)
 		workers sync.WaitGroup
@@ -39,7 +49,7 @@ func TestSeeds(t *testing.T) {
 		workers.Go(func() {
 			for seed := range seeds {
 				t.Run(strconv.Itoa(seed), func(t *testing.T) {
-					r := play(t.Context(), seed)
+					r := f.play(t.Context(), seed, servers)
 					if len(r.problems) > 0 {
 						t.Error(r)
 					} else if first == last {
@@ -61,9 +71,9 @@ func TestSeeds(t *testing.T) {
 	workers.Wait()
 
 	var table strings.Builder
-	for _, kind := range events {
+	for _, kind := range slices.Concat(*f.events, optional) {
 		fmt.Fprintf(&table, "\n%7d  %s", totals[kind], kind)
-		if totals[kind] == 0 && last-first+1 >= manySeeds && !t.Failed() {
+		if totals[kind] == 0 && last-first+1 >= manySeeds && !t.Failed() && !slices.Contains(optional, kind) {
 			defer t.Errorf("no story had this: %s", kind)
 		}
 	}
@@ -71,7 +81,7 @@ func TestSeeds(t *testing.T) {
 }
 
 func TestSameSeedSameStory(t *testing.T) {
-	once, again := play(t.Context(), 2), play(t.Context(), 2)
+	once, again := underFaults.play(t.Context(), 2, servers{}), underFaults.play(t.Context(), 2, servers{})
 	if !slices.Equal(once.story, again.story) {
 		t.Errorf("first:\n%s\nthen:\n%s", once, again)
 	}
@@ -79,12 +89,13 @@ func TestSameSeedSameStory(t *testing.T) {
 
 // record is what became of a seed.
 type record struct {
+	test            string
 	seed            int
 	story, problems []string
 	counts          map[event]int
 }
 
 func (r record) String() string {
-	return fmt.Sprintf("seed %d\n%s\n\nThe story:\n%s\n\nRun it alone:\n%s=%[1]d-%[1]d go test -v -run TestSeeds ./internal/e2e/simulation",
-		r.seed, strings.Join(r.problems, "\n"), strings.Join(r.story, "\n"), testenv.SeedsVariable)
+	return fmt.Sprintf("seed %d\n%s\n\nThe story:\n%s\n\nRun it alone:\n%s=%[1]d-%[1]d go test -v -run %[5]s ./internal/e2e/simulation",
+		r.seed, strings.Join(r.problems, "\n"), strings.Join(r.story, "\n"), testenv.SeedsVariable, r.test)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chartwright/chartwright/internal/githubsim"
+	"github.com/chartwright/chartwright/internal/world/credentials"
 )
 
 const (
@@ -58,16 +59,34 @@ type world struct {
 	foreign map[version]bool
 	hearing
 	weather
+	numbers
+	servers     servers
+	credentials credentials.Set
 }
 
+// family is a kind of story, with its own oracle.
+type family struct {
+	test   string
+	script func(seed int) script
+	events *[]event
+}
+
+var (
+	underFaults  = family{"TestSeeds", newScript, &events}
+	aboutNumbers = family{"TestNumberSeeds", newNumbersScript, &numberEvents}
+)
+
 // play runs a seed from its start to its verdict.
-func play(ctx context.Context, seed int) record {
+func (f family) play(ctx context.Context, seed int, servers servers) record {
 	ctx, stop := context.WithTimeout(ctx, 5*time.Minute)
 	defer stop()
-	w := &world{script: newScript(seed), ctx: ctx, record: record{seed: seed, counts: map[event]int{}}, foreign: map[version]bool{}, hearing: newHearing()}
+	w := &world{script: f.script(seed), ctx: ctx, record: record{test: f.test, seed: seed, counts: map[event]int{}}, foreign: map[version]bool{}, hearing: newHearing()}
+	w.numbers, w.servers = numbers{features: w.uses, knowledge: newKnowledge()}, servers
 	w.guard(w.live)
 	return w.record
 }
+
+func (w *world) isAboutNumbers() bool { return w.uses != features{} }
 
 func (w *world) live() {
 	var err error
@@ -77,10 +96,20 @@ func (w *world) live() {
 	defer os.RemoveAll(w.dir)
 	w.sim = must(githubsim.Start(githubsim.Options{Dir: w.dir, Observe: w.observe}))
 	defer w.unlocked(func() { check(w.sim.Close()) })
-	w.build()
+	if w.isAboutNumbers() {
+		w.buildNumbers()
+	} else {
+		w.build()
+	}
+	if w.registry != nil {
+		defer w.registry.Close()
+	}
 	w.start()
 	defer w.unlocked(func() { w.app.stop() })
-
+	if w.isAboutNumbers() {
+		w.liveNumbers()
+		return
+	}
 	for _, s := range w.steps {
 		w.sim.Advance(pause)
 		if r := rand.New(rand.NewPCG(s.seed, 0)); s.act == nil {

@@ -44,12 +44,21 @@ func OptionalReference(tb testing.TB, elem ...string) (path string, ok bool) {
 // Program returns the path of a program on PATH, such as "helm" or "helm4".
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		failIfRequired(tb, name, err)
+	path, ok := OptionalProgram(tb, name)
+	if !ok {
 		tb.Skipf("needs %s on PATH (see CONTRIBUTING.md)", name)
 	}
 	return path
+}
+
+// OptionalProgram is Program for a test that still has value without it.
+func OptionalProgram(tb testing.TB, name string) (path string, ok bool) {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		failIfRequired(tb, name, err)
+	}
+	return path, err == nil
 }
 
 // ModuleRoot returns the directory that holds go.mod.

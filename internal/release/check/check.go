@@ -29,6 +29,8 @@ type Change struct {
 	Pull bump.Change
 	// Proposed is set for the App's own proposal, which decides its charts' versions itself.
 	Proposed bool
+	// Proposals holds the number of each chart's open proposal.
+	Proposals map[string]int
 }
 
 // IsNear rules a chart of the release branch out without reading the changed side.
@@ -48,6 +50,8 @@ type Checker struct {
 	Base        *source.Repository
 	Inspector   *inspect.Inspector
 	RequireBump bool
+	// Background returns where the releases that a chart's change takes up are read, or nil.
+	Background func(*source.Chart) planner.Upstreams
 	// PublishedAt names a destination that has a version already, or returns "".
 	PublishedAt func(ctx context.Context, v destination.Version) (string, error)
 }
@@ -110,20 +114,25 @@ func (c Checker) candidates(change Change) (charts []*changed, err error) {
 	return charts, err
 }
 
-// Level returns the highest level that the evidence gives any chart.
-func (r *Review) Level() bump.Level {
-	level := bump.None
-	for _, c := range r.charts {
-		level = max(level, c.needed(nil).Weight)
-	}
-	return level
+// Choices is what people have put over the evidence. Override may be nil.
+type Choices struct {
+	Override   *bump.Override
+	Dismissals []bump.Dismissal
 }
 
-// Verdicts judges each changed chart. override may be nil.
-func (r *Review) Verdicts(override *bump.Override) (verdicts []verdict.Verdict, passed bool) {
+// Evidence returns that of every changed chart, as dismissals leave it.
+func (r *Review) Evidence(dismissals []bump.Dismissal) (evidence []bump.Evidence) {
+	for _, c := range r.charts {
+		evidence = append(evidence, c.needed(Choices{Dismissals: dismissals}).Evidence...)
+	}
+	return evidence
+}
+
+// Verdicts judges each changed chart.
+func (r *Review) Verdicts(chosen Choices) (verdicts []verdict.Verdict, passed bool) {
 	verdicts, passed = []verdict.Verdict{}, len(r.Configuration) == 0
 	for _, c := range r.charts {
-		v := verdict.Judge(c.needed(override), c.facts)
+		v := verdict.Judge(c.needed(chosen), c.facts)
 		verdicts, passed = append(verdicts, v), passed && !v.Failed
 	}
 	return verdicts, passed

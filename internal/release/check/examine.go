@@ -35,12 +35,12 @@ type changed struct {
 }
 
 // needed returns the release that the change needs.
-func (c *changed) needed(override *bump.Override) plan.Plan {
+func (c *changed) needed(chosen Choices) plan.Plan {
 	if !c.draft.Selection.Due {
 		return c.draft
 	}
-	weight := plan.Decide(c.draft, c.analysis, nil).Weight
-	return plan.Decide(c.draft, c.analysis, verdict.Overrides(override, weight, c.follows))
+	weight := plan.Decide(c.draft, c.analysis, nil, chosen.Dismissals...).Weight
+	return plan.Decide(c.draft, c.analysis, verdict.Overrides(chosen.Override, weight, c.follows), chosen.Dismissals...)
 }
 
 // examine reports whether the change touches the chart's packaged files, and gathers the evidence if so.
@@ -85,14 +85,15 @@ func (c *changed) examine(ctx context.Context, set *planner.Set) (touched bool, 
 	if c.facts.Lint, err = c.Inspector.Blocks(ctx, next); err != nil || c.facts.New || c.facts.Proposed {
 		return true, err
 	}
-	request.Asked, request.RestIfDeprecated = true, false
+	request.Asked, request.RestIfDeprecated, request.History = true, false, c.base.History.Versions
 	planned := set.Chart(c.base)
+	planned.Background, c.facts.Proposal = c.Background(c.base), c.change.Proposals[c.base.Name]
 	planned.Request, planned.Files, planned.Pending, planned.Floor = request, c.change.Head, &c.change.Pull, floor
 	if c.analysis, err = set.Review(ctx, planned, c.change.Fork, next); err != nil {
 		return true, err
 	}
 	c.draft, c.follows = planned.Plan, len(planned.After) > 0
-	planned.Plan = c.needed(nil) // its dependants count with its whole level
+	planned.Plan = c.needed(Choices{}) // its dependants count with its whole level
 	return true, nil
 }
 
@@ -119,7 +120,11 @@ func (c *changed) readVersions(ctx context.Context) (floor bump.Version, err err
 			return floor, err
 		}
 		facts.Bumped = before.Version.String() != facts.Chart.Version.String()
-		if floor, err = c.base.Floor(ctx); err != nil {
+		published, err := c.base.Published(ctx)
+		if err != nil {
+			return floor, err
+		}
+		if floor, err = c.base.Floor(ctx, published); err != nil {
 			return floor, err
 		}
 		// In a merge queue, the change stands on others that have not landed yet.

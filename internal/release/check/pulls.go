@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	checkName = "chartwright/check"
+	// Name is that of the check.
+	Name = "chartwright/check"
 	// horizon keeps a new installation from spending its rate limit on
 	// abandoned pull requests. Any activity brings one back.
 	horizon = 30 * 24 * time.Hour
@@ -64,6 +65,7 @@ type Pulls struct {
 func (p *Pulls) Run(ctx context.Context, open []github.Pull) result.Result {
 	branches := proposal.NewBranches(p.Base.Config, p.Base.Line())
 	p.out.Fail(p.checkGroups(ctx, open, branches))
+	proposals := proposal.Numbers(branches, open, p.Base.Names())
 	budget, deadline := checksPerLook, time.Now().Add(checkingTime)
 	for _, pull := range open {
 		if !p.judges(pull, open) || branches.Owns(pull) && !p.Invalid {
@@ -73,7 +75,7 @@ func (p *Pulls) Run(ctx context.Context, open []github.Pull) result.Result {
 			p.out.Holds = append(p.out.Holds, hold.Hold{Reason: hold.Backlog, Detail: "more pull requests are to be checked", Retry: 20 * time.Second})
 			break
 		}
-		worked, err := p.check(ctx, pull, Change{})
+		worked, err := p.check(ctx, pull, Change{Proposals: proposals})
 		p.out.Fail(err)
 		if worked {
 			budget--
@@ -128,7 +130,7 @@ func (p *Pulls) check(ctx context.Context, pull github.Pull, change Change) (wor
 	// A verdict on no chart holds whatever else happens.
 	untouched := checkState{repo.GitHub.ID, pull.Head, fmt.Sprint(pull.BaseRef, repo.ConfigRevision())}
 	exact := untouched
-	exact.details += fmt.Sprint(repo.Tip.Commit, pull.Updated, pull.Title, pull.Labels, change.Proposed)
+	exact.details += fmt.Sprint(repo.Tip.Commit, pull.Updated, pull.Title, pull.Labels, change.Proposed, change.Proposals)
 	if p.Cache.states.Contains(untouched) || p.Cache.states.Contains(exact) {
 		return false, nil
 	}
@@ -138,13 +140,13 @@ func (p *Pulls) check(ctx context.Context, pull github.Pull, change Change) (wor
 		if err != nil {
 			return true, fmt.Errorf("check pull request %d: %w", pull.Number, err)
 		}
-		var override *bump.Override
-		if level := review.Level(); level != bump.None && !change.Proposed {
-			if override, err = p.override(ctx, pull, level); err != nil {
+		var chosen Choices
+		if bump.Highest(review.Evidence(nil)) != bump.None && !change.Proposed {
+			if chosen, err = p.choices(ctx, pull, review); err != nil {
 				return true, err
 			}
 		}
-		verdicts, passed := review.Verdicts(override)
+		verdicts, passed := review.Verdicts(chosen)
 		p.out.Checks = append(p.out.Checks, result.Check{Pull: pull.Number, Verdicts: verdicts, Passed: passed})
 		report = p.report(verdicts, review.Configuration, passed)
 		if review.Provisional {
@@ -153,7 +155,7 @@ func (p *Pulls) check(ctx context.Context, pull github.Pull, change Change) (wor
 			remember = &exact
 		}
 	}
-	if err = repo.GitHub.SetReport(ctx, pull.Head, checkName, report); err == nil && remember != nil {
+	if err = repo.GitHub.SetReport(ctx, pull.Head, Name, report); err == nil && remember != nil {
 		p.Cache.states.Add(*remember, struct{}{})
 	}
 	return remember != nil, err
@@ -199,6 +201,8 @@ func (p *Pulls) report(verdicts []verdict.Verdict, configuration []error, passed
 		report.Conclusion, report.Title = github.Failure, "The configuration has mistakes"
 	case !passed:
 		report.Conclusion, report.Title = github.Failure, "A chart cannot be released like this"
+	case slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return len(v.Warnings) > 0 }):
+		report.Title = "Each changed chart can be released, but there is a warning"
 	case len(verdicts) > 0:
 		report.Title = "Each changed chart can be released"
 	case p.Invalid:

@@ -52,6 +52,7 @@ func (p *People) MayApprove(ctx context.Context, person approval.Person) (bool, 
 // Discussion finds the commands in a thread, and whether those who gave them or a review may approve.
 func (p *People) Discussion(ctx context.Context, thread *github.Thread, reviews []approval.Review) (_ proposal.Discussion, err error) {
 	d := proposal.NewDiscussion(thread.Comments, reviews, thread.Topics(), p.Config.Approval)
+	d.SaidAt = thread.Times()
 	for _, person := range d.Speakers() {
 		if d.Allowed[person.ID], err = p.MayApprove(ctx, person); err != nil {
 			return d, err
@@ -60,18 +61,18 @@ func (p *People) Discussion(ctx context.Context, thread *github.Thread, reviews 
 	return d, nil
 }
 
-// LabelOverrides returns the level labels that someone who may approve put on a pull request.
-func (p *People) LabelOverrides(ctx context.Context, pull github.Pull) (overrides []bump.Override, err error) {
+// LabelOverrides returns the level labels that someone who may approve put on a pull request, and those that anyone else but a bot did.
+func (p *People) LabelOverrides(ctx context.Context, pull github.Pull) (overrides []bump.Override, refused []proposal.RefusedLabel, err error) {
 	levelOf := p.Config.Labels.Choice
 	labels := slices.DeleteFunc(slices.Clone(pull.Labels), func(label string) bool { return levelOf(label) == bump.None })
 	if len(labels) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	// Of labels that were added together, the highest counts.
 	slices.SortFunc(labels, func(a, b string) int { return int(levelOf(a) - levelOf(b)) })
 	events, err := p.GitHub.Events(ctx, pull.Number)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, label := range labels {
 		event, known := events.Labels[label]
@@ -80,14 +81,43 @@ func (p *People) LabelOverrides(ctx context.Context, pull github.Pull) (override
 		}
 		allowed, err := p.MayApprove(ctx, event.By)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if allowed {
 			origin := fmt.Sprintf("%s's label %q", event.By.Login, label)
 			overrides = append(overrides, bump.Override{Level: levelOf(label), Origin: origin, ID: fmt.Sprint("label ", event.ID), At: event.At})
+		} else if !event.By.Bot {
+			refused = append(refused, proposal.RefusedLabel{ID: fmt.Sprint("label ", event.ID), Login: event.By.Login, Name: label})
 		}
 	}
-	return overrides, nil
+	return overrides, refused, nil
+}
+
+// Closing reads how a pull request came to be closed.
+func (p *People) Closing(ctx context.Context, pull github.Pull) (closing proposal.Closing, err error) {
+	events, err := p.GitHub.Events(ctx, pull.Number)
+	closing.Reopened = events.ReopenedByApp
+	if events.ClosedBy.Bot {
+		closing.Bot = events.ClosedBy.Login
+	}
+	return closing, err
+}
+
+// IsStopped reports whether a label, or someone who may approve, says no to a proposal.
+func (p *People) IsStopped(ctx context.Context, pull github.Pull) (bool, error) {
+	if len(p.Config.Approval.Blocking(pull.Labels)) > 0 {
+		return true, nil
+	}
+	thread, err := p.GitHub.Thread(ctx, pull.Number)
+	if err != nil {
+		return false, err
+	}
+	reviews, err := p.GitHub.Reviews(ctx, pull.Number)
+	if err != nil {
+		return false, err
+	}
+	discussion, err := p.Discussion(ctx, thread, reviews)
+	return discussion.IsStopped(), err
 }
 
 // Reactions returns the comments of a discussion that the App has reacted to. One that has a reply is not asked about.

@@ -28,7 +28,7 @@ type Inspector struct {
 	// These spare an open pull request from being packaged again on every look.
 	linted   *lru.Cache[[sha256.Size]byte, Lint]
 	compared *lru.Cache[[sha256.Size]byte, comparison]
-	packed   *lru.Cache[[sha256.Size]byte, struct{}]
+	packed   *lru.Cache[[sha256.Size]byte, string]
 	images   *lru.Cache[[sha256.Size]byte, []string]
 }
 
@@ -36,7 +36,7 @@ type Inspector struct {
 func New(builder chart.Builder, sandbox render.Sandbox) *Inspector {
 	linted, _ := lru.New[[sha256.Size]byte, Lint](1024)
 	compared, _ := lru.New[[sha256.Size]byte, comparison](512)
-	packed, _ := lru.New[[sha256.Size]byte, struct{}](1024)
+	packed, _ := lru.New[[sha256.Size]byte, string](1024)
 	images, _ := lru.New[[sha256.Size]byte, []string](1024)
 	return &Inspector{builder, sandbox, linted, compared, packed, images}
 }
@@ -44,6 +44,9 @@ func New(builder chart.Builder, sandbox render.Sandbox) *Inspector {
 // Build returns a revision's archive. It makes a failed download both passing and fixable: it is retried, but a
 // repository that is gone for good must not fail in silence.
 func (i *Inspector) Build(ctx context.Context, r Revision) (*chart.Archive, error) {
+	if r.Published != nil {
+		return r.Published, nil
+	}
 	builder := i.builder
 	builder.Siblings = r.standIn
 	archive, err := builder.Build(ctx, r.Source, r.Stamp)
@@ -76,14 +79,20 @@ func (i *Inspector) Images(ctx context.Context, r Revision) ([]string, error) {
 
 // Packs returns why a revision cannot be packaged, if it cannot.
 func (i *Inspector) Packs(ctx context.Context, r Revision) error {
-	if i.packed.Contains(r.key()) {
-		return nil
-	}
-	_, err := i.Build(ctx, r)
-	if err == nil {
-		i.packed.Add(r.key(), struct{}{})
-	}
+	_, err := i.digest(ctx, r)
 	return err
+}
+
+func (i *Inspector) digest(ctx context.Context, r Revision) (string, error) {
+	if digest, ok := i.packed.Get(r.key()); ok {
+		return digest, nil
+	}
+	archive, err := i.Build(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	i.packed.Add(r.key(), archive.Digest)
+	return archive.Digest, nil
 }
 
 // Lint is what packaging and Helm's lint have to say of a chart.

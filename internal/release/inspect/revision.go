@@ -23,6 +23,8 @@ type Revision struct {
 	Stamp chart.Stamp
 	// StandIns holds charts of the repository that take the place of their downloads.
 	StandIns []*chart.Source
+	// Published, if it is set, is the archive that takes the place of Source.
+	Published *chart.Archive
 
 	repo *source.Repository
 }
@@ -47,6 +49,27 @@ func At(ctx context.Context, c *source.Chart, commit git.OID) (Revision, error) 
 		return Revision{}, err
 	}
 	return complete(ctx, c.Repo, snapshot, src)
+}
+
+// Baseline reads a chart as its users have it. That is its commit's, unless the published archive differs or no commit has it.
+func (i *Inspector) Baseline(ctx context.Context, c *source.Chart, b source.Baseline) (r Revision, err error) {
+	r.repo = c.Repo
+	var own string
+	if b.Commit != "" {
+		if r, err = At(ctx, c, b.Commit); b.Destination == "" {
+			return r, err
+		}
+		if err == nil {
+			own, err = i.digest(ctx, r)
+		}
+		if err != nil && !fault.IsFixable(err) {
+			return r, err
+		}
+	}
+	if r.Published, err = c.Archive(ctx, b, own); fault.IsFixable(err) && own != "" {
+		return r, nil
+	}
+	return r, err
 }
 
 func complete(ctx context.Context, repo *source.Repository, files fs.FS, src *chart.Source) (_ Revision, err error) {
@@ -92,7 +115,11 @@ func (r Revision) awaits(need chart.Requirement) bool {
 }
 
 func (r Revision) identify(w io.Writer) {
-	fmt.Fprintf(w, " %s %q", r.Source.Fingerprint(), r.Stamp)
+	if r.Published != nil {
+		fmt.Fprintf(w, " archive %s", r.Published.Digest)
+	} else {
+		fmt.Fprintf(w, " %s %q", r.Source.Fingerprint(), r.Stamp)
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.CIValues)) {
 		fmt.Fprintf(w, " %q %q", name, r.CIValues[name])
 	}

@@ -5,15 +5,15 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/depgraph"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
-	"github.com/chartwright/chartwright/internal/world/git"
 )
 
-// analyse renders the drafted chart beside its last version. together holds the charts that are released with it.
+// analyse renders the drafted chart beside what its users have. together holds the charts that are released with it.
 func (s *Set) analyse(ctx context.Context, c *Chart, together map[string]*Chart, a Amendments) (analysis plan.Analysis, err error) {
 	if analysis.Embedded, err = s.embedded(ctx, c, func(name string) bool { return together[name] != nil }); err != nil {
 		return analysis, err
@@ -30,24 +30,37 @@ func (s *Set) analyse(ctx context.Context, c *Chart, together map[string]*Chart,
 	if err == nil {
 		err = s.examineImages(ctx, c, next, &analysis)
 	}
-	if err == nil && c.hasHistory() {
-		var last git.OID
-		if last, err = c.Source.LastCommit(ctx); err == nil {
-			err = s.compare(ctx, c, last, next, &analysis)
-		}
+	if err != nil {
+		return analysis, s.unlessGap(ctx, err, &analysis)
 	}
-	return analysis, s.unlessGap(ctx, err, &analysis)
+	return analysis, s.compareBaselines(ctx, c, next, &analysis)
 }
 
-// compare adds the upgrade from the chart at a commit.
-func (s *Set) compare(ctx context.Context, c *Chart, from git.OID, next inspect.Revision, analysis *plan.Analysis) error {
-	old, err := inspect.At(ctx, c.Source, from)
-	if err != nil {
-		return err
+// compareBaselines adds the upgrade from each version that users have.
+func (s *Set) compareBaselines(ctx context.Context, c *Chart, next inspect.Revision, analysis *plan.Analysis) error {
+	for i, b := range c.baselines {
+		old, err := s.Inspector.Baseline(ctx, c.Source, b)
+		if err == nil {
+			err = s.compare(ctx, old, next, i, analysis)
+		}
+		if err := s.unlessGap(ctx, err, analysis); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// compare adds one upgrade to those of the baseline at a position.
+func (s *Set) compare(ctx context.Context, old, next inspect.Revision, baseline int, analysis *plan.Analysis) error {
 	report, err := s.Inspector.Upgrade(ctx, old, next)
-	if err == nil {
+	switch {
+	case err != nil:
+	case baseline == 0:
 		analysis.Reports = append(analysis.Reports, report)
+	case analysis.Later == nil:
+		analysis.Later = map[int][]compat.Report{baseline: {report}}
+	default:
+		analysis.Later[baseline] = append(analysis.Later[baseline], report)
 	}
 	return err
 }

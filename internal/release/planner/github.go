@@ -62,7 +62,7 @@ func (g OnGitHub) isChartRelease(track bump.Track, tag string) bool {
 }
 
 // AppChanges implements Upstreams. It leaves out proposals, and the pull requests that changed nothing but charts.
-func (g OnGitHub) AppChanges(ctx context.Context, app plan.Feed) (changes []bump.Change, gap string, err error) {
+func (g OnGitHub) AppChanges(ctx context.Context, app plan.Span) (changes []bump.Change, gap string, err error) {
 	project := g.Projects.Opened(app.Repo)
 	pulls, gap, err := appPulls(ctx, project, app)
 	if err != nil {
@@ -74,7 +74,7 @@ func (g OnGitHub) AppChanges(ctx context.Context, app plan.Feed) (changes []bump
 			change.Name = fmt.Sprintf("#%d", pull.Number)
 		}
 		// Telling whether it changed only charts can cost a request, which one that gives no level is not worth.
-		if _, counts := g.Chart.Repo.Config.Labels.AppEvidence(change); !counts || pull.Ours {
+		if _, counts := g.Chart.Repo.Config.Labels.AppEvidence(change); !counts && !change.IsRevert() || pull.Ours {
 			continue
 		}
 		if chartOnly, err := g.isChartOnly(ctx, project, pull); err != nil {
@@ -87,17 +87,50 @@ func (g OnGitHub) AppChanges(ctx context.Context, app plan.Feed) (changes []bump
 }
 
 // appPulls returns the pull requests between two tags, oldest first. gap says what could not be read.
-func appPulls(ctx context.Context, project *upstream.Project, app plan.Feed) (pulls []github.Pull, gap string, err error) {
-	target, _ := app.Target()
-	if app.Current.IsZero() {
+func appPulls(ctx context.Context, project *upstream.Project, app plan.Span) (pulls []github.Pull, gap string, err error) {
+	if app.From.IsZero() {
 		return nil, "the app's pull requests were not read, as there is no earlier version to compare with", nil
 	}
-	for _, tag := range app.CurrentTags() {
-		if pulls, gap, err := project.Between(ctx, tag, target.Tag); !errors.Is(err, github.ErrNotFound) {
-			return pulls, gap, err
+	missing := app.From
+	if app.To.Tag == "" {
+		missing = app.To.Version
+	}
+	for _, to := range app.Tags(app.To.Version) {
+		for _, from := range app.Tags(app.From) {
+			if pulls, gap, err := project.Between(ctx, from, to); !errors.Is(err, github.ErrNotFound) {
+				return pulls, gap, err
+			}
 		}
 	}
-	return nil, fmt.Sprintf("the app's pull requests were not read, as it has no tag for %s", app.Current), nil
+	return nil, fmt.Sprintf("the app's pull requests were not read, as it has no tag for %s", missing), nil
+}
+
+// Lacking implements Upstreams. Only an app in the chart's own repository shares its commits.
+func (g OnGitHub) Lacking(ctx context.Context, app plan.Feed, changes []bump.Change) (lacking []bump.Change, err error) {
+	project, mirror := g.Projects.Opened(app.Repo), g.Chart.Repo.Git
+	changes, _ = bump.Standing(changes)
+	if !project.Home || len(changes) == 0 {
+		return nil, nil
+	}
+	target, _ := app.Target()
+	tagged, err := project.TagCommit(ctx, target.Tag)
+	if errors.Is(err, github.ErrNotFound) {
+		return nil, nil
+	}
+	if err == nil {
+		err = mirror.FetchCommit(ctx, tagged)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Each change has those before it, so the first that the release contains ends the search.
+	for _, change := range slices.Backward(changes) {
+		if contained, err := mirror.Contains(ctx, tagged, git.OID(change.Commit)); contained || err != nil {
+			return lacking, err
+		}
+		lacking = slices.Insert(lacking, 0, change)
+	}
+	return lacking, nil
 }
 
 // isChartOnly reports whether a pull request of the charts' own repository
@@ -142,10 +175,14 @@ func (g OnGitHub) AppFiles(ctx context.Context, app plan.Feed) (files AppFiles, 
 // Digest implements Upstreams. It keeps a proposal from being made until the image is there.
 func (g OnGitHub) Digest(ctx context.Context, name string) (string, error) {
 	digest, err := g.Registries.digest(ctx, g.Chart, name)
-	if fault.IsFixable(err) {
-		err = hold.Hold{Reason: hold.ImageMissing, Detail: err.Error(), Retry: plan.ImagePoll}.Problem()
+	if !fault.IsFixable(err) {
+		return digest, err
 	}
-	return digest, err
+	problem := hold.Hold{Reason: hold.ImageMissing, Detail: err.Error(), Retry: plan.ImagePoll}.Problem()
+	if _, missing := errors.AsType[missingImage](err); missing {
+		problem = missingImage{problem}
+	}
+	return "", problem
 }
 
 // Follow reads the releases of all that a chart follows, and nothing of its history. If only

@@ -28,8 +28,12 @@ func (t tags) Releases(context.Context, plan.Feed) (plan.Listing, error) {
 	return plan.Listing{Releases: t.releases}, nil
 }
 
-func (tags) AppChanges(context.Context, plan.Feed) ([]bump.Change, string, error) {
+func (tags) AppChanges(context.Context, plan.Span) ([]bump.Change, string, error) {
 	return nil, "", nil
+}
+
+func (tags) Lacking(context.Context, plan.Feed, []bump.Change) ([]bump.Change, error) {
+	return nil, nil
 }
 
 func rootChart(repo fstest.MapFS, file *config.File, upstreams Upstreams) *Chart {
@@ -105,7 +109,7 @@ func TestHeldPinStaysWhenALibraryMoves(t *testing.T) {
 	file := configured(t, "app: o/app, changes: with-app, pins: [{file: values.yaml, path: tool, follows: o/tool}]")
 	c := rootChart(repo, file, tags{releases: []bump.Release{{Tag: "v2.0.0"}}})
 	library := plan.Dependency{Edge: depgraph.Edge{Need: depgraph.Need{Name: "lib", Version: "1.0.0"}, Local: true}, File: "Chart.yaml", Library: true, To: bump.HighestOf([]string{"1.0.1"})}
-	c.Source = &source.Chart{Match: config.Match{Dir: "."}}
+	c.Source = &source.Chart{Match: config.Match{Dir: "."}, Repo: &source.Repository{Config: file}}
 	if err := c.draft(t.Context(), []plan.Dependency{library}); err != nil {
 		t.Fatal(err)
 	}

@@ -79,6 +79,11 @@ func (s *Set) keepsDigest(ctx context.Context, c *Chart, name string) (bool, err
 	return slices.ContainsFunc(images, func(old string) bool { return old != name && strings.HasSuffix(old, "@"+digest) }), err
 }
 
+// missingImage is a registry's answer that it lacks an image.
+type missingImage struct{ error }
+
+func (m missingImage) Unwrap() error { return m.error }
+
 // Registries reaches the registries of charts' images, with the logins that the operator lends.
 type Registries struct {
 	HTTP        *http.Client
@@ -99,7 +104,7 @@ func (r *Registries) digest(ctx context.Context, c *source.Chart, name string) (
 	case err == nil, ctx.Err() != nil:
 		return digest, err
 	case errors.Is(err, image.ErrMissing):
-		return "", fault.Fixable("%s is not in its registry yet; if it is not being built, correct its name", ref)
+		return "", missingImage{fault.Fixable("%s is not in its registry yet; if it is not being built, correct its name", ref)}
 	case passing || !fault.IsFixable(err):
 		c.Repo.Log.WithError(err).WithField("image", name).Info("a registry is down")
 		return "", fault.Fixable("the registry of %s does not answer; the App's log has the cause", ref)

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
@@ -19,44 +18,42 @@ import (
 )
 
 // readInputs reads what only a release that is due needs.
-func (c *Chart) readInputs(ctx context.Context, s plan.Selection) (err error) {
+func (c *Chart) readInputs(ctx context.Context, s plan.Selection) (_ plan.Selection, err error) {
 	in := &c.inputs
 	in.Given, in.Copies = c.Given, nil
-	if s.App.Moves() && !c.appRead {
-		if in.AppChanges, in.AppGap, err = c.Upstreams.AppChanges(ctx, s.App); err != nil {
-			return err
-		}
-		c.appRead = true
-	}
 	if in.Digests, err = c.readDigests(ctx, s); err != nil {
-		return err
+		return s, err
+	}
+	if s, err = c.readBaselines(ctx, s); err != nil {
+		return s, err
+	}
+	if s.App.Moves() && s.WaitForApp {
+		if in.NotInApp, err = c.Upstreams.Lacking(ctx, s.App, in.Baselines[0].Changes); err != nil {
+			return s, err
+		}
 	}
 	if s.App.Moves() && len(s.Copy) > 0 {
 		if in.Copies, err = c.readCopies(ctx, s); err != nil {
-			return err
+			return s, err
 		}
 	}
-	if in.Lock, err = c.readLock(c.Files, s); err != nil {
-		return err
+	if in.Lock, err = c.readLock(c.Files, s); err != nil || !s.Changelog {
+		return s, err
 	}
-	if s.Changelog {
-		if in.Changelog, err = source.ReadOptionalFile(c.Files, path.Join(s.Dir, "CHANGELOG.md")); err != nil {
-			return err
-		}
-	}
-	in.Floor, err = c.readFloor(ctx)
-	return err
+	in.Changelog, err = source.ReadOptionalFile(c.Files, path.Join(s.Dir, "CHANGELOG.md"))
+	return s, err
 }
 
-func (c *Chart) readFloor(ctx context.Context) (floor bump.Version, err error) {
-	if c.hasHistory() {
-		floor, err = c.Source.Floor(ctx)
-	}
-	if c.Floor.Above(floor) {
-		floor = c.Floor
-	}
-	return floor, err
+// maxUnready bounds the questions to a registry. If so many releases lack their image, its name is wrong.
+const maxUnready = 10
+
+// unready is the error of a release whose image is not in its registry.
+type unready struct {
+	error
+	image plan.PinnedImage
 }
+
+func (u unready) Unwrap() error { return u.error }
 
 func (c *Chart) readDigests(ctx context.Context, s plan.Selection) (map[string]string, error) {
 	images, err := s.Digests()
@@ -65,7 +62,11 @@ func (c *Chart) readDigests(ctx context.Context, s plan.Selection) (map[string]s
 	}
 	digests := map[string]string{}
 	for _, image := range images {
-		if digests[image.Name], err = c.Upstreams.Digest(ctx, image.Name); err != nil {
+		digests[image.Name], err = c.Upstreams.Digest(ctx, image.Name)
+		if _, missing := errors.AsType[missingImage](err); missing && image.Feed != nil {
+			err = unready{err, image}
+		}
+		if err != nil {
 			return nil, fmt.Errorf("pin %s: %w", image.Pin, err)
 		}
 	}

@@ -4,20 +4,27 @@ package planner
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // Upstreams is where a chart's releases are learnt from: GitHub, or the command line's flags.
 type Upstreams interface {
 	Releases(ctx context.Context, of plan.Feed) (plan.Listing, error)
-	// AppChanges returns the pull requests that went into the selected releases. gap says what could not be read.
-	AppChanges(ctx context.Context, app plan.Feed) (changes []bump.Change, gap string, err error)
+	// AppChanges returns the pull requests that went into a span of the app's releases. gap says what could not be read.
+	AppChanges(ctx context.Context, app plan.Span) (changes []bump.Change, gap string, err error)
+	// Lacking returns those of the chart's changes that the app's release to move to is known not to contain.
+	Lacking(ctx context.Context, app plan.Feed, changes []bump.Change) ([]bump.Change, error)
 	// AppFiles returns the app's files at the release to move to.
 	AppFiles(ctx context.Context, app plan.Feed) (AppFiles, error)
 	// Digest returns an image's digest.
@@ -42,6 +49,11 @@ type Chart struct {
 	Files fs.FS
 	// Upstreams is nil if no releases are to be read.
 	Upstreams Upstreams
+	// Background supplies the evidence of releases that Upstreams does not know. It may be nil.
+	Background Upstreams
+	// Wanted is as in plan.Facts. AppsFirst reads that of plan.Facts, and may be nil.
+	Wanted    time.Time
+	AppsFirst func(context.Context) ([]bump.Version, error)
 	// Declined reads what people turned down on proposals. It may be nil.
 	Declined func(context.Context) (plan.Declined, error)
 	// Apart reports whether the chart keeps out of a dependency's release. It may be nil.
@@ -59,8 +71,16 @@ type Chart struct {
 
 	facts  plan.Facts
 	inputs plan.Inputs
+	// baselines holds those of inputs, unless the chart has no past.
+	baselines []source.Baseline
+	// For a chart that is not planned but weighed as it is, changed holds its files and judged any
+	// version that it was given. landed is the commit that gave it, if that is on the branch.
+	changed *chart.Source
+	judged  bump.Version
+	landed  git.OID
 	// These spare a second draft from asking again.
-	changesRead, appRead bool
+	changesRead bool
+	appChanges  map[[2]string]appChanges
 }
 
 // Name returns the chart's name.
@@ -84,14 +104,21 @@ func (c *Chart) draft(ctx context.Context, dependencies []plan.Dependency) error
 	if err := c.readFiles(ctx, dependencies); err != nil {
 		return err
 	}
-	selection, err := c.selectRelease(ctx, false)
-	if err == nil && selection.Due {
-		err = c.readInputs(ctx, selection)
+	for {
+		selection, err := c.selectRelease(ctx, false)
+		if err == nil && selection.Due {
+			selection, err = c.readInputs(ctx, selection)
+		}
+		// A release that lacks its image holds up none before it.
+		if missing, ok := errors.AsType[unready](err); ok && len(c.facts.Unready) < maxUnready {
+			c.facts.Unready = append(c.facts.Unready, missing.image)
+			continue
+		}
+		if err == nil {
+			c.Plan = plan.Draft(selection, c.inputs)
+		}
+		return err
 	}
-	if err == nil {
-		c.Plan = plan.Draft(selection, c.inputs)
-	}
-	return err
 }
 
 // Survey reads all that is new to the chart, even what has to wait. If only that cannot be read, what its files say comes beside the error.
@@ -105,18 +132,29 @@ func (c *Chart) Survey(ctx context.Context, dependencies []plan.Dependency) (pla
 func (c *Chart) readFiles(ctx context.Context, dependencies []plan.Dependency) (err error) {
 	f := &c.facts
 	f.Request, f.Pending, f.Dependencies, f.Declined = c.Request, c.Pending, dependencies, plan.Declined{}
+	f.Wanted = c.Wanted
 	if f.Listings == nil {
-		f.Listings = map[plan.FeedID]plan.Listing{}
+		f.Listings, c.appChanges = map[plan.FeedID]plan.Listing{}, map[[2]string]appChanges{}
 	}
 	if c.hasHistory() {
 		untouched, err := c.Source.Untouched(ctx)
 		if err != nil {
 			return err
 		}
-		f.Touched = !untouched
+		f.Touched, f.Understated = !untouched, c.isUnderstated()
 	}
-	f.Chart, err = source.ReadChart(c.Files, c.Request.Dir, c.Request.Pins)
-	return err
+	if f.Chart, err = source.ReadChart(c.Files, c.Request.Dir, c.Request.Pins); err != nil || !f.Touched || c.landed != "" {
+		return err
+	}
+	// An appVersion that was raised by hand is a release of the app, which nothing waits for.
+	if app, _ := bump.ParseVersion(f.Chart.AppVersion); app.CompareTags(c.Source.History.Last().App) > 0 {
+		return c.readChanges(ctx)
+	}
+	return nil
+}
+
+func (c *Chart) isUnderstated() bool {
+	return c.Source.Fate(c.Source.History.Last().Version) == history.Understated
 }
 
 // selectRelease reads one kind of fact after another, and unless all is set stops as soon as the rest cannot matter.
@@ -184,6 +222,9 @@ func (c *Chart) readChanges(ctx context.Context) (err error) {
 func (c *Chart) readDeclined(ctx context.Context) (err error) {
 	if c.Declined != nil {
 		c.facts.Declined, err = c.Declined(ctx)
+	}
+	if c.AppsFirst != nil && err == nil {
+		c.facts.AppsFirst, err = c.AppsFirst(ctx)
 	}
 	// A person who names a release wants it, even if it was taken back before.
 	if c.Source != nil && !c.Request.Named {

@@ -1,14 +1,15 @@
 package planner
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"io/fs"
 
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
-	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
@@ -17,7 +18,8 @@ import (
 //
 // The plan is left a draft, which the caller decides with the analysis that is returned.
 func (s *Set) Review(ctx context.Context, c *Chart, fork git.OID, next inspect.Revision) (analysis plan.Analysis, err error) {
-	dependencies, err := s.takenUp(ctx, c, next.Source)
+	c.changed = next.Source
+	dependencies, err := s.takenUp(ctx, c)
 	if err != nil {
 		return analysis, err
 	}
@@ -28,8 +30,11 @@ func (s *Set) Review(ctx context.Context, c *Chart, fork git.OID, next inspect.R
 	if err := c.readChanges(ctx); err != nil {
 		return analysis, err
 	}
-	selection := plan.Select(c.facts)
-	if c.inputs.Floor, err = c.readFloor(ctx); err != nil {
+	if version := c.facts.Chart.Version; version.Above(c.Source.Version) {
+		c.judged = version
+	}
+	selection, err := c.readBaselines(ctx, plan.Select(c.facts))
+	if err != nil {
 		return analysis, err
 	}
 	// The lock tells where a dependency stood before the change.
@@ -48,7 +53,7 @@ func (s *Set) Review(ctx context.Context, c *Chart, fork git.OID, next inspect.R
 func (c *Chart) isBumped() bool { return c.Plan.Selection.Chart.Version.Above(c.Source.Version) }
 
 // takenUp returns the dependencies that have moved on since the chart's last version, as far as the changed chart takes them.
-func (s *Set) takenUp(ctx context.Context, c *Chart, next *chart.Source) (dependencies []plan.Dependency, err error) {
+func (s *Set) takenUp(ctx context.Context, c *Chart) (dependencies []plan.Dependency, err error) {
 	for _, edge := range c.Source.Follows() {
 		other := s.Chart(s.Repo.Chart(edge.Name))
 		now, err := source.ReadIdentity(c.Files, other.Source.Dir)
@@ -62,10 +67,7 @@ func (s *Set) takenUp(ctx context.Context, c *Chart, next *chart.Source) (depend
 			return nil, err
 		}
 		dependency, moved := plan.NewDependency(s.Repo.Graph, c.Name(), edge, had, now.Version)
-		admits := func(need chart.Requirement) bool {
-			return need.Name == edge.Name && source.Admits(need, now.Version.String())
-		}
-		if !moved || !edge.Local && !slices.ContainsFunc(next.Requirements(), admits) {
+		if !moved || !edge.Local && !takes(c.changed, dependency) {
 			continue
 		}
 		if other.isBumped() {
@@ -76,30 +78,66 @@ func (s *Set) takenUp(ctx context.Context, c *Chart, next *chart.Source) (depend
 	return dependencies, nil
 }
 
-// reviewUpgrade counts from the chart's last version, so that what landed without a bump is not forgotten.
+// reviewUpgrade counts from the baselines, so that what landed without a bump is not forgotten.
 func (s *Set) reviewUpgrade(ctx context.Context, c *Chart, fork git.OID, next inspect.Revision, analysis *plan.Analysis) error {
 	tip := s.Repo.Tip.Commit
-	last, err := c.Source.LastCommit(ctx)
-	if err != nil {
-		return err
-	}
 	current, err := c.Source.Same(ctx, fork, tip)
 	if err != nil {
 		return err
 	}
 	if current {
-		return s.unlessGap(ctx, s.compare(ctx, c, last, next, analysis), analysis)
+		return s.compareBaselines(ctx, c, next, analysis)
 	}
 	// The change lacks what the branch has gained since, which must not look like a removal.
-	if err := s.unlessGap(ctx, s.compare(ctx, c, fork, next, analysis), analysis); err != nil {
+	forked, err := inspect.At(ctx, c.Source, fork)
+	for i := 0; i < len(c.inputs.Baselines) && err == nil; i++ {
+		err = s.compare(ctx, forked, next, i, analysis)
+	}
+	if err := s.unlessGap(ctx, err, analysis); err != nil {
 		return err
 	}
-	if same, err := c.Source.Same(ctx, last, tip); same || err != nil {
-		return err
+	if len(c.baselines) == 1 && c.baselines[0].Commit != "" {
+		if same, err := c.Source.Same(ctx, c.baselines[0].Commit, tip); same || err != nil {
+			return err
+		}
 	}
 	landed, err := inspect.At(ctx, c.Source, tip)
-	if err == nil {
-		err = s.compare(ctx, c, last, landed, analysis)
+	if err != nil {
+		return s.unlessGap(ctx, err, analysis)
 	}
-	return s.unlessGap(ctx, err, analysis)
+	return s.compareBaselines(ctx, c, landed, analysis)
+}
+
+// Landed is a version that has reached the release branch by some other way than a proposal, or as another chart than was proposed.
+type Landed struct {
+	Source  *source.Chart
+	Version bump.Version
+	// Commit is the last that counts, or empty outside of git, Files the repository that the version is packaged from, and Revision the chart there.
+	Commit   git.OID
+	Files    fs.FS
+	Revision inspect.Revision
+	// Background may be nil.
+	Background Upstreams
+	Declined   plan.Declined
+	Dismissals []bump.Dismissal
+}
+
+// noCommit stands for the last commit of a chart that has none, and so no past to read.
+const noCommit git.OID = "none"
+
+// Judge weighs a version that has landed, as a proposal of it would have been. The plan is zero if nobody can upgrade to it.
+func (s *Set) Judge(ctx context.Context, l Landed) (plan.Plan, error) {
+	c := &Chart{Source: l.Source, Request: l.Source.Request(), Files: l.Files, Background: l.Background, judged: l.Version, landed: cmp.Or(l.Commit, noCommit), changed: l.Revision.Source}
+	c.Request.Dir, c.Request.Asked, c.Request.RestIfDeprecated = l.Revision.Source.Dir, true, false
+	if err := c.readFiles(ctx, nil); err != nil && c.facts.Chart.Name == "" {
+		return plan.Plan{}, err
+	}
+	c.facts.Declined = l.Declined
+	selection, err := c.readBaselines(ctx, plan.Select(c.facts))
+	if err != nil || len(c.baselines) == 0 || c.inputs.NoBaseline != "" && len(c.inputs.Unread) == 0 {
+		return plan.Plan{}, err
+	}
+	var analysis plan.Analysis
+	err = s.compareBaselines(ctx, c, l.Revision, &analysis)
+	return plan.Decide(plan.Draft(selection, c.inputs), analysis, nil, l.Dismissals...), err
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/depgraph"
+	"github.com/chartwright/chartwright/internal/decide/history"
+	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -45,13 +47,16 @@ func (s *Set) draft(ctx context.Context, c *Chart) error {
 	if err := s.Repo.Graph.Circle(c.Name()); err != nil {
 		return err
 	}
+	if c.Source.Fate(c.Source.Version) == history.Unknown {
+		return hold.Hold{Reason: hold.Unsettled, Detail: "it is not known yet whether its last version is published", Retry: hold.Soon}.Stop()
+	}
 	dependencies, err := s.Dependencies(ctx, c)
 	if err != nil {
 		return err
 	}
 	// A chart that is as it was and follows nothing is not even read.
 	untouched, err := c.Source.Untouched(ctx)
-	if err != nil || untouched && len(c.Source.Upstreams())+len(dependencies) == 0 && s.Repo.Work == nil {
+	if err != nil || untouched && len(c.Source.Upstreams())+len(dependencies) == 0 && s.Repo.Work == nil && !c.isUnderstated() {
 		return err
 	}
 	return c.draft(ctx, dependencies)
@@ -111,6 +116,8 @@ type Amendments struct {
 	ByHand func(file string) bool
 	// Overrides returns those that speak of a chart. several is set if more than one chart leads.
 	Overrides func(ctx context.Context, c *Chart, several bool) ([]bump.Override, error)
+	// Dismissals speak of every chart that has their evidence.
+	Dismissals []bump.Dismissal
 	// Optional reports whether a chart is left out if it cannot be packaged, so that it does not hold up the others.
 	Optional func(c *Chart) bool
 }
@@ -161,7 +168,7 @@ func (s *Set) decide(ctx context.Context, c *Chart, together map[string]*Chart, 
 		}
 	}
 	c.inputs.KeepChangelog = a.ByHand != nil && a.ByHand(c.inputs.Changelog.Path)
-	c.Plan = plan.Decide(c.redraft(), analysis, overrides)
+	c.Plan = plan.Decide(c.redraft(), analysis, overrides, a.Dismissals...)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -162,6 +163,11 @@ func (t *turn) commit(ctx context.Context, a proposal.Commit) (err error) {
 		return err
 	} else if restart {
 		move, parents = t.Repo.GitHub.ResetBranch, []git.OID{u.onto}
+	}
+	if len(t.regenerated) > 0 {
+		if err := t.thread.Say(ctx, proposal.TopicRegenerated, notes.Regenerated(t.regenerated)); err != nil {
+			return err
+		}
 	}
 	next, err := t.createCommit(ctx, u.onto, u.files, parents...)
 	if err != nil {

@@ -27,6 +27,7 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 	if err != nil {
 		return nil, false, err
 	}
+	t.regenerated = nil
 	plans := t.state.Plans()
 	planned := plans.Files()
 	for _, file := range planned {
@@ -48,6 +49,11 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 			combine = t.remakeFile
 		}
 		edit, asAtHead, err := combine(ctx, change, theirs, slices.Contains(planned, change.Path))
+		// What a bot has generated, it can generate again from the base's.
+		if errors.Is(err, git.ErrConflict) && !t.pull.byHand[change.Path] {
+			t.regenerated = append(t.regenerated, change.Path)
+			edit, asAtHead, err = t.remakeFile(ctx, change, theirs, slices.Contains(planned, change.Path))
+		}
 		if errors.Is(err, git.ErrConflict) {
 			return nil, false, fault.Fixable("%s was changed both on %s and by hand on %s; resolve the conflict on %[3]s", change.Path, t.Repo.Branch, t.state.Group.Branch)
 		}

@@ -30,14 +30,74 @@ func (p *Proposer) declined(ctx context.Context, c *source.Chart) (plan.Declined
 			if proposal.Overruled(pull, place.Open) {
 				continue
 			}
-			entry, err := p.entryIn(ctx, c, pull)
+			closed, err := p.readClosed(ctx, c, pull)
 			if err != nil {
 				return plan.Declined{}, err
 			}
-			past = append(past, proposal.Closed{Pull: pull, Entry: entry})
+			past = append(past, closed)
 		}
 	}
 	return proposal.Declined(past, base, place.Open != nil), nil
+}
+
+// readClosed asks who closed a proposal only if that was since the chart's last version.
+func (p *Proposer) readClosed(ctx context.Context, c *source.Chart, pull github.Pull) (closed proposal.Closed, err error) {
+	closed.Pull = pull
+	if closed.Entry, err = p.entryIn(ctx, c, pull); err != nil || pull.Merged() || pull.Closed.Before(c.History.Last().Time) {
+		return closed, err
+	}
+	closed.ByBot = proposal.ReadMarker(pull.Body).Withdrawn
+	if !closed.ByBot {
+		closing, err := p.closing(ctx, pull)
+		if err != nil {
+			return closed, err
+		}
+		closed.ByBot = closing.Bot != ""
+	}
+	if closed.ByBot {
+		closed.Stopped, err = p.People.IsStopped(ctx, pull)
+	}
+	return closed, err
+}
+
+func (p *Proposer) closing(ctx context.Context, pull github.Pull) (closing proposal.Closing, err error) {
+	closing, known := p.closings[pull.Number]
+	if !known {
+		closing, err = p.People.Closing(ctx, pull)
+	}
+	if err == nil {
+		p.closings[pull.Number] = closing
+	}
+	return closing, err
+}
+
+// readAbandoned notes the branch's last proposal, if a bot has closed it and it can be reopened.
+func (t *turn) readAbandoned(ctx context.Context) error {
+	past, err := t.pastProposals(ctx, t.state.Group.Branch)
+	if len(past) == 0 || err != nil {
+		return err
+	}
+	last := past[0]
+	closing := t.closings[last.Number]
+	if closing.Bot == "" || last.BaseRef != t.Repo.Branch {
+		return nil
+	}
+	tip, err := t.Repo.GitHub.BranchTip(ctx, last.HeadRef)
+	if tip != last.Head || err != nil {
+		return err
+	}
+	t.abandoned, t.state.Abandoned = last.Number, &closing
+	t.thread, err = t.Repo.GitHub.Thread(ctx, last.Number)
+	return err
+}
+
+// reopen says why first, since nothing would bring a later look back to that.
+func (t *turn) reopen(ctx context.Context, a proposal.Reopen) error {
+	if err := t.thread.Say(ctx, proposal.TopicReopened, a.Text); err != nil {
+		return err
+	}
+	t.out.Again = true
+	return t.Repo.GitHub.ReopenPull(ctx, t.abandoned)
 }
 
 // entryIn returns what a proposal proposed for a chart: from its commits, if it was declined and its description replaced.

@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/progress"
@@ -35,6 +38,8 @@ type Proposer struct {
 	Registries   *planner.Registries
 	People       *discuss.People
 	Destinations Destinations
+	// Wanted holds, by chart, when someone lately asked for its changes to be released without the app.
+	Wanted map[string]time.Time
 	// Check brings the App's own check on a proposal up to date.
 	Check func(context.Context, github.Pull) error
 
@@ -45,7 +50,9 @@ type Proposer struct {
 	places map[string]proposal.Place
 	// closed holds the closed proposals of each branch that was asked about.
 	closed map[string][]github.Pull
-	out    result.Result
+	// closings holds how each was closed, for those that were asked about.
+	closings map[int]proposal.Closing
+	out      result.Result
 }
 
 // Run brings every proposal up to date. A chart's failure is recorded, and does not hold up the others.
@@ -65,6 +72,11 @@ func (p *Proposer) Run(ctx context.Context, pulls []github.Pull) result.Result {
 	for _, pull := range pulls {
 		if p.open[pull.Number] != nil && !kept[pull.Number] {
 			p.out.Fail(p.retire(ctx, pull, turns))
+		}
+	}
+	for _, c := range p.Repo.Charts {
+		if c.Broken == nil {
+			p.out.Fail(p.tellNews(ctx, c, p.plans.Chart(c).Plan.Selection.News()))
 		}
 	}
 	return p.end(turns)
@@ -88,6 +100,7 @@ func (p *Proposer) begin(pulls []github.Pull) map[string]github.Pull {
 	p.branches = proposal.NewBranches(p.Repo.Config, p.Repo.Line())
 	p.plans = &planner.Set{Repo: p.Repo, Inspector: p.Inspector, Registries: p.Registries}
 	p.open, p.closed = map[int]*openProposal{}, map[string][]github.Pull{}
+	p.closings = map[int]proposal.Closing{}
 	byBranch := map[string]github.Pull{}
 	for _, pull := range slices.Backward(pulls) {
 		if p.branches.Owns(pull) {
@@ -137,7 +150,7 @@ func (p *Proposer) groups(ctx context.Context, open map[string]github.Pull) []pr
 	p.places = proposal.Places(p.branches, all, open)
 	for _, c := range charts {
 		planned, group := p.draft(ctx, c)
-		if planned.Moves() || planned.Err != nil {
+		if planned.Moves() || planned.Err != nil || group != "" && !missingImage(planned).IsZero() {
 			member := proposal.Member{Name: c.Name, Group: group}
 			for _, other := range planned.After {
 				member.After = append(member.After, other.Name())
@@ -148,11 +161,22 @@ func (p *Proposer) groups(ctx context.Context, open map[string]github.Pull) []pr
 	return proposal.Groups(p.branches, moving)
 }
 
+func missingImage(c *planner.Chart) hold.Hold {
+	return hold.Find(c.Plan.Selection.Holds, hold.ImageMissing)
+}
+
 // draft drafts a chart's release, and returns the group that it joins.
 func (p *Proposer) draft(ctx context.Context, c *source.Chart) (planned *planner.Chart, group config.Word) {
 	planned = p.plans.Chart(c)
 	planned.Upstreams = planner.OnGitHub{Projects: p.Projects, Chart: c, Registries: p.Registries}
 	planned.Declined = func(ctx context.Context) (plan.Declined, error) { return p.declined(ctx, c) }
+	planned.Wanted = p.wanted(c)
+	if pull := p.places[c.Name].Open; pull != nil {
+		planned.AppsFirst = func(ctx context.Context) ([]bump.Version, error) {
+			err := p.readWork(ctx, p.open[pull.Number])
+			return p.open[pull.Number].discussion.AppsFirst(), err
+		}
+	}
 	planned.Apart = func(ctx context.Context, dependency string) (bool, error) {
 		own, theirs := p.places[c.Name].Open, p.places[dependency].Open
 		if own != nil && theirs != nil && own.Number == theirs.Number {
@@ -173,6 +197,18 @@ func (p *Proposer) draft(ctx context.Context, c *source.Chart) (planned *planner
 	return planned, c.Group
 }
 
+// wanted returns when someone asked for a chart's release since its last version, as a recent comment or its open proposal tells.
+func (p *Proposer) wanted(c *source.Chart) time.Time {
+	at := p.Wanted[c.Name]
+	if pull := p.places[c.Name].Open; pull != nil {
+		at = cmp.Or(proposal.ReadMarker(pull.Body).Of(c.Name, pull.HeadRef == p.branches.Chart(c.Name)).Wanted, at)
+	}
+	if !at.After(c.History.Last().Time) {
+		return time.Time{}
+	}
+	return at
+}
+
 // staysOutOf reports whether a chart keeps the proposal that it is in, rather than move to
 // another branch: that would lose what people have committed, chosen or objected to there.
 func (p *Proposer) staysOutOf(ctx context.Context, c *source.Chart, branch string) (bool, error) {
@@ -184,7 +220,8 @@ func (p *Proposer) staysOutOf(ctx context.Context, c *source.Chart, branch strin
 	if err := p.readWork(ctx, open); err != nil {
 		return false, err
 	}
-	return open.discussion.HasApprover() || open.Draft || len(open.labels) > 0 || !open.ownWork, nil
+	blocked := len(p.Repo.Config.Approval.Blocking(open.Labels)) > 0
+	return open.discussion.HasApprover() || blocked || open.Draft || len(open.labels) > 0 || !open.ownWork, nil
 }
 
 // retire closes a proposal that no chart needs, unless it may be that of a chart which cannot be read.

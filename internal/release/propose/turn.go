@@ -15,6 +15,7 @@ import (
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // turn is one proposal during one look.
@@ -23,10 +24,15 @@ type turn struct {
 	state proposal.State
 	// pull is nil unless the proposal was open when the look began.
 	pull *openProposal
+	// abandoned is the number of the one that a bot has closed, if state has that. thread is its, or else the open one's.
+	abandoned int
+	thread    *github.Thread
 	// charts holds those of state.Charts.
 	charts []*source.Chart
 	// update is the commit that an outdated branch lacks.
 	update update
+	// regenerated holds the files of which that takes the base's in the place of a bot's.
+	regenerated []string
 
 	done  []proposal.Action
 	holds []hold.Hold
@@ -42,6 +48,11 @@ func (t *turn) run(ctx context.Context) error {
 	}
 	if err := t.settle(ctx); err != nil {
 		return err
+	}
+	if t.pull == nil && len(t.charts) > 0 {
+		if err := t.readAbandoned(ctx); err != nil {
+			return err
+		}
 	}
 	if err := t.step(ctx); err != nil || !t.state.Moved {
 		return err
@@ -77,6 +88,9 @@ func (t *turn) settle(ctx context.Context) (err error) {
 			leftOut, t.state.LeftOut = append(leftOut, c), append(t.state.LeftOut, fmt.Sprintf("%s: %v", c.Name(), c.Err))
 		}
 		if !c.Moves() {
+			if waiting := missingImage(c); !waiting.IsZero() {
+				t.state.LeftOut = append(t.state.LeftOut, fmt.Sprintf("%s: %s", c.Name(), waiting.Detail))
+			}
 			continue
 		}
 		chart := proposal.Chart{Plan: c.Plan, AutoApprove: c.Source.AutoApprove}
@@ -87,6 +101,11 @@ func (t *turn) settle(ctx context.Context) (err error) {
 		}
 		if chart.Base, err = c.Source.Fingerprint(ctx, t.Repo.Tip.Commit); err != nil {
 			return err
+		}
+		if t.pull != nil {
+			if chart.WrittenApp, err = t.committedApp(ctx, c.Source); err != nil {
+				return err
+			}
 		}
 		t.charts, t.state.Charts = append(t.charts, c.Source), append(t.state.Charts, chart)
 	}
@@ -106,6 +125,8 @@ func (t *turn) act(ctx context.Context, actions []proposal.Action) (err error) {
 		switch a := action.(type) {
 		case proposal.Open:
 			err = t.openPull(ctx, a)
+		case proposal.Reopen:
+			err = t.reopen(ctx, a)
 		case proposal.Commit:
 			err = t.commit(ctx, a)
 		case proposal.Describe:
@@ -118,7 +139,7 @@ func (t *turn) act(ctx context.Context, actions []proposal.Action) (err error) {
 		case proposal.Close:
 			err = t.close(ctx, *t.state.Pull, a)
 		default:
-			err = discuss.Write(ctx, t.pull.thread, a)
+			err = discuss.Write(ctx, t.thread, a)
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
@@ -25,12 +26,18 @@ type openProposal struct {
 	thread     *github.Thread
 	discussion proposal.Discussion
 	labels     []bump.Override
+	refused    []proposal.RefusedLabel
 	// commits holds the branch's own, newest first. ownWork is set if they are all the App's.
 	commits []git.Revision
 	ownWork bool
 	// touched holds the paths that people's commits changed, and edited those that they changed by more than a merge.
 	touched, edited map[string]bool
+	// byHand holds those of touched that no mere bot changed.
+	byHand map[string]bool
 }
+
+// botAddress matches those under which Apps and workflows commit, and GitHub on their behalf.
+var botAddress = regexp.MustCompile(`(?i)\[bot\]@|^(github-)?actions?@(users\.noreply\.)?github\.com$|^noreply@github\.com$`)
 
 func reviewsOf(pull int) string { return fmt.Sprint("reviews ", pull) }
 
@@ -59,17 +66,18 @@ func (p *Proposer) readWork(ctx context.Context, o *openProposal) (err error) {
 	if o.commits, o.ownWork, err = source.OwnWork(ctx, p.Repo.GitHub, p.Repo.Git, p.Repo.Tip.Commit, o.Head); err != nil {
 		return err
 	}
-	o.touched, o.edited = map[string]bool{}, map[string]bool{}
+	o.touched, o.edited, o.byHand = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	// An amended commit keeps the App as its author, but is a person's work.
 	for _, revision := range slices.DeleteFunc(slices.Clone(o.commits), p.Repo.GitHub.Bot.Made) {
 		for _, change := range revision.Changes {
 			o.touched[change.Path] = true
+			o.byHand[change.Path] = o.byHand[change.Path] || !botAddress.MatchString(revision.AuthorEmail) || !botAddress.MatchString(revision.CommitterEmail)
 			if !revision.Merge {
 				o.edited[change.Path] = true
 			}
 		}
 	}
-	o.labels, err = p.People.LabelOverrides(ctx, o.Pull)
+	o.labels, o.refused, err = p.People.LabelOverrides(ctx, o.Pull)
 	o.read = err == nil
 	return err
 }
@@ -95,6 +103,7 @@ func (t *turn) readOpen(ctx context.Context) error {
 		return fault.Fixable("the base of pull request %d was changed to %s, where nothing is released; change it back to %s, or close it", pull.Number, pull.BaseRef, t.Repo.Branch)
 	}
 	t.state.Pull, t.state.Discussion, t.state.OwnWork = &pull, t.pull.discussion, t.pull.ownWork
+	t.thread, t.state.RefusedLabels = t.pull.thread, t.pull.refused
 	return nil
 }
 
@@ -105,7 +114,7 @@ func (t *turn) amendments() planner.Amendments {
 	if t.pull == nil {
 		return a
 	}
-	marker := proposal.ReadMarker(t.pull.Body)
+	a.Dismissals = t.pull.discussion.Dismissals()
 	a.Revision, a.ByHand = t.revision, func(file string) bool { return t.pull.edited[file] }
 	a.Overrides = func(ctx context.Context, c *planner.Chart, several bool) ([]bump.Override, error) {
 		overrides, err := t.committedVersion(ctx, c.Source)
@@ -113,7 +122,7 @@ func (t *turn) amendments() planner.Amendments {
 		if c.Leads() {
 			overrides = slices.Concat(overrides, t.pull.labels, t.pull.discussion.Overrides(proposal.Situation{Floor: c.Plan.Floor, Several: several}))
 		}
-		return marker.Of(c.Name(), c.Name() == group.Lead).Seen(overrides), err
+		return proposal.Seen(t.pull.Pull, c.Name(), c.Name() == group.Lead, overrides), err
 	}
 	return a
 }
@@ -136,40 +145,53 @@ func (t *turn) revision(ctx context.Context, c *planner.Chart, plans plan.Batch)
 
 // committedVersion returns the last version that a person wrote into the proposal's Chart.yaml, which would otherwise be overwritten.
 func (t *turn) committedVersion(ctx context.Context, c *source.Chart) ([]bump.Override, error) {
+	revision, written, err := t.committed(ctx, c, func(i plan.Identity) string { return i.Version.String() })
+	if revision.Commit == "" {
+		return nil, err
+	}
+	name := "commit " + revision.Commit.Short()
+	return []bump.Override{{Version: written.Version, Origin: name, URL: t.Repo.GitHub.CommitURL(revision.Commit), ID: name, At: revision.Time}}, nil
+}
+
+// committedApp returns the last appVersion that a person wrote there.
+func (t *turn) committedApp(ctx context.Context, c *source.Chart) (proposal.WrittenApp, error) {
+	revision, written, err := t.committed(ctx, c, func(i plan.Identity) string { return i.AppVersion })
+	return proposal.WrittenApp{Commit: revision.Commit, Version: written.AppVersion}, err
+}
+
+// committed returns a person's last commit that gives a field of Chart.yaml a value which none of its parents has. It may be zero.
+func (t *turn) committed(ctx context.Context, c *source.Chart, field func(plan.Identity) string) (git.Revision, plan.Identity, error) {
 	for _, revision := range t.pull.commits {
 		if t.Repo.GitHub.Bot.Wrote(revision.AuthorEmail) || !changes(revision, c.File()) {
 			continue
 		}
-		version, err := t.versionSetBy(ctx, c, revision.Commit)
+		written, sets, err := t.sets(ctx, c, revision.Commit, field)
 		if err != nil && !fault.IsFixable(err) {
-			return nil, err
+			return git.Revision{}, written, err
 		}
-		if !version.IsZero() {
-			name := "commit " + revision.Commit.Short()
-			return []bump.Override{{Version: version, Origin: name, URL: t.Repo.GitHub.CommitURL(revision.Commit), ID: name, At: revision.Time}}, nil
+		if sets {
+			return revision, written, nil
 		}
 	}
-	return nil, nil
+	return git.Revision{}, plan.Identity{}, nil
 }
 
 func changes(revision git.Revision, file string) bool {
 	return slices.ContainsFunc(revision.Changes, func(change git.Change) bool { return change.Path == file })
 }
 
-// versionSetBy returns a chart's version at a commit if none of its parents has it.
-func (t *turn) versionSetBy(ctx context.Context, c *source.Chart, id git.OID) (bump.Version, error) {
+func (t *turn) sets(ctx context.Context, c *source.Chart, id git.OID, field func(plan.Identity) string) (after plan.Identity, sets bool, err error) {
 	commit, err := t.Repo.Git.ReadCommit(ctx, id)
-	if err != nil {
-		return bump.Version{}, err
+	if err == nil {
+		after, err = c.IdentityAt(ctx, id)
 	}
-	after, err := c.IdentityAt(ctx, id)
 	if err != nil {
-		return bump.Version{}, err
+		return after, false, err
 	}
 	for _, parent := range commit.Parents {
-		if before, err := c.IdentityAt(ctx, parent); err != nil || before.Version.String() == after.Version.String() {
-			return bump.Version{}, err
+		if before, err := c.IdentityAt(ctx, parent); err != nil || field(before) == field(after) {
+			return after, false, err
 		}
 	}
-	return after.Version, nil
+	return after, true, nil
 }

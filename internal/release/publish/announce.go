@@ -9,6 +9,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/github"
 )
 
@@ -49,13 +50,20 @@ func (p *Publisher) tag(ctx context.Context, s *inTransit) error {
 	return p.Repo.GitHub.CreateTag(ctx, tag, s.release.Commit)
 }
 
-// withhold says that a version was yanked: once, and not on the branch's check, since nothing is left to put right.
-func (p *Publisher) withhold(ctx context.Context, s *inTransit, stage shipment.Stage) error {
+// withhold says that a version is never published: once, and not on the branch's check, since nothing is left to put right.
+func (p *Publisher) withhold(ctx context.Context, s *inTransit, step shipment.Step) error {
 	v := s.version()
-	if err := s.notifier.Warn(ctx, s.subject(), notes.Withheld(v.Chart, v.Version, s.to.name(), v.YankedError(s.state.Presence.Record))); err != nil {
+	if err := s.notifier.Warn(ctx, s.subject(), notes.Withheld(v.Chart, v.Version, s.to.name(), withheld(v, s.state, step))); err != nil {
 		return err
 	}
-	return p.remember(ctx, s, stage)
+	return p.remember(ctx, s, step.Stage)
+}
+
+func withheld(v destination.Version, state shipment.State, step shipment.Step) error {
+	if step.Why == "" {
+		return v.YankedError(state.Presence.Record)
+	}
+	return fault.Fixable("%s is not published, because %s", v, step.Why)
 }
 
 // caution passes on what did not stop a version. It stands apart from the

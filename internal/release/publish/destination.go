@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -51,6 +53,13 @@ type Destination struct {
 	known map[destination.Version]shipment.Presence
 	// commits holds what each version on its way was packaged from.
 	commits map[destination.Version]git.OID
+	// breaks holds what each is published with, though its number does not show it.
+	breaks map[destination.Version][]bump.Evidence
+	// lists holds a registry's or a bucket's versions by chart, and unlisted why it would not give them.
+	lists    map[string]destination.Listed
+	unlisted error
+	// fates is shared by all destinations.
+	fates map[destination.Version]history.Fate
 }
 
 func (d *Destination) name() string { return d.settings.String() }
@@ -101,7 +110,7 @@ func (d *Destination) openTarget(ctx context.Context) error {
 
 func (d *Destination) targetDeps(loan credentials.Loan) target.Deps {
 	return target.Deps{
-		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, PlainHTTP: loan.PlainHTTP(),
+		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, Breaks: d.breaksOf, PlainHTTP: loan.PlainHTTP(),
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return d.Sandbox.Manifests(ctx, archive.Data)
 		},
@@ -116,6 +125,17 @@ func (d *Destination) commitOf(repo config.RepoName, archive *chart.Archive) git
 		return ""
 	}
 	return d.commits[destination.VersionOf(archive)]
+}
+
+// breaksOf quotes nothing of a private repository, since a release may be public.
+func (d *Destination) breaksOf(archive *chart.Archive) (breaks []string) {
+	for _, e := range d.breaks[destination.VersionOf(archive)] {
+		if d.from.GitHub.Private {
+			return []string{"this version has breaking changes that its number does not show"}
+		}
+		breaks = append(breaks, e.Detail)
+	}
+	return breaks
 }
 
 // learn finds out what the destination has of these versions. One that is
@@ -177,6 +197,7 @@ func (d *Destination) publish(ctx context.Context, archives []*chart.Archive) ([
 	}
 	for i, outcome := range outcomes {
 		if outcome.Err == nil {
+			delete(d.lists, outcome.Chart)
 			d.known[destination.VersionOf(archives[i])] = shipment.Presence{Held: true, Digest: outcome.Digest}
 		}
 	}
@@ -193,9 +214,11 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 	presence := d.presence(v)
 	switch {
 	case down:
-		preview.Warning = refusal.Error() // it holds up no other destination, and gets the version later
+		preview.Down = refusal.Error()
 	case refusal != nil:
 		preview.Refusal = refusal.Error()
+	case d.unlisted != nil:
+		preview.Down = d.unlisted.Error()
 	case presence.Yanked:
 		preview.Refusal = v.YankedError(presence.Record).Error()
 	case presence.Held:

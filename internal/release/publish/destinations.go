@@ -3,6 +3,8 @@ package publish
 import (
 	"context"
 
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -16,10 +18,12 @@ type Destinations []*Destination
 // NewDestinations makes no request.
 func NewDestinations(deps Deps, from *source.Repository) Destinations {
 	all := make(Destinations, len(from.Config.Publish))
+	fates := map[destination.Version]history.Fate{}
 	for i, settings := range from.Config.Publish {
 		all[i] = &Destination{
 			Deps: deps, from: from, settings: settings,
 			known: map[destination.Version]shipment.Presence{}, commits: map[destination.Version]git.OID{},
+			breaks: map[destination.Version][]bump.Evidence{}, lists: map[string]destination.Listed{}, fates: fates,
 		}
 	}
 	return all

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/inspect"
+	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
@@ -32,6 +36,8 @@ type Local struct {
 	AnyLine bool
 	// Hub opens the repository on GitHub, which knows the last commit of a rebased pull request. It may be nil.
 	Hub func() (*github.Repo, error)
+	// Background returns where the releases that a chart takes up are read, or nil.
+	Background func(*source.Chart) planner.Upstreams
 	// Warn is told what the person should know. It may be told one thing more than once.
 	Warn func(format string, args ...any)
 
@@ -39,6 +45,8 @@ type Local struct {
 	places []*Place
 	// commits holds the commit that each chart's version is packaged from, or "" for the work tree.
 	commits map[string]git.OID
+	// files holds the repository as each chart is packaged from it.
+	files map[string]fs.FS
 	// uncommitted holds the paths at which the work tree differs from the last commit. It is nil until it is read.
 	uncommitted []string
 }
@@ -99,7 +107,7 @@ func (l *Local) loadHistories(ctx context.Context, place *Place) error {
 // Publish sends a place what it lacks, and returns an outcome for each chart. After an error it is safe to call again.
 func (l *Local) Publish(ctx context.Context, place *Place) (outcomes []destination.Outcome, err error) {
 	if l.packer == nil {
-		l.packer, l.commits = newPacker(l.Inspector), map[string]git.OID{}
+		l.packer, l.commits, l.files = newPacker(l.Inspector), map[string]git.OID{}, map[string]fs.FS{}
 	}
 	if err := l.learn(ctx, place); err != nil {
 		return nil, err
@@ -147,7 +155,7 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 	// A person who runs this has approved, and the charts go in the order of their dependencies.
 	state := shipment.State{
 		Presence: place.known[v], Adopted: !l.Compare, WrongLine: c.History.WrongLine(committed(c)),
-		Origin: &shipment.Origin{}, Approval: &hold.Hold{}, Order: &hold.Hold{},
+		Frozen: shipment.Frozen(l.Repo.Config), Origin: &shipment.Origin{}, Approval: &hold.Hold{}, Order: &hold.Hold{},
 	}
 	var own *packaged
 	for {
@@ -160,6 +168,9 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 				return nil, own.err
 			}
 			state.Package = &own.Package
+			if err := l.judge(ctx, c, own); err != nil {
+				return nil, err
+			}
 		case step.Hold.Reason == hold.WrongLine && l.AnyLine:
 			l.Warn("%s: %s; no branch is checked out, so it is published all the same. Name a maintenance branch with --line", c.File(), step.Hold.Detail)
 			state.WrongLine = hold.Hold{}
@@ -168,13 +179,40 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 		case step.Kind == shipment.Wait:
 			return nil, fmt.Errorf("%s: %w", v, step.Hold.Problem())
 		case step.Kind == shipment.Withhold:
-			return nil, v.YankedError(state.Presence.Record)
+			return nil, withheld(v, state, step)
 		case step.Kind == shipment.Push, step.Kind == shipment.Copy:
 			return l.content(ctx, step, v, own)
 		default:
 			return nil, nil
 		}
 	}
+}
+
+// judge warns of a version that the App would hold. Whoever runs the command has chosen to publish it.
+func (l *Local) judge(ctx context.Context, c *source.Chart, own *packaged) error {
+	published, err := c.Published(ctx)
+	if err != nil || own.archive == nil || published.Has(c.Version) {
+		return err
+	}
+	v := presentVersion(c)
+	if above := c.History.Above(published, c.Version); above.Destination != "" {
+		l.Warn("%s is below %s, which %s has already, so users do not get it as the newest", v, above.Version, above.Destination)
+	} else if c.Version.IsPlaceholder() {
+		l.Warn("%s looks like a placeholder, and is published as it is", v)
+	}
+	if !slices.ContainsFunc(published.Lists, func(list history.List) bool { return len(list.Versions) > 0 }) {
+		return nil
+	}
+	landed := planner.Landed{Source: c, Version: c.Version, Commit: l.Commit(own.archive), Files: l.files[c.Name], Revision: own.revision, Background: l.Background(c)}
+	set := &planner.Set{Repo: l.Repo, Inspector: l.Inspector, BestEffort: true}
+	judged, err := set.Judge(ctx, landed)
+	if err != nil && ctx.Err() == nil {
+		l.Warn("not checked whether %s hides a breaking change: %v", v, err)
+	}
+	for _, e := range judged.Hidden(c.Version) {
+		l.Warn("%s is breaking for users of %s, which its number does not show: %s", v, judged.From(), notes.Line(e.Detail))
+	}
+	return ctx.Err()
 }
 
 func (l *Local) content(ctx context.Context, step shipment.Step, v destination.Version, own *packaged) (*chart.Archive, error) {

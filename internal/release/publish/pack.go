@@ -30,9 +30,9 @@ type packageKey struct {
 // packaged is a version's own archive, or why there is none.
 type packaged struct {
 	shipment.Package
-	source  *chart.Source
-	archive *chart.Archive
-	err     error
+	revision inspect.Revision
+	archive  *chart.Archive
+	err      error
 }
 
 func newPacker(inspector *inspect.Inspector) *packer {
@@ -66,7 +66,7 @@ func (p *packer) build(ctx context.Context, c *source.Chart, commit git.OID, rea
 	if archive.Metadata.Name != c.Name {
 		return fault.Fixable("at commit %s, Helm reads another name than %s from %s; correct it, and raise the version", commit.Short(), c.Name, c.File())
 	}
-	own.source, own.archive, own.Digest = revision.Source, archive, archive.Digest
+	own.revision, own.archive, own.Digest = revision, archive, archive.Digest
 	p.archives[archive.Digest] = archive
 	return nil
 }

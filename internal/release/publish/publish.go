@@ -31,7 +31,8 @@ type Publisher struct {
 	People       *discuss.People
 	Projects     *upstream.Set
 
-	packer *packer
+	packer  *packer
+	cleared map[packageKey]clearance
 	// due holds each destination's shipments, every chart's oldest first, and byVersion all that carry one version.
 	due       map[*Destination][]*inTransit
 	byVersion map[destination.Version][]*inTransit
@@ -43,6 +44,7 @@ type Publisher struct {
 // Run publishes what each destination lacks. A failure is recorded, and holds up neither another version nor another destination.
 func (p *Publisher) Run(ctx context.Context) result.Result {
 	p.packer, p.due, p.byVersion = newPacker(p.Inspector), map[*Destination][]*inTransit{}, map[destination.Version][]*inTransit{}
+	p.cleared = map[packageKey]clearance{}
 	for _, c := range p.Repo.Charts {
 		if c.Broken != nil {
 			p.out.Fail(c.Broken)
@@ -66,9 +68,25 @@ func (p *Publisher) Run(ctx context.Context) result.Result {
 			p.out.Shipments = append(p.out.Shipments, s.result())
 		}
 	}
+	p.settleFates()
 	// What waited for a dependency that is now served goes out in the next look's push.
 	p.out.Again = p.out.Again || slices.ContainsFunc(p.awaited, func(s *inTransit) bool { return s.state.Record.Stage.IsFinal() })
 	return p.out
+}
+
+// settleFates notes the versions that are done with, and those of which the look could not even learn whether they may go out.
+func (p *Publisher) settleFates() {
+	for v, shipments := range p.byVersion {
+		fates := shipments[0].to.fates
+		switch {
+		case !slices.ContainsFunc(shipments, func(s *inTransit) bool { return !s.state.Record.Stage.IsFinal() }):
+			fates[v] = history.Dropped
+		case !slices.ContainsFunc(shipments, func(s *inTransit) bool {
+			return s.state.Approval != nil || s.state.Presence.IsTaken() || !s.isStalled()
+		}):
+			fates[v] = history.Unknown
+		}
+	}
 }
 
 func (p *Publisher) tellBroken(ctx context.Context, c *source.Chart) error {
@@ -95,6 +113,7 @@ func (p *Publisher) list(ctx context.Context, d *Destination) error {
 		record.Key, record.Version = key, due.Version.String()
 		// An index loses entries by accident, but deleting a tag is the only way to yank from a registry.
 		state := shipment.State{Record: record, Adopted: due.Adopted != nil, Restores: d.settings.OCI == nil, WrongLine: c.History.WrongLine(due.VersionChange)}
+		state.Frozen = shipment.Frozen(p.Repo.Config)
 		s := &inTransit{to: d, chart: c, due: due, latest: latest, state: state}
 		// A version that needs nothing even if the destination lacks it is not asked about.
 		s.asked = shipment.Next(state).Kind != shipment.Skip

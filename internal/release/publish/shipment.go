@@ -82,7 +82,7 @@ func (p *Publisher) advance(ctx context.Context, s *inTransit, until shipment.Ki
 			}
 			return step, p.remember(ctx, s, step.Stage)
 		case shipment.Withhold:
-			return step, p.withhold(ctx, s, step.Stage)
+			return step, p.withhold(ctx, s, step)
 		case shipment.Refuse:
 			return step, s.state.Refusal
 		case shipment.Wait:
@@ -142,6 +142,13 @@ func (p *Publisher) readOrigin(ctx context.Context, s *inTransit) (err error) {
 		s.notifier = notifier
 		if origin.Announced, err = notifier.Announced(ctx, s.subject()); err != nil {
 			return err
+		}
+		if origin.Reverts, err = s.chart.Reverts(ctx, s.due.VersionChange, s.release); err != nil {
+			return err
+		}
+		if s.due.Initial {
+			published, _ := s.chart.Published(ctx) // a destination that fails is reported by its own shipments
+			origin.Unfit = s.chart.History.Unfit(published, s.due)
 		}
 	}
 	s.state.Origin = origin

@@ -28,10 +28,11 @@ func committed(c *source.Chart) history.VersionChange {
 
 // revision reads a chart as its version is to be published: from the commit that set it, with uncommitted edits laid over that.
 func (l *Local) revision(ctx context.Context, c *source.Chart) (inspect.Revision, error) {
-	files, dir, err := l.files(ctx, c)
+	files, dir, err := l.readFiles(ctx, c)
 	if err != nil {
 		return inspect.Revision{}, err
 	}
+	l.files[c.Name] = files
 	revision, err := inspect.Read(ctx, l.Repo, files, dir)
 	if err != nil {
 		return revision, err
@@ -39,15 +40,15 @@ func (l *Local) revision(ctx context.Context, c *source.Chart) (inspect.Revision
 	// Only a dependency that this very run publishes is not downloaded: no address serves it yet.
 	revision.StandIns = nil
 	for _, name := range l.Repo.Graph.Below(c.Name, depgraph.AnyEdge) {
-		if other := l.packer.packages[packageKey{name, committed(l.Repo.Chart(name)).Commit}]; other != nil && other.source != nil {
-			revision.StandIns = append(revision.StandIns, other.source)
+		if other := l.packer.packages[packageKey{name, committed(l.Repo.Chart(name)).Commit}]; other != nil && other.archive != nil {
+			revision.StandIns = append(revision.StandIns, other.revision.Source)
 		}
 	}
 	return revision, l.mustNotHoldOutput(revision.Source)
 }
 
-// files returns the repository to package a chart from, and its directory there.
-func (l *Local) files(ctx context.Context, c *source.Chart) (files fs.FS, dir string, err error) {
+// readFiles returns the repository to package a chart from, and its directory there.
+func (l *Local) readFiles(ctx context.Context, c *source.Chart) (files fs.FS, dir string, err error) {
 	v, change := presentVersion(c), committed(c)
 	switch {
 	case l.Repo.Tip == nil:

@@ -4,6 +4,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
@@ -12,11 +13,14 @@ type Cache struct {
 	// identities has a Chart.yaml's hash as its key, and outlines a chart's directory's.
 	identities *lru.Cache[git.OID, plan.Identity]
 	outlines   *lru.Cache[git.OID, outline]
+	// archives holds published ones that no commit gives.
+	archives *lru.Cache[string, *chart.Archive]
 }
 
 // NewCache returns an empty one.
 func NewCache() *Cache {
 	identities, _ := lru.New[git.OID, plan.Identity](32768)
 	outlines, _ := lru.New[git.OID, outline](8192)
-	return &Cache{identities, outlines}
+	archives, _ := lru.New[string, *chart.Archive](32)
+	return &Cache{identities, outlines, archives}
 }

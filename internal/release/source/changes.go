@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/depgraph"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
@@ -52,6 +54,17 @@ func (c *Chart) Changes(ctx context.Context) ([]bump.Change, error) {
 	return c.changesBetween(ctx, last, r.Tip.Commit)
 }
 
+// ChangesBetween is Changes from any commit up to a later one, or else to the tip. The proposals that gave the chart its versions are left out.
+func (c *Chart) ChangesBetween(ctx context.Context, since, until git.OID) ([]bump.Change, error) {
+	changes, err := c.changesBetween(ctx, since, cmp.Or(until, c.Repo.Tip.Commit))
+	return slices.DeleteFunc(changes, func(change bump.Change) bool {
+		return slices.ContainsFunc(c.History.Versions, func(set history.VersionChange) bool {
+			pull := c.Repo.pulls[set.Commit]
+			return pull != nil && pull.Ours && string(pull.MergeCommit) == change.Commit
+		})
+	}), err
+}
+
 func (c *Chart) changesBetween(ctx context.Context, since, tip git.OID) (changes []bump.Change, err error) {
 	log, err := c.log(ctx, since, tip)
 	if err != nil {
@@ -63,7 +76,9 @@ func (c *Chart) changesBetween(ctx context.Context, since, tip git.OID) (changes
 			return nil, err
 		}
 		for _, change := range brought {
-			if !slices.ContainsFunc(changes, func(c bump.Change) bool { return c.Name == change.Name }) {
+			if i := slices.IndexFunc(changes, func(c bump.Change) bool { return c.Name == change.Name }); i >= 0 {
+				changes[i].Body += "\n\n" + change.Body // each commit of a rebased pull request may have a footer
+			} else {
 				changes = append(changes, change)
 			}
 		}
@@ -76,26 +91,29 @@ func (c *Chart) changesBetween(ctx context.Context, since, tip git.OID) (changes
 func (c *Chart) broughtBy(ctx context.Context, entry git.Revision) ([]bump.Change, error) {
 	r := c.Repo
 	pull, err := r.PullFor(ctx, entry.Commit, entry.Time)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case pull != nil:
-		return []bump.Change{pull.Change(fmt.Sprintf("#%d", pull.Number))}, nil
 	}
-	change := bump.Change{Name: entry.Commit.Short(), Title: entry.Subject}
+	commit, err := r.Git.ReadCommit(ctx, entry.Commit)
+	if err != nil {
+		return nil, err
+	}
+	_, body, _ := strings.Cut(commit.Message, "\n")
+	if pull != nil {
+		change := pull.Change(fmt.Sprintf("#%d", pull.Number))
+		change.Body += "\n\n" + body
+		return []bump.Change{change}, nil
+	}
+	change := bump.Change{Name: entry.Commit.Short(), Title: entry.Subject, Body: body, Author: entry.AuthorEmail, Commit: string(entry.Commit), At: entry.Time}
 	if r.GitHub != nil {
 		change.URL = r.GitHub.CommitURL(entry.Commit)
 	}
 	if !entry.Merge {
 		return []bump.Change{change}, nil
 	}
-	commit, err := r.Git.ReadCommit(ctx, entry.Commit)
-	if err != nil {
-		return nil, err
-	}
 	if merged, ok := forge.MergedPull(commit.Message); ok {
-		merged.URL = change.URL
-		return []bump.Change{merged}, nil
+		change.Name, change.Title = merged.Name, merged.Title
+		return []bump.Change{change}, nil
 	}
 	merged, err := c.changesBetween(ctx, commit.Parents[0], commit.Parents[1])
 	if len(merged) > 0 && strings.HasPrefix(entry.Subject, "Merge ") {

@@ -41,7 +41,7 @@ func newChart(r *Repository, match config.Match) *Chart {
 	return &Chart{Match: match, Repo: r, History: past, sources: map[git.OID]*chart.Source{}}
 }
 
-// setHistory reads a chart's revisions back to where it got its present name.
+// setHistory reads a chart's revisions, without those in which it had another name.
 func (c *Chart) setHistory(l lineage) {
 	past := &c.History
 	past.Versions, past.Dirs, past.Configurations, c.Reverted = nil, nil, c.Repo.configurations, nil
@@ -58,16 +58,17 @@ func (c *Chart) setHistory(l lineage) {
 		}
 		c.Name = cmp.Or(c.Name, rev.identity.Name)
 		if rev.identity.Name != c.Name {
-			break
+			continue
 		}
 		change := history.VersionChange{Moment: rev.Moment, Version: rev.identity.Version}
+		change.App, _ = bump.ParseVersion(rev.identity.AppVersion)
 		if last := len(past.Versions) - 1; last >= 0 && past.Versions[last].Version.String() == change.Version.String() {
 			past.Versions[last] = change
 		} else {
 			past.Versions = append(past.Versions, change)
 		}
-		if app, err := bump.ParseVersion(rev.identity.AppVersion); err == nil && later != nil {
-			c.Reverted = append(c.Reverted, bump.Refusal{UpTo: app, At: later.Time})
+		if !change.App.IsZero() && later != nil {
+			c.Reverted = append(c.Reverted, bump.Refusal{UpTo: change.App, At: later.Time, Left: true})
 		}
 		later = &l.revisions[i]
 	}
@@ -82,7 +83,7 @@ func (c *Chart) IsNew() bool { return len(c.History.Versions) == 0 }
 // Request returns the settings that the chart is planned from.
 func (c *Chart) Request() plan.Request {
 	request := plan.NewRequest(c.Repo.Config, c.Match, c.Repo.Home, c.Repo.Line(), c.Repo.Now())
-	request.Past = c.Repo.Past
+	request.Past, request.History = c.Repo.Past, c.History.Versions
 	return request
 }
 

@@ -132,6 +132,8 @@ type lineage struct {
 	files     []string
 	moves     []git.OID
 	revisions []revision
+	// removed is the commit that removed the file before its first revision there, if one did.
+	removed git.OID
 }
 
 // lineages returns the configuration's revisions, and the lineage of each Chart.yaml.
@@ -152,7 +154,13 @@ func (r *Repository) lineages(ctx context.Context, chartFiles []string) ([]revis
 		for i := range lineages {
 			lineages[i].collect(histories)
 		}
-		if more, err := r.findMoves(ctx, lineages); !more || err != nil {
+		moved, err := r.findMoves(ctx, lineages)
+		// A move explains a gap better than a removal does, so those are looked for first.
+		more := moved
+		for i := 0; i < len(lineages) && !moved; i++ {
+			more = lineages[i].bridge() || more
+		}
+		if !more || err != nil {
 			return histories[config.Path], lineages, err
 		}
 	}
@@ -166,11 +174,21 @@ func (l *lineage) collect(histories map[string][]revision) {
 			// From just before the move, in which the file was removed from here.
 			revisions = revisions[1+slices.IndexFunc(revisions, func(rev revision) bool { return rev.Commit == l.moves[i-1] }):]
 		}
+		l.removed = ""
 		if end := slices.IndexFunc(revisions, func(rev revision) bool { return rev.blob == "" }); end >= 0 {
-			revisions = revisions[:end]
+			revisions, l.removed = revisions[:end], revisions[end].Commit
 		}
 		l.revisions = append(l.revisions, revisions...)
 	}
+}
+
+// bridge extends a lineage past a removal of its file that was later undone, and reports whether there was one.
+func (l *lineage) bridge() bool {
+	if l.removed == "" || len(l.revisions) == 0 || slices.Contains(l.moves, l.removed) {
+		return false
+	}
+	l.files, l.moves = append(l.files, l.files[len(l.files)-1]), append(l.moves, l.removed)
+	return true
 }
 
 // findMoves extends each lineage whose first commit also removed a chart of the same name.

@@ -48,10 +48,16 @@ func (c *Chart) LastCommit(ctx context.Context) (git.OID, error) {
 	return release.Commit, err
 }
 
-// Floor returns the version that the chart's next one must be above.
-func (c *Chart) Floor(ctx context.Context) (bump.Version, error) {
+// Floor returns the version that the chart's next one must be above: the highest that it has had, or that is published.
+func (c *Chart) Floor(ctx context.Context, published history.Published) (bump.Version, error) {
 	least, higher := c.History.Floor()
+	if taken := c.History.HighestTaken(published); taken.Above(least) {
+		least = taken
+	}
 	for _, change := range higher {
+		if !change.Version.Above(least) {
+			break
+		}
 		if release, err := c.Release(ctx, change); !release.Superseded || err != nil {
 			return change.Version, err
 		}

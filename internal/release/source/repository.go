@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -34,8 +35,10 @@ type Repository struct {
 	Work fs.FS
 	// Addresses asks where the charts are served, which the configuration may not tell. It may be nil.
 	Addresses func(context.Context) ([]string, error)
-	Log       logrus.FieldLogger
-	Now       func() time.Time
+	// Destinations is nil if they are not asked, so that the history stands in for what is published.
+	Destinations Destinations
+	Log          logrus.FieldLogger
+	Now          func() time.Time
 	// Past is set if Now is a time gone by, at which the branch is read.
 	Past bool
 	// Cache may be nil.
@@ -94,6 +97,9 @@ func (r *Repository) Files() fs.FS {
 
 // Chart returns the chart of a name, or nil.
 func (r *Repository) Chart(name string) *Chart { return r.named[name] }
+
+// Names returns those of the charts, in no order.
+func (r *Repository) Names() []string { return slices.Collect(maps.Keys(r.named)) }
 
 // Commands returns the way that commands are written here.
 func (r *Repository) Commands() notes.Commands {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/index"
@@ -98,8 +99,25 @@ func (r Repository) yankOnce(ctx context.Context, v Version, reason string) (Out
 	return outcomes[0], err
 }
 
-// Versions returns the versions that the index lists of each chart.
-func (r Repository) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
+// Listed is what a destination has of a chart.
+type Listed struct{ Versions, Yanked []string }
+
+// ListedIn returns what an index has of a chart. The listing may be nil.
+func ListedIn(listing *index.Listing, chart string) (listed Listed) {
+	if listing == nil {
+		return listed
+	}
+	listed.Yanked = listing.YankedVersions(chart)
+	for _, entry := range listing.Versions(chart) {
+		if !slices.Contains(listed.Yanked, entry.Version) {
+			listed.Versions = append(listed.Versions, entry.Version)
+		}
+	}
+	return listed
+}
+
+// Versions returns what the index has of each chart.
+func (r Repository) Versions(ctx context.Context, charts []string) (map[string]Listed, error) {
 	view, err := r.Store.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -110,11 +128,9 @@ func (r Repository) Versions(ctx context.Context, charts []string) (map[string][
 		return nil, err
 	}
 	defer file.Close()
-	versions := map[string][]string{}
+	versions := map[string]Listed{}
 	for _, name := range charts {
-		for _, listed := range listing.Versions(name) {
-			versions[name] = append(versions[name], listed.Version)
-		}
+		versions[name] = ListedIn(listing, name)
 	}
 	return versions, nil
 }

@@ -79,6 +79,9 @@ type Events struct {
 	Labels map[string]Labelling
 	// Retargeted is the last time that its base was changed, or zero.
 	Retargeted time.Time
+	// ClosedBy is whoever closed it last, and ReopenedByApp when the App last undid that.
+	ClosedBy      approval.Person
+	ReopenedByApp time.Time
 }
 
 // Events reads a pull request's events.
@@ -92,6 +95,13 @@ func (r *Repo) Events(ctx context.Context, number int) (Events, error) {
 			events.Labels[label] = Labelling{event.GetID(), label, person(event.Actor), at}
 		case "base_ref_changed":
 			events.Retargeted = at
+		case "closed":
+			// GitHub names nobody for an account that was deleted, which was a person's.
+			events.ClosedBy = approval.Person{Login: event.GetActor().GetLogin(), Bot: event.GetActor().GetType() == "Bot"}
+		case "reopened":
+			if event.GetActor().GetID() == r.Bot.ID {
+				events.ReopenedByApp = at
+			}
 		}
 	}
 	return events, err

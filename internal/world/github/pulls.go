@@ -23,9 +23,9 @@ func (r *Repo) pull(p *gh.PullRequest) Pull {
 		Open: p.GetState() == "open", Draft: p.GetDraft(),
 		HeadRef: p.GetHead().GetRef(), BaseRef: p.GetBase().GetRef(), Head: git.OID(p.GetHead().GetSHA()),
 		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time, Closed: p.GetClosedAt().Time,
-		MergedByApp: p.GetMergedBy().GetID() == r.Bot.ID,
-		Behind:      p.GetMergeableState() == "behind",
-		Conflicts:   p.Mergeable != nil && !*p.Mergeable,
+		Author: p.GetUser().GetLogin(), MergedByApp: p.GetMergedBy().GetID() == r.Bot.ID, MergedByBot: p.MergedBy != nil && person(p.MergedBy).Bot,
+		Behind:    p.GetMergeableState() == "behind",
+		Conflicts: p.Mergeable != nil && !*p.Mergeable,
 	}
 	if p.MergedAt != nil {
 		pull.MergeCommit = git.OID(p.GetMergeCommitSHA())
@@ -126,6 +126,12 @@ func (r *Repo) EditPull(ctx context.Context, number int, title, body string) err
 func (r *Repo) ClosePull(ctx context.Context, number int, body string) error {
 	_, _, err := r.write.PullRequests.Edit(ctx, r.owner, r.name, number, &gh.PullRequest{State: gh.String("closed"), Body: &body})
 	return classify("close the pull request", err)
+}
+
+// ReopenPull opens a pull request again.
+func (r *Repo) ReopenPull(ctx context.Context, number int) error {
+	_, _, err := r.write.PullRequests.Edit(ctx, r.owner, r.name, number, &gh.PullRequest{State: new("open")})
+	return classify("reopen the pull request", err)
 }
 
 // AddLabels puts labels on a pull request.

@@ -44,9 +44,19 @@ func (r *Repo) Tags(ctx context.Context) ([]bump.Release, error) {
 
 // TagDate returns the date of a tag's commit. GitHub does not say when a tag was pushed.
 func (r *Repo) TagDate(ctx context.Context, tag string) (time.Time, error) {
-	var commit gh.RepositoryCommit
-	err := send(ctx, r.read, "read tag "+tag, http.MethodGet, r.path("commits/tags/%s", escapeRef(tag)), nil, &commit)
+	commit, err := r.tagged(ctx, tag)
 	return commit.GetCommit().GetCommitter().GetDate().Time, err
+}
+
+// TagCommit returns the commit that a tag stands for.
+func (r *Repo) TagCommit(ctx context.Context, tag string) (git.OID, error) {
+	commit, err := r.tagged(ctx, tag)
+	return git.OID(commit.GetSHA()), err
+}
+
+func (r *Repo) tagged(ctx context.Context, tag string) (*gh.RepositoryCommit, error) {
+	var commit gh.RepositoryCommit
+	return &commit, send(ctx, r.read, "read tag "+tag, http.MethodGet, r.path("commits/tags/%s", escapeRef(tag)), nil, &commit)
 }
 
 // CreateTag tags a commit, unless the tag exists: a tag is never moved.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -63,13 +64,33 @@ func (t *Thread) Said(topic Topic) bool { return slices.ContainsFunc(t.Comments,
 // Topics returns the topic of each of the App's comments.
 func (t *Thread) Topics() map[Topic]bool {
 	topics := map[Topic]bool{}
-	for _, c := range t.Comments {
-		if match := markedTopic.FindStringSubmatch(c.Body); match != nil && c.Author.ID == t.repo.Bot.ID {
-			topic, _ := url.PathUnescape(match[1])
-			topics[Topic(topic)] = true
-		}
+	for topic := range t.Times() {
+		topics[topic] = true
 	}
 	return topics
+}
+
+// Times returns when the App first commented on each topic.
+func (t *Thread) Times() map[Topic]time.Time {
+	times := map[Topic]time.Time{}
+	for _, c := range slices.Backward(t.Comments) {
+		if match := markedTopic.FindStringSubmatch(c.Body); match != nil && c.Author.ID == t.repo.Bot.ID {
+			topic, _ := url.PathUnescape(match[1])
+			times[Topic(topic)] = c.Created
+		}
+	}
+	return times
+}
+
+// OwnText returns all that the App has said.
+func (t *Thread) OwnText() string {
+	var text strings.Builder
+	for _, c := range t.Comments {
+		if c.Author.ID == t.repo.Bot.ID {
+			text.WriteString(c.Body + "\n")
+		}
+	}
+	return text.String()
 }
 
 var markedTopic = regexp.MustCompile(`^<!-- chartwright:([^>]*) -->`)

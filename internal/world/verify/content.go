@@ -15,7 +15,7 @@ import (
 
 // Source is a destination as far as a comparison reads it.
 type Source interface {
-	Versions(ctx context.Context, charts []string) (map[string][]string, error)
+	Versions(ctx context.Context, charts []string) (map[string]destination.Listed, error)
 	Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error)
 	Archive(ctx context.Context, v destination.Version) (*chart.Archive, error)
 }
@@ -69,7 +69,7 @@ func (m *Mirror) list(ctx context.Context, charts []string) []destination.Versio
 	}
 	var versions []destination.Version
 	for _, name := range charts {
-		for _, version := range slices.Compact(slices.Sorted(slices.Values(listed[name]))) {
+		for _, version := range slices.Compact(slices.Sorted(slices.Values(listed[name].Versions))) {
 			versions = append(versions, destination.Version{Chart: name, Version: version})
 		}
 	}

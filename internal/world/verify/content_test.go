@@ -21,8 +21,8 @@ type oneVersion struct {
 	downloads            *int
 }
 
-func (o oneVersion) Versions(context.Context, []string) (map[string][]string, error) {
-	return map[string][]string{"web": {"1.0.0", "1.0.0"}}, o.listErr
+func (o oneVersion) Versions(context.Context, []string) (map[string]destination.Listed, error) {
+	return map[string]destination.Listed{"web": {Versions: []string{"1.0.0", "1.0.0"}}}, o.listErr
 }
 
 func (o oneVersion) Holds(context.Context, []destination.Version) ([]shipment.Presence, error) {

@@ -66,7 +66,7 @@ func TestReleaseNotes(t *testing.T) {
 	w.WantStable()
 
 	stable := func(text string) string {
-		text = regexp.MustCompile(`"base":"\w+"`).ReplaceAllString(text, `"base":"…"`)
+		text = regexp.MustCompile(`"(base|text)":"\w+"`).ReplaceAllString(text, `"$1":"…"`)
 		return strings.NewReplacer(w.Sim.URL(), "https://github.example.com", "\u200b", "·").Replace(text)
 	}
 	testenv.Golden(t, "testdata/proposal.md", stable(pr.Info().Body)+"\n")

@@ -145,7 +145,7 @@ func TestRevertedProposalStaysDeclinedAndItsNumberIsNotReused(t *testing.T) {
 		t.Errorf("the App commented on the revert: %v", said)
 	}
 
-	w.Release("v0.17.1").Proposal().WantChart("0.11.1", "0.17.1")
+	w.Release("v0.17.1").Proposal().WantChart("0.12.0", "0.17.1").WantBody("goes back from 0.18.0 to 0.17.1")
 }
 
 func TestHandMadeBumpWhileAProposalIsOpen(t *testing.T) {

@@ -3,6 +3,7 @@ package publish
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -106,7 +107,11 @@ func signedEverywhere(t *testing.T, o operator) {
 func oneIsDown(t *testing.T, o operator) {
 	w := world.New(t, world.Setting{Service: o.serve, Config: strings.Replace(world.BaseConfig, "  - pages", "  - "+o.oci+"\n  - "+o.s3+"\n  - pages", 1)})
 	o.registry.Down.Store(true)
-	pr := w.Release("v0.18.0").Proposal().WantBody("accepts it, but", "does not answer").Approve().WantMerged()
+	pr := w.Release("v0.18.0").Proposal().WantBody("cannot be read", "does not answer").Approve().WantOpen().WantSaid("not merged", o.registry.Host, "cannot be read")
+	o.registry.Down.Store(false)
+	w.Sim.Before(http.MethodPut, world.MergePath, func() { o.registry.Down.Store(true) })
+	w.Resync()
+	pr.WantMerged()
 	w.WantPublished("controller", "0.10.2", "0.11.0")
 	pr.WantSaid("helm repo add charts ").WantSaid("helm repo add acme ").WantSaid("is not available", o.registry.Host, "does not answer")
 	w.WantStatus("failure", "does not answer")

@@ -165,10 +165,15 @@ func TestMergeWaitsForTheImage(t *testing.T) {
 
 	w.Push(world.Files{config.Path: strings.Replace(world.BaseConfig, "image.tag]", fmt.Sprintf("image.tag, {file: values.yaml, path: image.digest, digest-of: %q}]", name), 1)})
 	w.Release("v0.19.0").WantNoProposal()
-	w.WantStatus("failure", name+":v0.19.0 is not in its registry yet")
+	w.WantStatus("neutral", "v0.19.0 is not in its registry yet")
 	digest := build("v0.19.0")
 	w.Resync()
 	w.WantIn(w.Proposal().File(world.ValuesFile), "tag: v0.19.0\n", `digest: "`+digest+`"`)
+
+	// A later release that lacks its image keeps this one from nothing.
+	pr = w.Release("v0.20.0").Proposal().WantBody("its image is not in its registry yet").WantNotSaid("on hold").Approve().WantMerged()
+	w.WantIn(pr.File(world.ValuesFile), "tag: v0.19.0\n")
+	w.WantStatus("neutral", "v0.20.0 is not in its registry yet")
 }
 
 func TestDeclinedTagHidesNoLaterOne(t *testing.T) {

@@ -108,7 +108,8 @@ func TestAutomaticApprovalAndMinimumAge(t *testing.T) {
 	pr = w.Proposal()
 	pr.Comment(world.Colleague, "/approve cancel")
 	w.Later(2 * time.Minute)
-	pr.WantOpen().WantSaid("This needs an", "cancelled").Approve().WantMerged()
+	pr.WantOpen().WantSaid("who objected").Approve().WantOpen().Comment(world.Colleague, "/hold cancel")
+	pr.WantMerged()
 
 	w.Release("v0.18.0").Later(2 * time.Hour)
 	pr = w.Proposal()

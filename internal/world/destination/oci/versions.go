@@ -12,8 +12,8 @@ import (
 )
 
 // Versions returns each chart's tags, as versions.
-func (r *Registry) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
-	versions := map[string][]string{}
+func (r *Registry) Versions(ctx context.Context, charts []string) (map[string]destination.Listed, error) {
+	versions := map[string]destination.Listed{}
 	for _, name := range charts {
 		s, err := r.slot(destination.Version{Chart: name, Version: "0.0.0"})
 		if err != nil {
@@ -21,7 +21,7 @@ func (r *Registry) Versions(ctx context.Context, charts []string) (map[string][]
 		}
 		err = s.Tags(ctx, "", func(tags []string) error {
 			for _, tag := range tags {
-				versions[name] = append(versions[name], strings.ReplaceAll(tag, "_", "+"))
+				versions[name] = destination.Listed{Versions: append(versions[name].Versions, strings.ReplaceAll(tag, "_", "+"))}
 			}
 			return nil
 		})

@@ -29,6 +29,8 @@ const draftSearch = 300
 
 // Store implements destination.Host.
 type Store struct {
+	// Breaks returns what a release warns of above its text. It may be nil.
+	Breaks   func(*chart.Archive) []string
 	Repo     *github.Repo
 	Settings config.Releases
 	Signer   *chart.Signer

@@ -30,6 +30,13 @@ func (u *upload) text() (string, error) {
 			u.warnings = append(u.warnings, fmt.Sprintf("%s has no %s, so its description is the release's text", u.archive.FileName(), name))
 		}
 	}
+	if u.Breaks != nil {
+		var warning string
+		for _, broken := range u.Breaks(u.archive) {
+			warning += "- Breaking: " + notes.Text(broken) + "\n"
+		}
+		body = warning + "\n" + body
+	}
 	if runes := []rune(body); len(runes) > maxTextRunes {
 		body = string(runes[:maxTextRunes]) + "…"
 	}

@@ -74,7 +74,7 @@ func (f files) Holds(ctx context.Context, versions []destination.Version) ([]shi
 	return f.repository.Holds(ctx, versions)
 }
 
-func (f files) Versions(ctx context.Context, charts []string) (map[string][]string, error) {
+func (f files) Versions(ctx context.Context, charts []string) (map[string]destination.Listed, error) {
 	return f.repository.Versions(ctx, charts)
 }
 

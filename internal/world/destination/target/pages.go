@@ -101,7 +101,7 @@ func (p *Pages) Holds(ctx context.Context, versions []destination.Version) (pres
 }
 
 // Versions implements Target.
-func (p *Pages) Versions(ctx context.Context, charts []string) (versions map[string][]string, err error) {
+func (p *Pages) Versions(ctx context.Context, charts []string) (versions map[string]destination.Listed, err error) {
 	err = p.read(ctx, func(r destination.Repository) error {
 		versions, err = r.Versions(ctx, charts)
 		return err
@@ -122,7 +122,7 @@ func (p *Pages) Releases(ctx context.Context) (*releases.Store, error) {
 	if repo.Private && !p.settings.KeepsArchives() {
 		return nil, fault.Fixable("%s is private, so Helm could not download the assets of its releases; in %s, set releases.mirror to keep the archives beside the index too", name, config.Path)
 	}
-	store := &releases.Store{Repo: repo, Settings: *p.settings.Releases, Render: p.deps.Render}
+	store := &releases.Store{Repo: repo, Settings: *p.settings.Releases, Render: p.deps.Render, Breaks: p.deps.Breaks}
 	if p.deps.Commit != nil {
 		store.Commit = func(archive *chart.Archive) git.OID { return p.deps.Commit(name, archive) }
 	}

@@ -27,7 +27,7 @@ type Target interface {
 	// Holds says what the destination has of each version, without needing any archive.
 	Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error)
 	// Versions returns the versions that the destination lists of each chart.
-	Versions(ctx context.Context, charts []string) (map[string][]string, error)
+	Versions(ctx context.Context, charts []string) (map[string]destination.Listed, error)
 	// Archive returns the archive that the destination holds of a version, with the digest that
 	// Holds gives. If it is not there to be had, the error is passing and wraps destination.ErrNotServed.
 	Archive(ctx context.Context, v destination.Version) (*chart.Archive, error)
@@ -59,6 +59,8 @@ type Deps struct {
 	GitHub func(ctx context.Context, repo config.RepoName) (*github.Repo, error)
 	// Commit returns the commit in repo that an archive was made from, or "" if it came from elsewhere.
 	Commit func(repo config.RepoName, archive *chart.Archive) git.OID
+	// Breaks returns what an archive's release is to warn of, though its number does not show it.
+	Breaks func(archive *chart.Archive) []string
 	// Render returns a chart's manifests. Its templates are untrusted.
 	Render func(ctx context.Context, archive *chart.Archive) ([]byte, error)
 

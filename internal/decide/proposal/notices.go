@@ -1,0 +1,106 @@
+package proposal
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/notes"
+)
+
+const raisedPrefix = "raised "
+
+// rise returns the level that some chart's evidence has risen to since the description was written, or None. If the
+// head has moved too and nobody has spoken, no approval can outlast that, and there is nothing to tell.
+func (s State) rise() (level bump.Level) {
+	if s.Pull == nil || s.Moved && len(s.Discussion.Comments)+len(s.Discussion.Reviews) == 0 {
+		return bump.None
+	}
+	marker := s.marker()
+	for _, c := range s.Charts {
+		if before := marker.Of(c.Plan.Chart, c.Plan.Chart == s.Group.Lead).Evidence; before != bump.None && c.Plan.Weight > before {
+			level = max(level, c.Plan.Weight)
+		}
+	}
+	return level
+}
+
+// raisedAt returns when people were last told of a rise. That is a comment's time, since anyone with write access can edit a marker.
+func (s State) raisedAt() (last time.Time) {
+	if s.rise() != bump.None {
+		return s.Now
+	}
+	for topic, at := range s.Discussion.SaidAt {
+		if strings.HasPrefix(string(topic), raisedPrefix) && at.After(last) {
+			last = at
+		}
+	}
+	return last
+}
+
+// notices returns the comments that tell of what the next description would otherwise change in silence. They come before it, so that a crash loses none.
+func (s State) notices(text Text) (actions []Action) {
+	if level := s.rise(); level != bump.None {
+		actions = append(actions, Say{forge.Topic(fmt.Sprint(raisedPrefix, text.Marker.Rises)), notes.Raised(level)})
+	}
+	if added := s.added(text); added != "" {
+		actions = append(actions, Say{forge.Topic("rewritten " + textSum(added)), notes.Rewritten(added)})
+	}
+	for _, c := range s.Charts {
+		if o := c.Plan.Override; c.Plan.Lapsed && !s.Discussion.Said[topicLapsed(*o)] {
+			actions = append(actions, Say{topicLapsed(*o), notes.Lapsed(*o)})
+		}
+		if written := c.WrittenApp; written.Commit != "" && written.Version != c.Plan.AppVersion.To && !s.Discussion.Said[written.topic(c)] {
+			actions = append(actions, Say{written.topic(c), s.commands().AppReset(written.Commit.Short(), written.Version, c.Plan.AppVersion.To)})
+		}
+	}
+	for _, label := range s.RefusedLabels {
+		actions = append(actions, Say{forge.Topic("reply " + label.ID), notes.LabelNotAllowed(label.Login, label.Name, s.Config.Approval)})
+	}
+	if s.Discussion.Said[topicDeclined] {
+		actions = append(actions, Say{Topic: topicDeclined})
+	}
+	return actions
+}
+
+func topicLapsed(o bump.Override) forge.Topic { return forge.Topic("lapsed " + o.ID) }
+
+// WrittenApp is an appVersion that a person committed to a proposal.
+type WrittenApp struct {
+	Commit  forge.OID
+	Version string
+}
+
+func (w WrittenApp) topic(c Chart) forge.Topic {
+	return forge.Topic(fmt.Sprintf("app %s %s", c.Plan.Chart, w.Commit))
+}
+
+// RefusedLabel is a level label from someone who may not approve.
+type RefusedLabel struct{ ID, Login, Name string }
+
+func lines(text string) []string {
+	return strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), "\n")
+}
+
+func textSum(text string) string {
+	sum := sha256.Sum256([]byte(strings.Join(lines(text), "\n")))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+// added returns the lines of a description that someone has edited, as far as the next one lacks them.
+func (s State) added(next Text) string {
+	marker, present := s.marker(), lines(s.Pull.Body)
+	if !marker.IsLost() {
+		present = present[1:]
+		if marker.Text == "" || marker.Text == textSum(strings.Join(present, "\n")) {
+			return ""
+		}
+	}
+	kept := lines(next.Notes)
+	present = slices.DeleteFunc(present, func(line string) bool { return slices.Contains(kept, line) || strings.HasPrefix(line, markerStart) })
+	return strings.TrimSpace(strings.Join(present, "\n"))
+}
