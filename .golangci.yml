@@ -42,6 +42,7 @@ linters:
             - hash/maphash$
             - io$
             - io/fs$
+            - iter$
             - maps$
             - math
             - net/url$

@@ -159,6 +159,9 @@ func TestConversation(t *testing.T) {
 	w.send("PATCH "+ours, `{"body":"b"}`).want(200)
 	list := w.get("issues/1/comments").want(200, "*.body", "edited,b", "*.user.login", "bob,"+bot)
 	equal(t, list.get("0.created_at") < list.get("0.updated_at"), true)
+	w.get("issues/comments?direction=desc").want(200, "*.body", "edited,b")
+	w.get("issues/comments?sort=created&direction=desc").want(200, "*.body", "b,edited")
+	w.get("issues/comments?since=2999-01-01T00:00:00Z").want(200, "*.body", "")
 	w.send("DELETE "+ours, "").want(204)
 
 	reactions := list.get("0.reactions.url")

@@ -29,6 +29,22 @@ func TestReleasesUnderWayAreFinished(t *testing.T) {
 	}
 }
 
+func TestRecordedApprovalLapsesWhenTheLevelRises(t *testing.T) {
+	t.Parallel()
+	for _, release := range releases(t) {
+		s := newStage(t, today(t), "")
+		s.load(release)
+		must(t, s.app.EditRelease(maintainer, githubsim.NewRelease{Tag: "v1.1.0", Body: "## Breaking changes\n- The flag is gone.\n"}))
+		s.charts.SetCheck(s.proposal("approved").Info().HeadSHA, "e2e", "completed", "success")
+		s.start()
+		s.look()
+		if info := s.proposal("approved").Info(); !info.Open || !strings.Contains(info.Title, "2.0.0") {
+			t.Errorf("%q is open: %t; want an open proposal for 2.0.0", info.Title, info.Open)
+		}
+		s.service.stop()
+	}
+}
+
 func (s *stage) finishReleases() {
 	pulls, before := s.pulls(), s.published()
 

@@ -217,7 +217,7 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 		preview.Down = refusal.Error()
 	case refusal != nil:
 		preview.Refusal = refusal.Error()
-	case d.unlisted != nil:
+	case d.isDown():
 		preview.Down = d.unlisted.Error()
 	case presence.Yanked:
 		preview.Refusal = v.YankedError(presence.Record).Error()

@@ -44,6 +44,9 @@ func (all Destinations) Published(ctx context.Context, chart string) (published 
 	return published, failed
 }
 
+// isDown reports whether it has failed to list its versions in this look.
+func (d *Destination) isDown() bool { return d.unlisted != nil }
+
 // listed returns the chart's versions, if the destination accepts it and answers.
 func (d *Destination) listed(ctx context.Context, chart string) (listed destination.Listed, read bool, err error) {
 	if err := d.open(ctx); err != nil || d.accepts(chart) != nil || d.from.Chart(chart) == nil {
@@ -52,11 +55,8 @@ func (d *Destination) listed(ctx context.Context, chart string) (listed destinat
 	if d.site != nil {
 		return destination.ListedIn(d.site.listing, chart), true, nil
 	}
-	if _, known := d.lists[chart]; known {
-		return d.lists[chart], true, nil
-	}
-	if d.unlisted != nil {
-		return listed, false, nil
+	if listed, read = d.lists[chart]; read || d.isDown() {
+		return listed, read, nil
 	}
 	names := []string{chart}
 	if _, indexed := d.target.(target.Indexed); indexed {

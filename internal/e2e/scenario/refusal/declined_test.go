@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
 	"github.com/chartwright/chartwright/internal/githubsim"
 )
@@ -114,4 +115,27 @@ func TestOverrideCoversOnlyTheEvidenceThatItSaw(t *testing.T) {
 	w.Quiet()
 	pr.WantVersion("2.0.0")
 	w.WantStable()
+}
+
+// In the first format, a marker holds only the level that an override was made over.
+func TestOverrideFromTheFirstFormatCoversWhatItsDescriptionListed(t *testing.T) {
+	w := world.Stable(t)
+	w.AppChange("refactor!: rename an internal Go package")
+	pr := w.Release("v0.17.1").Proposal()
+	pr.Comment(world.Maintainer, "/bump patch")
+	age := func() {
+		body := pr.Info().Body
+		marker := proposal.ReadMarker(body)
+		marker.Text, marker.Items, marker.Covers = "", "", nil
+		_, text, _ := strings.Cut(body, "\n")
+		w.Must(pr.EditBody(world.Maintainer, marker.Above(text)))
+	}
+	age()
+	w.Release("v0.17.2")
+	pr.WantVersion("1.2.1")
+
+	age()
+	w.Must(w.App.EditRelease(world.Maintainer, githubsim.NewRelease{Tag: "v0.17.1", Body: world.BreakingNotes}))
+	w.Quiet()
+	pr.WantVersion("2.0.0").WantSaid("has lapsed")
 }

@@ -39,6 +39,17 @@ func TestOnboardingSaysWhatWouldHappen(t *testing.T) {
 	w.Proposal().WantChart("0.11.0", "0.18.0")
 }
 
+func TestOnboardingWarnsOfAPlaceholder(t *testing.T) {
+	w := world.New(t, unconfigured(func(w *world.World) {
+		w.Commit(w.Repo, world.Maintainer, "main", world.At("v0.0.0", "0.17.0"))
+		w.Repo.EnablePages("gh-pages", "/")
+	}))
+	w.Proposal().WantBody("To check", "looks like a placeholder").Merge(githubsim.Squash)
+	if w.Repo.Head("gh-pages") != "" {
+		t.Fatal("the placeholder is published")
+	}
+}
+
 func TestOnboardingIsOfferedOnce(t *testing.T) {
 	w := world.New(t, unconfigured(func(w *world.World) {
 		_, err := w.Stranger("other/app", world.Plain("app")).Fork("acme")

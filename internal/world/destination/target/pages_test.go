@@ -168,8 +168,8 @@ func TestDirectoryAndAFailingNeighbour(t *testing.T) {
 	directory := fmt.Sprintf("directory: {path: site, url: %q, sign: release}", site)
 	c.configure("oci: oci://"+strings.TrimPrefix(down, "http://")+"/charts", directory)
 	wantText(t, c.fails("publish", "--plain-http"), "answered 503", "published  web 1.0.0  site")
-	if tries.Load() != 3 {
-		t.Errorf("the registry was tried %d times, want 3", tries.Load())
+	if tries.Load() != 1+3 {
+		t.Errorf("the registry got %d requests, want one for the baseline and three tries", tries.Load())
 	}
 	c.configure(directory)
 	c.wantPulled(site, c.publish("unchanged", "--wait", "1m")[0], verified...)
