@@ -1,8 +1,9 @@
 // Package simulation plays random stories against the local GitHub, and judges
-// what the App made of them by promises P1 to P6 of docs/architecture.md. It holds only tests.
+// what the App made of them by the promises of docs/architecture.md. It holds only tests.
+// TestSeeds plays stories of faults, for P1 to P6, and TestNumberSeeds stories of numbers, for P11 and P12.
 //
-//	go test ./internal/e2e/simulation                                  # ten seeds
-//	CHARTWRIGHT_TEST_SEEDS=1000 go test -v -timeout 1h -run TestSeeds ./internal/e2e/simulation
+//	go test ./internal/e2e/simulation                                  # ten seeds of each
+//	CHARTWRIGHT_TEST_SEEDS=1000 go test -v -timeout 1h -run Seeds ./internal/e2e/simulation
 //	CHARTWRIGHT_TEST_SEEDS=417-417 go test -v -run TestSeeds ./internal/e2e/simulation
 //	CHARTWRIGHT_TEST_MUTANTS=all go test -v -timeout 1h -run TestMutants ./internal/e2e/simulation
 //
@@ -19,7 +20,7 @@
 //
 // # The App
 //
-// Most seeds call worker.Looker from one loop, with a set of marks that
+// Most seeds run the App's looks from one loop, with a set of marks that
 // webhooks.Handler feeds. Nothing waits, and a seed repeats event for event.
 // Every twentieth seed, from 10 on, runs the whole of server.Start instead, with
 // its queue and two workers. Its script repeats, but the order of its looks may not.
@@ -35,6 +36,18 @@
 // by what the story's people had seen and said, and an announcement by what
 // Pages served at that moment. At the end, a full look must write nothing,
 // which shows that resyncs passed over no work.
+//
+// # Stories of numbers
+//
+// The files numbers_*_test.go hold the second family. Its settings have channels,
+// lines, groups, libraries and followed pins, and a real registry or bucket where
+// their programs are on PATH. Its people and bots bump by hand, revert, yank, hold
+// and decline. Each break and each change is planted with a word of its own.
+//
+// That oracle knows what was planted, and which words each person had before them
+// when they spoke. It opens every archive that reaches a destination, and compares it
+// with the version that users there had. A break under too small a number needs a
+// person who saw its word and chose so, and a refused thing needs a later yes.
 //
 // # Mutants
 //
