@@ -52,6 +52,7 @@
 // # Mutants
 //
 // TestMutants compiles one guard at a time out of the product, with an overlay, and
-// reports the first seed that fails. That seed must name the guard's promise, and
-// pass without the mutation. CHARTWRIGHT_TEST_MUTANTS is "all", or a promise such as "P4".
+// reports the first seed that fails. That seed must name the guard's promise (P11 and P12
+// count as one), and pass without the mutation.
+// CHARTWRIGHT_TEST_MUTANTS is "all", or a promise such as "P4".
 package simulation

@@ -18,44 +18,49 @@ import (
 const mutantSeeds = 60
 
 // mutant is the product without one guard.
-type mutant struct{ promise, name, file, guard, without string }
+type mutant struct {
+	promise string
+	// first is the seed that the hunt starts at, which spares it the plots that are about other guards.
+	first                      int
+	name, file, guard, without string
+}
 
 var mutants = []mutant{
-	{"P1", "contents are not compared", "world/destination/update.go", "return outcome, MustMatch(published, item.Archive)", "return outcome, MustMatch(published, published)"},
-	{"P2", "the push is forced", "world/git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
-	{"P3", "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
-	{"P4", "anyone may approve", "decide/approval/approval.go", "if !in.Allowed[vote.By.ID] {", "if false {"},
-	{"P4", "a merged chart is not compared", "release/publish/approval.go", "m.Differs = !same", "m.Differs = !same && false"},
-	{"P5", "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
-	{"P6", "the pulse is not taken", "app/queue/pulse.go", " && last.pulse.Unchanged(ctx)", ""},
+	{"P1", 1, "contents are not compared", "world/destination/update.go", "return outcome, MustMatch(published, item.Archive)", "return outcome, MustMatch(published, published)"},
+	{"P2", 1, "the push is forced", "world/git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
+	{"P3", 1, "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
+	{"P4", 1, "anyone may approve", "decide/approval/approval.go", "if !in.Allowed[vote.By.ID] {", "if false {"},
+	{"P4", 1, "a merged chart is not compared", "release/publish/approval.go", "m.Differs = !same", "m.Differs = !same && false"},
+	{"P5", 1, "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
+	{"P6", 1, "the pulse is not taken", "app/queue/pulse.go", " && last.pulse.Unchanged(ctx)", ""},
 
-	{"P11", "the branch stands in for what is published", "release/job.go", "repo.Destinations = destinations", "_ = destinations"},
-	{"P11", "a yanked version is a baseline", "decide/history/baseline.go", "best := c.descending(list.Versions, next)", "best := c.descending(slices.Concat(list.Versions, list.Yanked), next)"},
-	{"P11", "a candidate is a stable version's baseline", "decide/history/baseline.go", "case !next.Stable || a.IsCandidate() == b.IsCandidate():", "case true:"},
-	{"P11", "published numbers are no floor", "release/source/release.go", "taken.Above(least) {", "taken.Above(least) && false {"},
-	{"P11", "the app is counted from the branch", "decide/plan/span.go", "from = baseline.App(s.Numbering)", "from = s.App.Current"},
-	{"P11", "a downgrade is harmless", "decide/plan/span.go", "e.Level = bump.Breaking", "e.Level = bump.Patch"},
-	{"P11", "a version that has landed is not weighed", "decide/proposal/merged.go", "case len(m.Hidden()) > 0 && !m.isChosen():", "case false:"},
-	{"P11", "a bot's merge over the check is a choice", "decide/proposal/merged.go", "m.Checked.Failed && !m.Pull.MergedByBot", "m.Checked.Failed"},
-	{"P11", "the button's proposal is not weighed", "release/publish/approval.go", " || !m.Pull.MergedByApp || ", " || "},
-	{"P11", "the app's notes are not read for a hand bump", "release/planner/review.go", "Background: l.Background, judged", "judged"},
-	{"P11", "an override covers its level", "decide/bump/override.go", "e.Level > Patch && !o.Covers(e)", "e.Level > o.Seen"},
-	{"P11", "an approval outlasts a rise", "decide/proposal/state.go", "log.Raised = s.raisedAt()", ""},
-	{"P11", "a footer is not read", "decide/bump/change.go", `footer != "" && !change.updatesDependency()`, `footer != "" && false`},
-	{"P11", "a destination that is down holds no merge", "decide/proposal/text.go", "unread := c.unread(); len(unread) > 0", "unread := c.unread(); false"},
-	{"P12", "a declined change rides along", "decide/plan/doubts.go", "case i >= 0:", "case i >= 0 && false:"},
-	{"P12", "a declined release rides along", "decide/plan/doubts.go", "if slices.ContainsFunc(span.Refusals, declined) {", "if slices.ContainsFunc(span.Refusals, declined) && false {"},
-	{"P12", "a held version rides along", "decide/plan/doubts.go", "range p.inputs.Held {", "range p.inputs.Held[:0] {"},
-	{"P12", "a yanked version rides along", "decide/plan/doubts.go", "range p.inputs.Yanked {", "range p.inputs.Yanked[:0] {"},
-	{"P12", "a hold ends with its proposal", "release/propose/declined.go", "closed.Stopped, err = p.People.IsStopped(ctx, pull)", ""},
-	{"P12", "a bot's bump takes what was declined", "decide/proposal/merged.go", "len(m.Plan.Carried()) > 0:", "false:"},
-	{"P12", "an objection is only a withdrawal", "decide/approval/approval.go", "cancellers[person.Login] = true", ""},
-	{"P12", "a hold is not heard", "decide/approval/approval.go", "holders[person.Login] = true", ""},
-	{"P12", "no label blocks", "decide/config/brakes.go", `[]Wildcard{"do-not-merge", "do-not-merge/*"}`, "nil"},
-	{"P12", "a freeze stops no merge", "decide/proposal/text.go", "!frozen.IsZero() {", "false {"},
-	{"P12", "a freeze stops no publication", "decide/shipment/shipment.go", "case !s.Frozen.IsZero() &&", "case false &&"},
-	{"P12", "a mistyped choice withholds nothing", "decide/approval/approval.go", "case comment.Refused:", "case false:"},
-	{"P12", "changes go out with any release", "decide/plan/doubts.go", "len(lacking) > 0 {", "false {"},
+	{"P11", 1, "the branch stands in for what is published", "release/job.go", "repo.Destinations = destinations", "_ = destinations"},
+	{"P11", 6, "a yanked version is a baseline", "decide/history/baseline.go", "best := c.descending(list.Versions, next)", "best := c.descending(slices.Concat(list.Versions, list.Yanked), next)"},
+	{"P11", 5, "a candidate is a stable version's baseline", "decide/history/baseline.go", "case !next.Stable || a.IsCandidate() == b.IsCandidate():", "case true:"},
+	{"P11", 8, "published numbers are no floor", "release/source/release.go", "taken.Above(least) {", "taken.Above(least) && false {"},
+	{"P11", 1, "the app is counted from the branch", "decide/plan/span.go", "from = baseline.App(s.Numbering)", "from = s.App.Current"},
+	{"P11", 4, "a downgrade is harmless", "decide/plan/span.go", "e.Level = bump.Breaking", "e.Level = bump.Patch"},
+	{"P11", 2, "a version that has landed is not weighed", "decide/proposal/merged.go", "case len(m.Hidden()) > 0 && !m.isChosen():", "case false:"},
+	{"P11", 9, "a bot's merge over the check is a choice", "decide/proposal/merged.go", "m.Checked.Failed && !m.Pull.MergedByBot", "m.Checked.Failed"},
+	{"P11", 28, "the button's proposal is not weighed", "release/publish/approval.go", " || !m.Pull.MergedByApp || ", " || "},
+	{"P11", 10, "the app's notes are not read for a hand bump", "release/planner/review.go", "Background: l.Background, judged", "judged"},
+	{"P11", 19, "an override covers its level", "decide/bump/override.go", "e.Level > Patch && !o.Covers(e)", "e.Level > o.Seen"},
+	{"P11", 20, "an approval outlasts a rise", "decide/proposal/state.go", "log.Raised = s.raisedAt()", ""},
+	{"P11", 16, "a footer is not read", "decide/bump/change.go", `footer != "" && !change.updatesDependency()`, `footer != "" && false`},
+	{"P11", 24, "a destination that is down holds no merge", "decide/proposal/text.go", "unread := c.unread(); len(unread) > 0", "unread := c.unread(); false"},
+	{"P12", 11, "a declined change rides along", "decide/plan/doubts.go", "case i >= 0:", "case i >= 0 && false:"},
+	{"P12", 12, "a declined release rides along", "decide/plan/doubts.go", "if slices.ContainsFunc(span.Refusals, declined) {", "if slices.ContainsFunc(span.Refusals, declined) && false {"},
+	{"P12", 3, "a held version rides along", "decide/plan/doubts.go", "range p.inputs.Held {", "range p.inputs.Held[:0] {"},
+	{"P12", 7, "a yanked version rides along", "decide/plan/doubts.go", "range p.inputs.Yanked {", "range p.inputs.Yanked[:0] {"},
+	{"P12", 17, "a hold ends with its proposal", "release/propose/declined.go", "closed.Stopped, err = p.People.IsStopped(ctx, pull)", ""},
+	{"P12", 13, "a bot's bump takes what was declined", "decide/proposal/merged.go", "len(m.Plan.Carried()) > 0:", "false:"},
+	{"P12", 14, "an objection is only a withdrawal", "decide/approval/approval.go", "cancellers[person.Login] = true", ""},
+	{"P12", 15, "a hold is not heard", "decide/approval/approval.go", "holders[person.Login] = true", ""},
+	{"P12", 16, "no label blocks", "decide/config/brakes.go", `[]Wildcard{"do-not-merge", "do-not-merge/*"}`, "nil"},
+	{"P12", 18, "a freeze stops no merge", "decide/proposal/text.go", "!frozen.IsZero() {", "false {"},
+	{"P12", 18, "a freeze stops no publication", "decide/shipment/shipment.go", "case !s.Frozen.IsZero() &&", "case false &&"},
+	{"P12", 21, "a mistyped choice withholds nothing", "decide/approval/approval.go", "case comment.Refused:", "case false:"},
+	{"P12", 23, "changes go out with any release", "decide/plan/doubts.go", "len(lacking) > 0 {", "false {"},
 }
 
 func (m mutant) source(t *testing.T) (file, mutated string) {
@@ -94,9 +99,9 @@ func TestMutants(t *testing.T) {
 
 func (m mutant) hunt(t *testing.T) {
 	t.Parallel()
-	stories := underFaults
+	stories, promises := underFaults, m.promise
 	if m.promise == "P11" || m.promise == "P12" {
-		stories = aboutNumbers
+		stories, promises = aboutNumbers, "P1[12]" // a baseline serves both
 	}
 	file, mutated := m.source(t)
 	dir := t.TempDir()
@@ -105,12 +110,12 @@ func (m mutant) hunt(t *testing.T) {
 	check(os.WriteFile(overlay, must(json.Marshal(map[string]files{"Replace": {file: copied}})), 0o600))
 
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet=off", "-count=1", "-failfast", "-parallel=1", "-run=^"+stories.test+"$", ".")
-	cmd.Env = append(os.Environ(), fmt.Sprint(testenv.SeedsVariable, "=", mutantSeeds))
+	cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%d-%d", testenv.SeedsVariable, m.first, m.first+mutantSeeds-1))
 	out, err := cmd.CombinedOutput()
 	if err == nil {
 		t.Fatalf("it survived %d seeds", mutantSeeds)
 	}
-	seed, problem := failedSeed.FindSubmatch(out), regexp.MustCompile(m.promise+" is broken: .*").Find(out)
+	seed, problem := failedSeed.FindSubmatch(out), regexp.MustCompile(promises+" is broken: .*").Find(out)
 	if seed == nil || problem == nil {
 		t.Fatalf("the run failed, but not by %s:\n%s", m.promise, out)
 	}
@@ -118,5 +123,5 @@ func (m mutant) hunt(t *testing.T) {
 	if control := stories.play(t.Context(), n, startServers(t, n, n)); len(control.problems) > 0 {
 		t.Fatalf("this fails with the guard in place, too: %s", control)
 	}
-	t.Logf("seed %s is the first to fail: %.200s", seed[1], problem)
+	t.Logf("seed %s fails: %.200s", seed[1], problem)
 }

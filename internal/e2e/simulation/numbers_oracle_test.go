@@ -308,7 +308,7 @@ func (w *world) judgeStops(pull *githubsim.Pull) {
 	}
 }
 
-// judgeNumbers expects each new version above all that were published, and an approval of a breaking one to have been for a breaking one.
+// judgeNumbers expects each new version above all that were published. One that breaks must name each break, and have an approval that was given for a breaking one.
 func (w *world) judgeNumbers(pull *githubsim.Pull, votes []*vote) {
 	for _, c := range chartsAt(w.home, pull.Info().HeadSHA) {
 		v := version{c.Name(), c.Metadata.Version}
@@ -321,10 +321,17 @@ func (w *world) judgeNumbers(pull *githubsim.Pull, votes []*vote) {
 			}
 		}
 		old := w.baseline(0, v)
-		if old == nil || len(votes) == 0 || w.yankedAt[v.chart] > 0 || len(w.breaks(old, c, w.step)) == 0 {
+		if old == nil || w.yankedAt[v.chart] > 0 || len(w.breaks(old, c, w.step)) == 0 {
 			continue
 		}
-		if !slices.ContainsFunc(votes, func(v *vote) bool { return strings.Contains(w.screens[v], "| breaking |") }) && strings.Contains(w.screen(pull), "| breaking |") {
+		for _, token := range w.breaks(old, c, w.step) {
+			if !strings.Contains(pull.Info().Body, token) {
+				w.fail("P11", "%s breaks users of %s by %q, which its proposal does not name", v, old.Metadata.Version, token)
+			}
+		}
+		if len(votes) == 0 {
+			w.fail("P11", "%s breaks, and was merged with nobody's approval", v)
+		} else if !slices.ContainsFunc(votes, func(v *vote) bool { return strings.Contains(w.screens[v], "| breaking |") }) && strings.Contains(w.screen(pull), "| breaking |") {
 			w.fail("P11", "%s breaks, and was approved when nothing said so", v)
 		}
 	}

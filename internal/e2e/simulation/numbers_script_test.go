@@ -78,7 +78,7 @@ var numberPlots = []numberPlot{
 	{unattended, []act{breakRelease, turn, botEdit, turn, turn}},
 	{unattended, []act{fixRelease, turn, sayYes, raceTheMerge("rename"), turn, fixRelease, turn, turn}},
 	{unattended, []act{fixRelease, turn, sayYes, raceTheMerge("harmless"), turn, fixRelease, turn, turn}},
-	{unattended, []act{breakRelease, turn, sayYes, turn, revertRelease, harmless, turn, turn}},
+	{unattended, []act{breakRelease, turn, sayYes, turn, revertRelease, harmless, turn, turn, sayYes, turn}},
 	{features{autoApprove: "patch", channel: true}, []act{candidateRelease, turn, sayYes, turn, fixRelease, turn, turn}},
 	{unattended, []act{renameValue, turn, lower, turn, sayYes, turn, yank, turn, fixRelease, turn, turn}},
 	{unattended, []act{fixRelease, turn, turn, yank, turn, fixRelease, turn, turn}},
