@@ -41,3 +41,9 @@ func TestBlockingLabelsAndAdvisoryChecks(t *testing.T) {
 		t.Errorf("%q are awaited, want %q", got, checks[:2])
 	}
 }
+
+func TestChoiceInAnyLetterCase(t *testing.T) {
+	if file := parsed(t, "lint: Block\nmerge: REBASE"); file.Lint != LintBlock || file.Merge != Rebase {
+		t.Errorf("lint is %q and merge %q", file.Lint, file.Merge)
+	}
+}

@@ -145,9 +145,10 @@ func (r Role) AtLeast(other Role) bool {
 }
 
 func oneOf[T ~string](dst *T, text []byte, choices []string) error {
-	if !slices.Contains(choices, string(text)) {
+	choice := strings.ToLower(string(text))
+	if !slices.Contains(choices, choice) {
 		return fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
 	}
-	*dst = T(text)
+	*dst = T(choice)
 	return nil
 }

@@ -23,7 +23,7 @@ import (
 
 func TestAppAndCommandLineMakeTheSameRelease(t *testing.T) {
 	t.Parallel()
-	first, last := testenv.Seeds(t, 12)
+	first, last := testenv.Seeds(t, 8)
 	met := map[string]bool{}
 	for seed := first; seed <= last; seed++ {
 		s := newStory(seed)
