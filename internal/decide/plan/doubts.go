@@ -64,7 +64,7 @@ func (p Plan) Doubts() []string {
 		}
 	}
 	if lacking := p.inputs.NotInApp; len(lacking) > 0 {
-		target, _ := p.Selection.App.Target()
+		target := p.Selection.App.Arriving()
 		what := lacking[0].Name + " is"
 		if len(lacking) > 1 {
 			what = fmt.Sprintf("%s and %d more are", lacking[0].Name, len(lacking)-1)

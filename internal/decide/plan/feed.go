@@ -151,6 +151,15 @@ func (f Feed) Moves() bool { return len(f.Selection.Range) > 0 }
 // rose reports whether someone has raised the version by hand since the chart's last one.
 func (f Feed) rose() bool { return !f.last.IsZero() && f.Current.CompareTags(f.last) > 0 }
 
+// Arriving returns the release that the chart's next version is the first to run: the one that is taken up, or that
+// someone has moved it to by hand. It has no tag if there is none.
+func (f Feed) Arriving() bump.Release {
+	if target, moves := f.Target(); moves || !f.rose() {
+		return target
+	}
+	return f.release(f.Current)
+}
+
 // Undated reports whether a release has no date. Tags get one only once a refusal asks which of them came since.
 func (f Feed) Undated() bool {
 	return slices.ContainsFunc(f.Releases, func(r bump.Release) bool { return r.Published.IsZero() })

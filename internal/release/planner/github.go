@@ -112,8 +112,7 @@ func (g OnGitHub) Lacking(ctx context.Context, app plan.Feed, changes []bump.Cha
 	if !project.Home || len(changes) == 0 {
 		return nil, nil
 	}
-	target, _ := app.Target()
-	tagged, err := project.TagCommit(ctx, target.Tag)
+	tagged, err := project.TagCommit(ctx, app.Arriving().Tag)
 	if errors.Is(err, github.ErrNotFound) {
 		return nil, nil
 	}

@@ -27,7 +27,7 @@ func (c *Chart) readInputs(ctx context.Context, s plan.Selection) (_ plan.Select
 	if s, err = c.readBaselines(ctx, s); err != nil {
 		return s, err
 	}
-	if s.App.Moves() && s.WaitForApp {
+	if s.App.Arriving().Tag != "" && s.WaitForApp {
 		if in.NotInApp, err = c.Upstreams.Lacking(ctx, s.App, in.Baselines[0].Changes); err != nil {
 			return s, err
 		}

@@ -23,7 +23,7 @@ type Upstreams interface {
 	Releases(ctx context.Context, of plan.Feed) (plan.Listing, error)
 	// AppChanges returns the pull requests that went into a span of the app's releases. gap says what could not be read.
 	AppChanges(ctx context.Context, app plan.Span) (changes []bump.Change, gap string, err error)
-	// Lacking returns those of the chart's changes that the app's release to move to is known not to contain.
+	// Lacking returns those of the chart's changes that the app's arriving release is known not to contain.
 	Lacking(ctx context.Context, app plan.Feed, changes []bump.Change) ([]bump.Change, error)
 	// AppFiles returns the app's files at the release to move to.
 	AppFiles(ctx context.Context, app plan.Feed) (AppFiles, error)

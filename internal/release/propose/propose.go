@@ -137,17 +137,8 @@ func (p *Proposer) end(turns map[string]*turn) result.Result {
 // groups drafts every chart's release, and puts those that need one into proposals.
 func (p *Proposer) groups(ctx context.Context, open map[string]github.Pull) []proposal.Group {
 	charts := slices.DeleteFunc(slices.Clone(p.Repo.Charts), func(c *source.Chart) bool { return c.Broken != nil })
-	var all, moving []proposal.Member
-	for _, c := range charts {
-		member := proposal.Member{Name: c.Name, Group: c.Group}
-		for _, edge := range c.Follows() {
-			if p.Repo.Chart(edge.Name).Broken == nil {
-				member.After = append(member.After, edge.Name)
-			}
-		}
-		all = append(all, member)
-	}
-	p.places = proposal.Places(p.branches, all, open)
+	var moving []proposal.Member
+	p.places = proposal.Places(p.branches, p.Repo.Members(), open)
 	for _, c := range charts {
 		planned, group := p.draft(ctx, c)
 		if planned.Moves() || planned.Err != nil || group != "" && !missingImage(planned).IsZero() {

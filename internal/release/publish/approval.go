@@ -161,12 +161,8 @@ func (p *Publisher) judge(ctx context.Context, s *inTransit, m *proposal.Merged)
 // declined returns what was closed of a chart's proposals before a bot merged a version of it.
 func (p *Publisher) declined(ctx context.Context, s *inTransit, branches proposal.Branches) (plan.Declined, error) {
 	own := branches.Chart(s.chart.Name)
-	names := []string{own}
-	if s.chart.Group != "" {
-		names = append(names, branches.Group(s.chart.Group))
-	}
 	var past []proposal.Closed
-	for _, branch := range names {
+	for _, branch := range proposal.Places(branches, p.Repo.Members(), nil)[s.chart.Name].Branches {
 		pulls, err := p.Repo.GitHub.PullsFrom(ctx, branch)
 		if err != nil {
 			return plan.Declined{}, err
@@ -176,6 +172,9 @@ func (p *Publisher) declined(ctx context.Context, s *inTransit, branches proposa
 				continue
 			}
 			closed := proposal.Closed{Pull: pull, Entry: proposal.ReadMarker(pull.Body).Of(s.chart.Name, branch == own)}
+			if branch != own && closed.Base == "" {
+				continue // it was about other charts
+			}
 			// A proposal that someone holds is still open when the bot's version takes its content.
 			if pull.Open {
 				if closed.Stopped, err = p.People.IsStopped(ctx, pull); err != nil {

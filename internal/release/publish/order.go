@@ -13,8 +13,14 @@ import (
 // readOrder returns the hold on a version that another must go before.
 func (p *Publisher) readOrder(ctx context.Context, s *inTransit) (*hold.Hold, error) {
 	twins := p.byVersion[s.version()]
-	if slices.ContainsFunc(twins[:slices.Index(twins, s)], func(first *inTransit) bool { return first.to == s.to && first.isStalled() }) {
-		return &hold.Hold{Reason: hold.EarlierCommit, Detail: "waiting for the commit that set this version first", Retry: hold.Soon}, nil
+	for _, first := range twins[:slices.Index(twins, s)] {
+		switch approval := first.state.Approval; {
+		case first.to != s.to:
+		case first.isStalled():
+			return &hold.Hold{Reason: hold.EarlierCommit, Detail: "waiting for the commit that set this version first", Retry: hold.Soon}, nil
+		case s.state.Origin.Reverts && approval != nil && !approval.IsZero():
+			return approval, nil // taking a later version back says nothing about this one
+		}
 	}
 	awaited, err := p.awaitedDependency(ctx, s)
 	if awaited == nil || err != nil {

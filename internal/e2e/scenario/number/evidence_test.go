@@ -65,3 +65,12 @@ func TestCappedNotesKeepTheirWarning(t *testing.T) {
 	w := world.New(t, setting)
 	w.ReleaseBreaking("v0.17.1").Proposal().WantVersion("1.3.0").WantBody("#### Breaking changes", "--legacy").Approve().WantSaid("is published").WantNotSaid("known to break")
 }
+
+func TestBackportThatABotMovesToCarriesNoLaterChangesEither(t *testing.T) {
+	w := world.Stable(t, world.Automatic)
+	w.Must(w.Repo.SetBranch(world.Maintainer, "release-0.17", w.Repo.Head("main")))
+	w.Land("fix: pass --new-flag", world.Readme("New"))
+	pr := w.ReleaseWith(githubsim.NewRelease{Tag: "v0.17.1", Target: "release-0.17"}).Proposal()
+	w.LandWith("renovate[bot]", "renovate[bot]", "Update the app", "", world.At("1.2.0", "0.17.1"))
+	pr.WantNeedsPerson("not in v0.17.1")
+}

@@ -139,3 +139,31 @@ func TestOverrideFromTheFirstFormatCoversWhatItsDescriptionListed(t *testing.T) 
 	w.Quiet()
 	pr.WantVersion("2.0.0").WantSaid("has lapsed")
 }
+
+func TestBotsBumpDoesNotPublishWhatWasDeclinedBesideALibrary(t *testing.T) {
+	const needs = "dependencies:\n  - {name: common, version: '>=1.0.0', repository: 'file://../common'}\n"
+	setting := world.StableSetting(world.Immediately)
+	setting.Config = strings.Replace(setting.Config, "charts:\n", "charts:\n  - charts/common\n", 1)
+	setting.Consent = "accept:\n  - {repo: acme/controller, charts: ['*']}\n"
+	setting.Files[world.ChartFile] += needs
+	setting.Files["charts/common/Chart.yaml"] = "apiVersion: v2\nname: common\nversion: 1.0.0\ntype: library\n"
+	w := world.New(t, setting)
+	w.Land("fix: a helper", world.Files{"charts/common/README.md": "Words\n"})
+	w.Release("v0.17.1").Proposal().Close()
+	bump := world.At("1.2.1", "0.17.1")
+	bump[world.ChartFile] += needs
+	w.LandWith("renovate[bot]", "renovate[bot]", "Update", "", bump).WantSaid("a bot merged it", "was declined")
+	w.WantPublished("controller", "1.2.0")
+}
+
+func TestRevertToAHeldVersionDoesNotPublishIt(t *testing.T) {
+	w := world.Stable(t, world.Immediately)
+	w.Land("Half a change", world.Readme("Half"))
+	w.Proposal().Close()
+	held := w.LandWith("renovate[bot]", "renovate[bot]", "Update", "", world.At("1.2.1", "0.17.0"))
+	w.Land("Release", world.At("1.2.2", "0.17.0"))
+	w.Land("Revert the release", world.At("1.2.1", "0.17.0"))
+	w.WantPublished("controller", "1.2.0", "1.2.2")
+	held.Approve()
+	w.WantPublished("controller", "1.2.0", "1.2.1", "1.2.2")
+}
