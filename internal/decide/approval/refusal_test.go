@@ -9,7 +9,7 @@ import (
 func TestNearMissCountsOnlyBesideAnApproval(t *testing.T) {
 	for body, want := range map[string][]Verb{
 		"/approve\n/bmup major":    {Approve, Invalid},
-		"/verison 2.0.0\n/approve": {Approve, Invalid},
+		"/vreiosn 2.0.0\n/approve": {Approve, Invalid},
 		"/approve\n/bump-major":    {Approve, Invalid},
 		"/approve\n/hodl":          {Approve, Invalid},
 		"/approve\n/lgtm":          {Approve},
