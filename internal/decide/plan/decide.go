@@ -15,10 +15,8 @@ import (
 
 // Analysis is what was learnt by rendering the drafted chart.
 type Analysis struct {
-	// Reports holds the upgrade analysis from the lowest baseline, and Later that from each other one, by
-	// its position. A change that lacks what its base has gained since needs two for each.
-	Reports []compat.Report
-	Later   map[int][]compat.Report
+	// Reports holds the upgrade analysis from each baseline, by its position. A change that lacks what its base has gained since needs two for each.
+	Reports map[int][]compat.Report
 	// Unanalysed says why the upgrade could not be analysed, if it could not.
 	Unanalysed []error
 	// Embedded holds the charts whose unreleased changes this one would package.
@@ -37,7 +35,7 @@ type Embedded struct {
 
 // NotChecked returns what the analysis left out.
 func (a Analysis) NotChecked() (gaps []string) {
-	for _, report := range a.Reports {
+	for _, report := range a.Reports[0] {
 		gaps = append(gaps, report.NotChecked...)
 	}
 	for _, reason := range a.Unanalysed {
@@ -54,11 +52,7 @@ func (a Analysis) evidence(req Request, baseline int) (evidence []bump.Evidence)
 			evidence = append(evidence, req.Labels.ChartEvidence(change))
 		}
 	}
-	reports := a.Reports
-	if baseline > 0 {
-		reports = a.Later[baseline]
-	}
-	for _, report := range reports {
+	for _, report := range a.Reports[baseline] {
 		report = report.Without(req.Silences)
 		for _, f := range report.Findings {
 			detail := fmt.Sprintf("%s: %s (%s)", f.Subject, f.Detail, f.Rule)
@@ -158,11 +152,17 @@ func (p Plan) Misfit(version bump.Version) hold.Hold {
 	return hold.Hold{}
 }
 
-// Warnings returns what people should know, though it holds nothing.
-func (p Plan) Warnings() (warnings []string) {
-	for _, doubt := range p.Doubts() {
+// LookClosely makes a warning of each doubt.
+func LookClosely(doubts ...string) (warnings []string) {
+	for _, doubt := range doubts {
 		warnings = append(warnings, "Look closely: "+doubt+".")
 	}
+	return warnings
+}
+
+// Warnings returns what people should know, though it holds nothing.
+func (p Plan) Warnings() []string {
+	warnings := LookClosely(p.Doubts()...)
 	for _, image := range p.Analysis.OldImages {
 		warnings = append(warnings, fmt.Sprintf("The chart still runs %s, by its old tag or digest. If that should move too, add a pin for it in %s.", image, config.Path))
 	}
@@ -170,6 +170,11 @@ func (p Plan) Warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("This packages changes to %s that are not released. Release or revert those first, if they should not ship.", embedded.Chart))
 	}
 	return warnings
+}
+
+// NotInRegistry says that an image is waited for.
+func NotInRegistry(image string) string {
+	return image + " is not in its registry yet; if it is not being built, correct its name"
 }
 
 // ImagePoll is the least pause between two questions to a registry.

@@ -37,7 +37,7 @@ func (s *situation) release(tag string) {
 func (s *situation) change(title string) { s.Touched, s.Changes = true, []bump.Change{{Title: title}} }
 
 func (s *situation) find(level bump.Level) {
-	s.Reports = []compat.Report{{Findings: []compat.Finding{{Level: level}}}}
+	s.Reports = map[int][]compat.Report{0: {{Findings: []compat.Finding{{Level: level}}}}}
 }
 
 func (s *situation) line(versions string) { s.Numbering.Line, _ = semver.NewConstraint(versions) }

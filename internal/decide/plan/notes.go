@@ -16,7 +16,7 @@ func (p Plan) notes(quotable bool) notes.Changes {
 	if span.Falls() {
 		sources.Downgrade = span.fall().Detail
 	}
-	for _, report := range p.Analysis.Reports {
+	for _, report := range p.Analysis.Reports[0] {
 		sources.Values = append(sources.Values, report.Values...)
 	}
 	return notes.NewChanges(sources)

@@ -110,7 +110,7 @@ func Select(f Facts) Selection {
 		}
 	}
 	for _, image := range f.Unready {
-		s.Holds = append(s.Holds, hold.Hold{Reason: hold.ImageMissing, Detail: image.Name + " is not in its registry yet; if it is not being built, correct its name", Retry: ImagePoll})
+		s.Holds = append(s.Holds, hold.Hold{Reason: hold.ImageMissing, Detail: NotInRegistry(image.Name), Retry: ImagePoll})
 	}
 	if s.WaitsForApp() && s.Touched && s.App.Upstream != nil {
 		s.Holds = append(s.Holds, hold.Hold{Reason: hold.AppRelease})

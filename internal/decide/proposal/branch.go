@@ -65,3 +65,8 @@ func (b Branches) Owns(pull forge.Pull) bool {
 	}
 	return !slices.ContainsFunc(b.lines, onLine)
 }
+
+// Entry returns what a proposal's marker has for a chart.
+func (b Branches) Entry(pull forge.Pull, chart string) Entry {
+	return ReadMarker(pull.Body).Of(chart, pull.HeadRef == b.Chart(chart))
+}

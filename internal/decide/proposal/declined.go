@@ -16,8 +16,8 @@ import (
 type Closed struct {
 	Pull forge.Pull
 	Entry
-	// ByBot is set if a bot or the App closed it, which decides nothing. Stopped is set if a person had said no to it by then.
-	ByBot, Stopped bool
+	// Undecided is set if a bot or the App closed it, or if it is still open. Stopped is set if a person has said no to it all the same.
+	Undecided, Stopped bool
 }
 
 // Closing is how a pull request came to be closed without a merge.
@@ -47,7 +47,7 @@ func Declined(past []Closed, base string, isOpen bool) plan.Declined {
 		case closed.Stopped:
 			declined.Proposals = append(declined.Proposals, plan.Closed{Number: closed.Pull.Number, At: at, Stopped: true})
 			continue
-		case closed.ByBot:
+		case closed.Undecided:
 			continue
 		}
 		for key, version := range closed.Taken {

@@ -35,7 +35,7 @@ func (t Told) Tell(news plan.News, commands notes.Commands) (actions []Action) {
 		actions = append(actions, Say{topic, commands.News(t.Chart, news.Version.String(), unknown, "")})
 	}
 	// Only a proposal shows that there was such a release.
-	proposed := ReadMarker(t.Pull.Body).Of(t.Chart, t.Pull.HeadRef == t.Branches.Chart(t.Chart)).App
+	proposed := t.Branches.Entry(t.Pull, t.Chart).App
 	if news.Withdrawn && t.Pull.Ours && proposed.CompareTags(news.App) == 0 {
 		actions = append(actions, Say{forge.Topic("withdrawn " + subject), commands.News(t.Chart, news.Version.String(), nil, proposed.String())})
 	}

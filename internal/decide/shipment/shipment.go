@@ -41,6 +41,8 @@ type Origin struct {
 	Announced bool
 	// Reverts is set if the commit only went back to a version that the chart had before.
 	Reverts bool
+	// First is the hold that people have on the commit which set the version before, if one did.
+	First hold.Hold
 	// Unfit says why the version is no release, if the branch merely had it when it was configured.
 	Unfit string
 }
@@ -133,6 +135,8 @@ func Next(s State) Step {
 		return Step{Kind: Announce}
 	case !s.Frozen.IsZero() && !s.Presence.Held && !s.Origin.Announced:
 		return Step{Kind: Wait, Hold: s.Frozen}
+	case s.Origin.Reverts && !s.Origin.First.IsZero():
+		return Step{Kind: Wait, Hold: s.Origin.First} // taking a later version back says nothing about this one
 	case s.Order == nil:
 		return Step{Kind: ReadOrder}
 	case !s.Order.IsZero():

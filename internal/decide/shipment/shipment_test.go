@@ -60,6 +60,9 @@ func TestNext(t *testing.T) {
 		"one before its dependency":             {change: func(s *state) { s.Order.Reason = hold.Dependency }, kind: shipment.Wait, reason: hold.Dependency},
 		"one that lint blocks":                  {change: func(s *state) { s.Package.Lint.Reason = hold.LintFails }, kind: shipment.Wait, reason: hold.LintFails},
 
+		"a revert to one that people hold": {
+			change: func(s *state) { s.Origin.Reverts, s.Origin.First.Reason = true, hold.Stopped }, kind: shipment.Wait, reason: hold.Stopped,
+		},
 		"one that we sent elsewhere is copied": {change: elsewhere(shipment.Other{Record: announced, Presence: held("other")}), kind: shipment.Copy, from: "first"},
 		"an older one is copied whoever sent it": {
 			change: func(s *state) { s.Adopted = true; elsewhere(shipment.Other{Presence: held("other")})(s) }, kind: shipment.Copy, from: "first",

@@ -57,15 +57,13 @@ func Judge(needed plan.Plan, change Change) Verdict {
 	return v
 }
 
-func warnings(needed plan.Plan, c Change, failed bool) (warnings []string) {
-	for _, doubt := range needed.Doubts() {
-		warnings = append(warnings, "Look closely: "+doubt+".")
-	}
+func warnings(needed plan.Plan, c Change, failed bool) []string {
+	warnings := plan.LookClosely(needed.Doubts()...)
 	for _, name := range needed.Unread() {
 		warnings = append(warnings, name+" cannot be read, so its versions are not counted.")
 	}
 	if disagreement := needed.Selection.Disagreement(); disagreement != "" && !failed {
-		warnings = append(warnings, "Look closely: "+disagreement+".")
+		warnings = append(warnings, plan.LookClosely(disagreement)...)
 	}
 	version, needs := c.Chart.Version.Core(), needed.Needs.Core()
 	skips := version.Above(needed.Floor.Core().Next(max(needed.Floor.Core().Step(version), bump.Patch)))

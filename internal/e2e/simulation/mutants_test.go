@@ -52,7 +52,7 @@ var mutants = []mutant{
 	{"P12", 12, "a declined release rides along", "decide/plan/doubts.go", "if slices.ContainsFunc(span.Refusals, declined) {", "if slices.ContainsFunc(span.Refusals, declined) && false {"},
 	{"P12", 3, "a held version rides along", "decide/plan/doubts.go", "range p.inputs.Held {", "range p.inputs.Held[:0] {"},
 	{"P12", 7, "a yanked version rides along", "decide/plan/doubts.go", "range p.inputs.Yanked {", "range p.inputs.Yanked[:0] {"},
-	{"P12", 17, "a hold ends with its proposal", "release/propose/declined.go", "closed.Stopped, err = p.People.IsStopped(ctx, pull)", ""},
+	{"P12", 17, "a hold ends with its proposal", "release/closed/closed.go", "if closed.Undecided {", "if false {"},
 	{"P12", 13, "a bot's bump takes what was declined", "decide/proposal/merged.go", "len(m.Plan.Carried()) > 0:", "false:"},
 	{"P12", 14, "an objection is only a withdrawal", "decide/approval/approval.go", "cancellers[person.Login] = true", ""},
 	{"P12", 15, "a hold is not heard", "decide/approval/approval.go", "holders[person.Login] = true", ""},

@@ -53,16 +53,14 @@ func (s *Set) compareBaselines(ctx context.Context, c *Chart, next inspect.Revis
 // compare adds one upgrade to those of the baseline at a position.
 func (s *Set) compare(ctx context.Context, old, next inspect.Revision, baseline int, analysis *plan.Analysis) error {
 	report, err := s.Inspector.Upgrade(ctx, old, next)
-	switch {
-	case err != nil:
-	case baseline == 0:
-		analysis.Reports = append(analysis.Reports, report)
-	case analysis.Later == nil:
-		analysis.Later = map[int][]compat.Report{baseline: {report}}
-	default:
-		analysis.Later[baseline] = append(analysis.Later[baseline], report)
+	if err != nil {
+		return err
 	}
-	return err
+	if analysis.Reports == nil {
+		analysis.Reports = map[int][]compat.Report{}
+	}
+	analysis.Reports[baseline] = append(analysis.Reports[baseline], report)
+	return nil
 }
 
 // unlessGap takes a failure that no retry would cure for a gap in the analysis, and returns any other.

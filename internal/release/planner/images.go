@@ -104,7 +104,7 @@ func (r *Registries) digest(ctx context.Context, c *source.Chart, name string) (
 	case err == nil, ctx.Err() != nil:
 		return digest, err
 	case errors.Is(err, image.ErrMissing):
-		return "", missingImage{fault.Fixable("%s is not in its registry yet; if it is not being built, correct its name", ref)}
+		return "", missingImage{fault.Fixable("%s", plan.NotInRegistry(ref.String()))}
 	case passing || !fault.IsFixable(err):
 		c.Repo.Log.WithError(err).WithField("image", name).Info("a registry is down")
 		return "", fault.Fixable("the registry of %s does not answer; the App's log has the cause", ref)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/decide/bump"
-	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
@@ -26,49 +24,13 @@ func (p *Proposer) declined(ctx context.Context, c *source.Chart) (plan.Declined
 		if err != nil {
 			return plan.Declined{}, err
 		}
-		for _, pull := range pulls {
-			if proposal.Overruled(pull, place.Open) {
-				continue
-			}
-			closed, err := p.readClosed(ctx, c, pull)
-			if err != nil {
-				return plan.Declined{}, err
-			}
-			past = append(past, closed)
+		more, err := p.past.Read(ctx, c, pulls, place.Open, c.History.Last().Time)
+		if err != nil {
+			return plan.Declined{}, err
 		}
+		past = append(past, more...)
 	}
 	return proposal.Declined(past, base, place.Open != nil), nil
-}
-
-// readClosed asks who closed a proposal only if that was since the chart's last version.
-func (p *Proposer) readClosed(ctx context.Context, c *source.Chart, pull github.Pull) (closed proposal.Closed, err error) {
-	closed.Pull = pull
-	if closed.Entry, err = p.entryIn(ctx, c, pull); err != nil || pull.Merged() || pull.Closed.Before(c.History.Last().Time) {
-		return closed, err
-	}
-	closed.ByBot = proposal.ReadMarker(pull.Body).Withdrawn
-	if !closed.ByBot {
-		closing, err := p.closing(ctx, pull)
-		if err != nil {
-			return closed, err
-		}
-		closed.ByBot = closing.Bot != ""
-	}
-	if closed.ByBot {
-		closed.Stopped, err = p.People.IsStopped(ctx, pull)
-	}
-	return closed, err
-}
-
-func (p *Proposer) closing(ctx context.Context, pull github.Pull) (closing proposal.Closing, err error) {
-	closing, known := p.closings[pull.Number]
-	if !known {
-		closing, err = p.People.Closing(ctx, pull)
-	}
-	if err == nil {
-		p.closings[pull.Number] = closing
-	}
-	return closing, err
 }
 
 // readAbandoned notes the branch's last proposal, if a bot has closed it and it can be reopened.
@@ -78,7 +40,7 @@ func (t *turn) readAbandoned(ctx context.Context) error {
 		return err
 	}
 	last := past[0]
-	closing := t.closings[last.Number]
+	closing := t.past.Closing(last.Number)
 	if closing.Bot == "" || last.BaseRef != t.Repo.Branch {
 		return nil
 	}
@@ -98,31 +60,6 @@ func (t *turn) reopen(ctx context.Context, a proposal.Reopen) error {
 	}
 	t.out.Again = true
 	return t.Repo.GitHub.ReopenPull(ctx, t.abandoned)
-}
-
-// entryIn returns what a proposal proposed for a chart: from its commits, if it was declined and its description replaced.
-func (p *Proposer) entryIn(ctx context.Context, c *source.Chart, pull github.Pull) (e proposal.Entry, err error) {
-	own := pull.HeadRef == p.branches.Chart(c.Name)
-	if marker := proposal.ReadMarker(pull.Body); !marker.IsLost() || pull.Merged() {
-		return marker.Of(c.Name, own), nil
-	}
-	if err := p.Repo.Git.FetchCommit(ctx, pull.Head); err != nil {
-		return e, err
-	}
-	fork, err := p.Repo.Git.MergeBase(ctx, p.Repo.Tip.Commit, pull.Head)
-	if fork == "" || err != nil {
-		return e, err
-	}
-	if same, err := c.Same(ctx, fork, pull.Head); same && !own || err != nil {
-		return e, err
-	}
-	identity, err := c.IdentityAt(ctx, pull.Head)
-	if err != nil && !fault.IsFixable(err) {
-		return e, err
-	}
-	e.App, _ = bump.ParseVersion(identity.AppVersion)
-	e.Base, err = c.Fingerprint(ctx, fork)
-	return e, err
 }
 
 // pastProposals returns a branch's closed proposals, newest first.

@@ -16,6 +16,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/result"
+	"github.com/chartwright/chartwright/internal/release/closed"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/planner"
@@ -50,9 +51,8 @@ type Proposer struct {
 	places map[string]proposal.Place
 	// closed holds the closed proposals of each branch that was asked about.
 	closed map[string][]github.Pull
-	// closings holds how each was closed, for those that were asked about.
-	closings map[int]proposal.Closing
-	out      result.Result
+	past   *closed.Reader
+	out    result.Result
 }
 
 // Run brings every proposal up to date. A chart's failure is recorded, and does not hold up the others.
@@ -100,7 +100,7 @@ func (p *Proposer) begin(pulls []github.Pull) map[string]github.Pull {
 	p.branches = proposal.NewBranches(p.Repo.Config, p.Repo.Line())
 	p.plans = &planner.Set{Repo: p.Repo, Inspector: p.Inspector, Registries: p.Registries}
 	p.open, p.closed = map[int]*openProposal{}, map[string][]github.Pull{}
-	p.closings = map[int]proposal.Closing{}
+	p.past = closed.NewReader(p.Repo, p.People)
 	byBranch := map[string]github.Pull{}
 	for _, pull := range slices.Backward(pulls) {
 		if p.branches.Owns(pull) {
@@ -192,7 +192,7 @@ func (p *Proposer) draft(ctx context.Context, c *source.Chart) (planned *planner
 func (p *Proposer) wanted(c *source.Chart) time.Time {
 	at := p.Wanted[c.Name]
 	if pull := p.places[c.Name].Open; pull != nil {
-		at = cmp.Or(proposal.ReadMarker(pull.Body).Of(c.Name, pull.HeadRef == p.branches.Chart(c.Name)).Wanted, at)
+		at = cmp.Or(p.branches.Entry(*pull, c.Name).Wanted, at)
 	}
 	if !at.After(c.History.Last().Time) {
 		return time.Time{}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/history"
@@ -12,6 +14,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/release/check"
+	"github.com/chartwright/chartwright/internal/release/closed"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/planner"
@@ -160,31 +163,26 @@ func (p *Publisher) judge(ctx context.Context, s *inTransit, m *proposal.Merged)
 
 // declined returns what was closed of a chart's proposals before a bot merged a version of it.
 func (p *Publisher) declined(ctx context.Context, s *inTransit, branches proposal.Branches) (plan.Declined, error) {
-	own := branches.Chart(s.chart.Name)
 	var past []proposal.Closed
+	reader := closed.NewReader(p.Repo, p.People)
 	for _, branch := range proposal.Places(branches, p.Repo.Members(), nil)[s.chart.Name].Branches {
 		pulls, err := p.Repo.GitHub.PullsFrom(ctx, branch)
 		if err != nil {
 			return plan.Declined{}, err
 		}
-		for _, pull := range pulls {
-			if !pull.Ours || pull.Merged() || !pull.Open && pull.Closed.After(s.release.Pull.Closed) {
-				continue
-			}
-			closed := proposal.Closed{Pull: pull, Entry: proposal.ReadMarker(pull.Body).Of(s.chart.Name, branch == own)}
-			if branch != own && closed.Base == "" {
-				continue // it was about other charts
-			}
-			// A proposal that someone holds is still open when the bot's version takes its content.
-			if pull.Open {
-				if closed.Stopped, err = p.People.IsStopped(ctx, pull); err != nil {
-					return plan.Declined{}, err
-				}
-			}
-			if !pull.Open || closed.Stopped {
-				past = append(past, closed)
-			}
+		// A proposal that someone holds is still open when the bot's version takes its content.
+		pulls = slices.DeleteFunc(pulls, func(pull github.Pull) bool {
+			return !pull.Ours || pull.Merged() || !pull.Open && pull.Closed.After(s.release.Pull.Closed)
+		})
+		var open *github.Pull
+		if i := slices.IndexFunc(pulls, func(pull github.Pull) bool { return pull.Open }); i >= 0 {
+			open = &pulls[i]
 		}
+		more, err := reader.Read(ctx, s.chart, pulls, open, time.Time{})
+		if err != nil {
+			return plan.Declined{}, err
+		}
+		past = append(past, more...)
 	}
 	return proposal.Declined(past, "", true), nil
 }

@@ -12,15 +12,8 @@ import (
 
 // readOrder returns the hold on a version that another must go before.
 func (p *Publisher) readOrder(ctx context.Context, s *inTransit) (*hold.Hold, error) {
-	twins := p.byVersion[s.version()]
-	for _, first := range twins[:slices.Index(twins, s)] {
-		switch approval := first.state.Approval; {
-		case first.to != s.to:
-		case first.isStalled():
-			return &hold.Hold{Reason: hold.EarlierCommit, Detail: "waiting for the commit that set this version first", Retry: hold.Soon}, nil
-		case s.state.Origin.Reverts && approval != nil && !approval.IsZero():
-			return approval, nil // taking a later version back says nothing about this one
-		}
+	if slices.ContainsFunc(p.earlier(s), (*inTransit).isStalled) {
+		return &hold.Hold{Reason: hold.EarlierCommit, Detail: "waiting for the commit that set this version first", Retry: hold.Soon}, nil
 	}
 	awaited, err := p.awaitedDependency(ctx, s)
 	if awaited == nil || err != nil {
@@ -28,6 +21,12 @@ func (p *Publisher) readOrder(ctx context.Context, s *inTransit) (*hold.Hold, er
 	}
 	p.awaited = append(p.awaited, awaited)
 	return &hold.Hold{Reason: hold.Dependency, Detail: fmt.Sprintf("waiting for its dependency %s to be served", awaited.version()), Retry: sitePoll}, nil
+}
+
+// earlier returns the shipments of the same version to the same destination from commits before this one's.
+func (p *Publisher) earlier(s *inTransit) []*inTransit {
+	twins := p.byVersion[s.version()]
+	return slices.DeleteFunc(slices.Clone(twins[:slices.Index(twins, s)]), func(twin *inTransit) bool { return twin.to != s.to })
 }
 
 // awaitedDependency returns the shipment of another chart of the repository that a version downloads, and that is not served yet.

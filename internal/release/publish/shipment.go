@@ -146,6 +146,11 @@ func (p *Publisher) readOrigin(ctx context.Context, s *inTransit) (err error) {
 		if origin.Reverts, err = s.chart.Reverts(ctx, s.due.VersionChange, s.release); err != nil {
 			return err
 		}
+		for _, first := range p.earlier(s) {
+			if first.state.Approval != nil {
+				origin.First = cmp.Or(origin.First, *first.state.Approval)
+			}
+		}
 		if s.due.Initial {
 			published, _ := s.chart.Published(ctx) // a destination that fails is reported by its own shipments
 			origin.Unfit = s.chart.History.Unfit(published, s.due)

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
@@ -117,49 +116,4 @@ func (c *Chart) Archive(ctx context.Context, b Baseline, own string) (*chart.Arc
 		c.Repo.Cache.archives.Add(key, archive)
 	}
 	return archive, nil
-}
-
-// Reverts reports whether a release that has an earlier version again only takes back what followed that, and brings nothing of its own.
-func (c *Chart) Reverts(ctx context.Context, change history.VersionChange, release Release) (bool, error) {
-	versions := c.History.Versions
-	i := slices.IndexFunc(versions, func(other history.VersionChange) bool { return other.Commit == change.Commit })
-	j := slices.IndexFunc(versions[i+1:], func(other history.VersionChange) bool { return other.Version.String() == change.Version.String() })
-	if j < 1 {
-		return false, nil
-	}
-	left, err := c.Release(ctx, versions[i+j])
-	if err != nil {
-		return false, err
-	}
-	before, leaving, err := c.Repo.changedSince(ctx, versions[i+j].Commit, left.Commit)
-	if err != nil {
-		return false, err
-	}
-	_, own, err := c.Repo.changedSince(ctx, change.Commit, release.Commit)
-	if err != nil {
-		return false, err
-	}
-	for _, file := range own {
-		if !c.Has(file.Path) || slices.ContainsFunc(leaving, func(other git.Change) bool { return other.Path == file.Path }) {
-			continue
-		}
-		if then, err := before.Object(file.Path); then.ID != file.New.ID || err != nil {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-// changedSince returns the files before the commit first, and what has changed from there to last. first has a parent.
-func (r *Repository) changedSince(ctx context.Context, first, last git.OID) (*git.Snapshot, []git.Change, error) {
-	commit, err := r.Git.ReadCommit(ctx, first)
-	if err != nil {
-		return nil, nil, err
-	}
-	before, err := r.Snapshot(ctx, commit.Parents[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	changes, err := r.Git.Diff(ctx, before.Commit, last)
-	return before, changes, err
 }

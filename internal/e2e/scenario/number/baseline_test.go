@@ -209,3 +209,22 @@ func TestLevelIsRightForEachDestination(t *testing.T) {
 	w.Land("Take it out again", world.Files{world.ValuesFile: world.ValuesYAML("v0.17.0"), world.ExtraFile: ""})
 	pr.WantVersion("2.0.0").WantBody("value-removed")
 }
+
+func TestReusedNumberWithOtherContentIsNoRevert(t *testing.T) {
+	w := world.Stable(t)
+	w.Land("Release", world.At("1.2.1", "0.17.0"))
+	w.Land("Go back", world.At("1.2.0", "0.17.0").With(world.Files{world.ConfigTemplate: world.ConfigMap("config") + "# one\n"}))
+	w.Land("Go on", world.At("1.2.1", "0.17.0").With(world.Files{world.ConfigTemplate: world.ConfigMap("config") + "# two\n"})).
+		WantSaid("already published with other content", "templates/config.yaml")
+}
+
+func TestRevertMayKeepWhatCameAfterIt(t *testing.T) {
+	w := world.Stable(t)
+	w.Land("Release", world.At("1.2.1", "0.18.0"))
+	noted := func(tag string) world.Files {
+		return world.Files{world.ValuesFile: "# A note.\n" + world.ValuesYAML(tag)}
+	}
+	w.Land("Add a note", noted("v0.18.0"))
+	w.Land("Revert the release", world.At("1.2.0", "0.17.0").With(noted("v0.17.0"))).WantNotSaid("other content")
+	w.WantStatus("")
+}
