@@ -36,6 +36,24 @@ type Delivery struct {
 	Watched bool
 	// Account is set if the event tells that this account's installation has changed.
 	Account string
+	// Action is the event's, if it has one.
+	Action string
+	// Check is set for check_run and check_suite.
+	Check Check
+}
+
+// Check is what a check's event is about.
+type Check struct {
+	// App is the id of the App that runs it, which is not the sender.
+	App int64
+	// Branch is empty if GitHub does not name the commit's.
+	Commit, Branch string
+}
+
+type checkSuite struct {
+	App    struct{ ID int64 }
+	Commit string `json:"head_sha"`
+	Branch string `json:"head_branch"`
 }
 
 // Handler answers 202 to a delivery once Store has kept it, 401 to a wrong
@@ -149,11 +167,16 @@ func (d *Delivery) read(body []byte, contentType string) error {
 		Repositories []repository `json:"repositories"`
 		Added        []repository `json:"repositories_added"`
 		Removed      []repository `json:"repositories_removed"`
+		Suite        checkSuite   `json:"check_suite"`
+		Run          struct {
+			checkSuite
+			Suite checkSuite `json:"check_suite"`
+		} `json:"check_run"`
 	}
 	if err := json.Unmarshal(body, &payload); err != nil {
 		return err
 	}
-	d.Sender = payload.Sender.Login
+	d.Sender, d.Action = payload.Sender.Login, payload.Action
 	switch d.Event {
 	case "installation", "installation_repositories":
 		d.Watched, d.Account = true, payload.Installation.Account.Login
@@ -165,7 +188,11 @@ func (d *Delivery) read(body []byte, contentType string) error {
 	case "pull_request":
 		// The labels and titles of an app's merged pull requests are evidence.
 		d.Watched = slices.Contains([]string{"labeled", "unlabeled", "edited"}, payload.Action)
-	case "pull_request_review", "issue_comment", "status", "check_run", "check_suite", "merge_group":
+	case "check_run":
+		d.Check = Check{payload.Run.App.ID, payload.Run.Commit, payload.Run.Suite.Branch}
+	case "check_suite":
+		d.Check = Check{payload.Suite.App.ID, payload.Suite.Commit, payload.Suite.Branch}
+	case "pull_request_review", "issue_comment", "status", "merge_group":
 	default:
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/release/publish"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/upstream"
 )
@@ -32,7 +33,7 @@ func (p *project) backgrounds(h *hub, offline bool) func(*source.Chart) planner.
 
 // Releases implements planner.Upstreams.
 func (b background) Releases(ctx context.Context, of plan.Feed) (plan.Listing, error) {
-	limited, cancel := context.WithTimeout(ctx, answerTime)
+	limited, cancel := context.WithTimeout(ctx, publish.AnswerTime)
 	defer cancel()
 	listing, err := b.OnGitHub.Releases(limited, of)
 	return listing, b.passOver(ctx, fmt.Sprintf("the releases of %s", of.Repo), err)
@@ -40,7 +41,7 @@ func (b background) Releases(ctx context.Context, of plan.Feed) (plan.Listing, e
 
 // AppChanges implements planner.Upstreams.
 func (b background) AppChanges(ctx context.Context, app plan.Span) ([]bump.Change, string, error) {
-	limited, cancel := context.WithTimeout(ctx, 4*answerTime)
+	limited, cancel := context.WithTimeout(ctx, 4*publish.AnswerTime)
 	defer cancel()
 	changes, gap, err := b.OnGitHub.AppChanges(limited, app)
 	return changes, gap, b.passOver(ctx, fmt.Sprintf("the pull requests of %s", app.Repo), err)

@@ -54,7 +54,7 @@ func (c *console) configuredPlans(ctx context.Context, tree *workspace.Workspace
 	published := p.askDestinations(ctx, b.repo, p.deps(&o.hub, builder), o.offline)
 	for _, chart := range b.charts {
 		if !chart.IsNew() && chart.Version.Above(chart.History.Last().Version) {
-			if where, err := published.at(ctx, destination.Version{Chart: chart.Name, Version: chart.Version.String()}); err != nil {
+			if where, err := published.PublishedAt(ctx, destination.Version{Chart: chart.Name, Version: chart.Version.String()}); err != nil {
 				return nil, err
 			} else if where != "" {
 				chart.History.Versions = nil // it was published from the work tree, so the next version counts from there

@@ -114,7 +114,7 @@ func (c *console) check(ctx context.Context, o checkOptions) error {
 	checker := check.Checker{
 		Base: repo, Inspector: inspect.New(builder, render.Sandbox{}),
 		RequireBump: *cmp.Or(o.requireBump, &p.config.RequireBump), Background: p.backgrounds(&o.hub, o.offline),
-		PublishedAt: p.askDestinations(ctx, repo, p.deps(&o.hub, builder), o.offline).at,
+		PublishedAt: p.askDestinations(ctx, repo, p.deps(&o.hub, builder), o.offline).PublishedAt,
 	}
 	review, err := checker.Review(ctx, change)
 	if err != nil {
@@ -151,9 +151,9 @@ func findBase(ctx context.Context, clone *git.Checkout, named string) (checkBase
 		}
 	}
 	if named == "" {
-		return checkBase{}, errors.New("the default branch is not in this clone, which may be too shallow; fetch it, or name a commit with --base")
+		return checkBase{}, fmt.Errorf("the default branch is not in this clone; name a commit with --base, or %s", clone.FetchAdvice(ctx))
 	}
-	return checkBase{}, fmt.Errorf("%s is not in this clone; check the name or, if the clone is too shallow, %s", named, git.Deepen)
+	return checkBase{}, fmt.Errorf("%s is not in this clone; check the name, or %s", named, clone.FetchAdvice(ctx))
 }
 
 // loadBase loads the branch that a change goes to, with the histories of only those charts that the change comes near.

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,11 +10,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chartwright/chartwright/internal/world/render"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // The exit statuses.
@@ -89,14 +93,17 @@ type console struct {
 	// started is set once the command line has been accepted, and printed once the result is out.
 	started, printed bool
 	// said holds the warnings and notes that are out, since each is given once.
-	said map[string]bool
+	said   map[string]bool
+	saying sync.Mutex
 }
 
 // action adapts a command's work to cobra.
 func (c *console) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c.started = true
-		return run(cmd.Context(), args)
+		return run(wire.WithProgress(cmd.Context(), func(address string, waited time.Duration) {
+			c.note("still waiting for %s, after %s", address, wire.Duration(waited))
+		}), args)
 	}
 }
 
@@ -104,8 +111,9 @@ func (c *console) action(run func(ctx context.Context, args []string) error) fun
 func (c *console) print(document any, text func(io.Writer)) error {
 	c.printed = true
 	if c.format == textFormat {
-		text(c.stdout)
-		return nil
+		out := bufio.NewWriter(c.stdout) // it keeps the first error
+		text(out)
+		return out.Flush()
 	}
 	encoder := json.NewEncoder(c.stdout)
 	encoder.SetEscapeHTML(false)
@@ -118,6 +126,8 @@ func (c *console) warn(format string, args ...any) { c.say("warning: " + fmt.Spr
 func (c *console) note(format string, args ...any) { c.say("note: " + fmt.Sprintf(format, args...)) }
 
 func (c *console) say(line string) {
+	c.saying.Lock()
+	defer c.saying.Unlock()
 	if c.said == nil {
 		c.said = map[string]bool{}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/catalogue"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/directory"
@@ -65,7 +66,7 @@ func (f *placeFlags) check(cmd *cobra.Command) error {
 
 // each calls use for every place. A failure at one holds up no other.
 func (f *placeFlags) each(ctx context.Context, c *console, builder chart.Builder, use func(place) error) error {
-	repository := destination.Repository{URL: string(f.pages.URL), HTTP: builder.HTTP, Now: time.Now}
+	repository := destination.Repository{URL: string(f.pages.URL), HTTP: builder.HTTP, Now: time.Now, Derive: catalogue.Follow}
 	switch {
 	case f.local != "":
 		info, err := os.Stat(f.local)

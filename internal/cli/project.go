@@ -48,7 +48,7 @@ func (c *console) openProject(ctx context.Context, dir string) (*project, error)
 		return nil, err
 	}
 	if err = p.readRules(ctx); err == nil && p.config == nil {
-		err = missingConfig(p.Root)
+		err = missingConfig(p.Workspace)
 	}
 	if err != nil {
 		p.Close()
@@ -57,8 +57,12 @@ func (c *console) openProject(ctx context.Context, dir string) (*project, error)
 	return p, nil
 }
 
-func missingConfig(root string) error {
-	return fault.Fixable("%s has no %s; add one", root, config.Path)
+func missingConfig(tree *workspace.Workspace) error {
+	names, _ := fs.Glob(tree.FS, ".*/*")
+	if err := config.Misnamed(names); err != nil {
+		return err
+	}
+	return fault.Fixable("%s has no %s; add one", tree.Root, config.Path)
 }
 
 // Close releases the work tree and the clone.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/world/catalogue"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/branch"
@@ -79,7 +80,7 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 			return err
 		}
 		defer target.Repo.Close()
-		repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: builder.HTTP, Now: time.Now, Signer: signer}
+		repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: builder.HTTP, Now: time.Now, Signer: signer, Derive: catalogue.Follow}
 		outcomes, err := repository.Publish(ctx, destination.Items(archives...))
 		if err != nil {
 			return err

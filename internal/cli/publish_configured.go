@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/github"
 	"github.com/chartwright/chartwright/internal/world/render"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // configuredRun is one `publish` without arguments.
@@ -60,40 +62,33 @@ func (r *configuredRun) run(ctx context.Context) error {
 	for _, c := range repo.Charts {
 		failures = append(failures, c.Broken)
 	}
-	local, deps := r.publisher(ctx, p, repo)
-	var places []*publish.Place
-	for _, d := range repo.Config.Publish {
-		if t, err := target.Open(ctx, d, deps); err != nil {
-			failures = append(failures, fmt.Errorf("publish to %s: %w", d, err))
-		} else {
-			places = append(places, local.Add(d, t))
+	local := r.publisher(ctx, p, repo)
+	r.publish(ctx, local)
+	for _, place := range local.Places.All {
+		if place.Err == nil {
+			name := place.Settings.String()
+			if pages := place.Settings.Pages; pages != nil {
+				name = string(pages.Repo)
+			}
+			rows := resultRows(name, place.Outcomes)
+			place.Err = r.tidy(ctx, place)
+			failures = append(failures, r.await(ctx, place.Target(), rows))
+			r.results = append(r.results, rows...)
 		}
-	}
-	ends := []int{0}
-	for _, place := range places {
-		if err := r.publishTo(ctx, local, place); err != nil {
-			failures = append(failures, fmt.Errorf("publish to %s: %w", place.Settings, err))
+		if place.Err != nil {
+			failures = append(failures, fmt.Errorf("publish to %s: %w", place.Settings, place.Err))
 		}
-		ends = append(ends, len(r.results))
-	}
-	for i, place := range places {
-		failures = append(failures, r.await(ctx, place.Target, r.results[ends[i]:ends[i+1]]))
 	}
 	return r.console.report(r.results, failures)
 }
 
-// publisher returns the work tree's publisher, and what its destinations are opened with.
-func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) (*publish.Local, target.Deps) {
+func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) *publish.Local {
 	local := &publish.Local{
 		Repo: repo, Clone: p.clone, Inspector: inspect.New(r.builder, render.Sandbox{}), Compare: r.compare, Warn: r.console.warn,
 		Background: p.backgrounds(&r.hub, false),
 		AnyLine:    r.line == "" && (p.clone == nil || p.clone.Branch(ctx) == ""),
 	}
 	deps := p.deps(&r.hub, r.builder)
-	// A destination that cannot be read is reported in its own turn.
-	quiet := *p
-	quiet.console = &console{stderr: io.Discard}
-	quiet.askDestinations(ctx, repo, deps, false)
 	deps.Signer = r.signing.signer
 	deps.Commit = func(name config.RepoName, archive *chart.Archive) git.OID {
 		if !name.Is(repo.Home) {
@@ -104,66 +99,62 @@ func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.
 	if repo.Home != "" && r.hub.token() != "" && r.hub.hosts(repo.Home) {
 		local.Hub = sync.OnceValues(func() (*github.Repo, error) { return r.hub.open(ctx, repo.Home) })
 	}
-	return local, deps
+	local.Places = publish.OpenPlaces(ctx, repo, repo.Config.Publish, deps)
+	return local
 }
 
-func (r *configuredRun) publishTo(ctx context.Context, local *publish.Local, place *publish.Place) error {
-	var outcomes []destination.Outcome
-	d := place.Settings
-	err := r.persist(ctx, d, func() (err error) {
-		outcomes, err = local.Publish(ctx, place)
-		return err
-	})
-	if err != nil {
-		return err
+// publish tries each destination again after a failure that may pass.
+func (r *configuredRun) publish(ctx context.Context, local *publish.Local) {
+	places := slices.DeleteFunc(slices.Clone(local.Places.All), func(place *publish.Place) bool { return place.Err != nil })
+	for try := 1; len(places) > 0; try++ {
+		local.Publish(ctx, places)
+		places = slices.DeleteFunc(places, func(place *publish.Place) bool { return !r.again(ctx, place.Settings, try, place.Err) })
 	}
-	name := d.String()
-	if d.Pages != nil {
-		name = string(d.Pages.Repo)
+}
+
+// again waits, if another try may help. One that would hang as long again does not.
+func (r *configuredRun) again(ctx context.Context, d config.Destination, try int, err error) bool {
+	const tries, longestPause = 3, time.Minute
+	pause, passing := fault.RetryAfter(err)
+	if !passing || fault.IsFixable(err) || wire.Hangs(err) || try == tries || pause > longestPause || ctx.Err() != nil {
+		return false
 	}
-	r.results = append(r.results, resultRows(name, outcomes)...)
-	pages, ok := place.Target.(*target.Pages)
-	if !ok {
-		return nil
-	}
-	var held []destination.Version
-	for _, outcome := range outcomes {
+	r.console.warn("%s: %v; trying again", d, err)
+	return wire.Sleep(ctx, max(pause, time.Duration(try*try)*250*time.Millisecond)) == nil
+}
+
+// tidy brings what follows from a destination's index up to date: its catalogue, and its sources.
+func (r *configuredRun) tidy(ctx context.Context, place *publish.Place) (err error) {
+	var (
+		held  []destination.Version
+		wrote bool
+	)
+	for _, outcome := range place.Outcomes {
+		wrote = wrote || outcome.Status == destination.Published || outcome.Status == destination.Proposed
 		if outcome.IsHeld() {
 			held = append(held, destination.Version{Chart: outcome.Chart, Version: outcome.Version})
 		}
 	}
-	return r.persist(ctx, d, func() error { return pages.SyncSources(ctx, held) })
-}
-
-// persist tries a destination again after a failure that may pass.
-func (r *configuredRun) persist(ctx context.Context, d config.Destination, try func() error) error {
-	const tries, longestPause = 3, time.Minute
-	for n := 1; ; n++ {
-		err := try()
-		pause, passing := fault.RetryAfter(err)
-		if !passing || fault.IsFixable(err) || n == tries || pause > longestPause || ctx.Err() != nil {
-			return err
+	for try := 1; try == 1 || r.again(ctx, place.Settings, try-1, err); try++ {
+		var warnings []string
+		err = nil
+		if indexed, ok := place.Target().(target.Indexed); ok && !wrote {
+			warnings, err = indexed.Refresh(ctx)
 		}
-		r.console.warn("%s: %v; trying again", d, err)
-		if err := sleep(ctx, max(pause, time.Duration(n*n)*250*time.Millisecond)); err != nil {
-			return err
+		if pages, ok := place.Target().(*target.Pages); ok && err == nil {
+			err = pages.SyncSources(ctx, held)
+		}
+		for _, warning := range warnings {
+			r.console.warn("%s", warning)
 		}
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	return err
 }
 
 // await waits until users can get each version, and then notes how they do.
 func (r *configuredRun) await(ctx context.Context, t target.Target, all []resultRow) error {
 	const pause = 2 * time.Second
-	deadline := time.Now().Add(r.wait)
+	began := time.Now()
 	var failures []error
 	for i := range all {
 		for result := &all[i]; r.wait > 0 && result.IsHeld(); {
@@ -172,9 +163,20 @@ func (r *configuredRun) await(ctx context.Context, t target.Target, all []result
 				_, result.Install = install.Lines()
 				break
 			}
-			if _, passing := fault.RetryAfter(err); !passing || !time.Now().Before(deadline) || sleep(ctx, min(pause, time.Until(deadline))) != nil {
+			waited := time.Since(began)
+			if pages, ok := t.(*target.Pages); ok && errors.Is(err, destination.ErrNotServed) {
+				pushed := waited
+				if result.Status == destination.Unchanged {
+					pushed += target.BuildDelay // by an earlier run
+				}
+				err = cmp.Or(pages.FollowBuild(ctx, pushed, false), err)
+			}
+			if _, passing := fault.RetryAfter(err); !passing || waited >= r.wait || wire.Sleep(ctx, min(pause, r.wait-waited)) != nil {
 				failures = append(failures, fmt.Errorf("%s %s is in %s, but users cannot get it: %w", result.Chart, result.Version, result.Destination, err))
 				break
+			}
+			if waited >= 5*pause {
+				r.console.note("waiting for %s to serve %s %s", result.Destination, result.Chart, result.Version)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,7 @@ type signing struct {
 
 	// Each is read once, since it may come from standard input.
 	keyring, passphrase []byte
+	reading             sync.Mutex
 }
 
 func (s *signing) addFlags(c *console, cmd *cobra.Command) {
@@ -69,6 +71,8 @@ func (s *signing) fromFlags(ctx context.Context) (*chart.Signer, error) {
 
 // signer unlocks the key. A destination's name for it counts only where the keyring has several.
 func (s *signing) signer(_ context.Context, configured config.SecretName) (signer *chart.Signer, err error) {
+	s.reading.Lock()
+	defer s.reading.Unlock()
 	first := len(s.keyring) == 0
 	if first {
 		if s.keyring, err = exactSecret(keyVariable, s.keyFile); err != nil {

@@ -94,9 +94,7 @@ func (c *console) resolve(ctx context.Context, o *serveOptions) error {
 		return err
 	}
 	err := o.resolveApp()
-	if errors.Is(err, errNoApp) && o.DatabaseURL != "" {
-		return usage("replicas need the App's credentials, which setup would store for one of them only; run it without a database first, and give each --app-id and the files in its app directory")
-	} else if errors.Is(err, errNoApp) {
+	if errors.Is(err, errNoApp) {
 		err = c.setUp(ctx, o)
 	}
 	if o.poll && !o.given("resync") {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/chartwright/chartwright/internal/app/setup"
+	"github.com/chartwright/chartwright/internal/app/store"
 	"github.com/chartwright/chartwright/internal/world/credentials"
 	"github.com/chartwright/chartwright/internal/world/github"
 	"github.com/chartwright/chartwright/internal/world/netguard"
@@ -91,15 +92,26 @@ func (o *serveOptions) hasWebhookSecret() bool {
 
 // setUp creates the App. The link goes to the operator's terminal, and not through the log's format.
 func (c *console) setUp(ctx context.Context, o *serveOptions) error {
-	_, err := setup.Run(ctx, setup.Options{
+	options := setup.Options{
 		Listen: o.Listen, DataDir: o.DataDir, GitHubURL: o.GitHub.URL, PublicURL: string(o.publicURL), TLS: o.Network.Authorities.TLS(),
 		Invite: func(link string) {
 			fmt.Fprintf(c.stderr, "There is no GitHub App yet. To create it, open this link. It works once, and replaces any earlier one:\n\n  %s\n\n", link)
+			if o.publicURL == "" {
+				fmt.Fprint(c.stderr, "Behind a proxy, put its address in the place of this server's, or give --public-url.\n\n")
+			}
 		},
-	})
-	if err != nil {
+	}
+	if o.DatabaseURL != "" {
+		db, err := store.Open(ctx, store.Options{Dir: o.DataDir, URL: o.DatabaseURL})
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		options.Shared = db.ChangeSetup
+	}
+	if err := setup.Run(ctx, options); err != nil {
 		return err
 	}
-	o.Log.WithField("data", o.DataDir).Info("created the App, and stored its credentials")
+	o.Log.WithField("data", o.DataDir).Info("stored the App's credentials")
 	return o.resolveApp()
 }

@@ -33,7 +33,7 @@ func startReleasedApp(t *testing.T, files map[string]string) (*githubsim.Server,
 	_, err = repo.Commit("maintainer", "main", "Start", start)
 	must(t, err)
 	must(t, repo.PublishRelease("maintainer", githubsim.NewRelease{Tag: "v1.1.0"}))
-	sim.Advance(time.Hour)
+	sim.Advance(time.Hour - 2*time.Minute) // so is the minute that a new head's checks are given to start
 	return sim, repo
 }
 

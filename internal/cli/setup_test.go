@@ -3,18 +3,24 @@ package cli_test
 import (
 	"html"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
 )
 
@@ -75,6 +81,8 @@ func TestSetupThenPolling(t *testing.T) {
 	back := operator.open(next[0], url.Values{"manifest": next[1:]}, http.StatusOK, `href="(.*?)"`)[0]
 	stranger.open(back, nil, http.StatusForbidden)
 	operator.open(back+"x", nil, http.StatusForbidden)
+	sim.Inject(githubsim.Fault{Path: "/conversions$"})
+	operator.open(back, nil, http.StatusBadGateway, "Try again")
 	operator.open(back, nil, http.StatusOK, "Install chartwright")
 	if m := sim.Manifest(); !m.Public || m.Hook != nil || m.Organization != "acme" || len(m.Permissions) != 7 || m.Permissions["pages"] != "read" {
 		t.Errorf("the manifest was %+v", m)
@@ -112,4 +120,62 @@ func TestSetupThenPolling(t *testing.T) {
 	if report := mustRun(t, "chartwright", "doctor", "--data", data); !strings.Contains(report, "the service polls") || strings.Contains(report, config.Path) {
 		t.Errorf("doctor said:\n%s", report)
 	}
+}
+
+// behindProxy stands for a load balancer that ends TLS, and serves the replica of the moment under a path.
+func behindProxy(t *testing.T) (public *httptest.Server, replica *atomic.Value) {
+	replica = new(atomic.Value)
+	public = httptest.NewTLSServer(http.StripPrefix("/bot", &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(&url.URL{Scheme: "http", Host: replica.Load().(string)})
+		r.SetXForwarded()
+	}}))
+	t.Cleanup(public.Close)
+	return public, replica
+}
+
+func TestSetupOutlastsTabsRestartsAndReplicas(t *testing.T) {
+	testenv.OnEachDatabase(t, func(t *testing.T, database string) {
+		sim, _ := startReleasedApp(t, nil)
+		public, replica := behindProxy(t)
+		start := func(data, ready string) (*exec.Cmd, string) {
+			free, err := net.Listen("tcp", "127.0.0.1:0")
+			must(t, err)
+			must(t, free.Close())
+			replica.Store(free.Addr().String())
+			return startUntil(t, regexp.MustCompile(ready), []string{"CHARTWRIGHT_DATABASE_URL=" + database},
+				"serve", "--listen", free.Addr().String(), "--data", data, "--public-url", public.URL+"/bot")
+		}
+		const invited = `(https://\S+key=\S+)`
+		data, form, operator := t.TempDir(), public.URL+"/bot/setup", newVisitor(t)
+		operator.Transport = public.Client().Transport
+		first, link := start(data, invited)
+		operator.open(link, nil, http.StatusOK, "Create your GitHub App")
+
+		operator.open(form, url.Values{"github": {"github.com"}, "others": {"yes"}, "name": {"Charts"}}, http.StatusUnprocessableEntity, "give the names", `value="https://github.com"`)
+		answers := url.Values{"github": {sim.URL()}, "organization": {"acme"}, "others": {"No"}, "name": {"Charts"}}
+		next := operator.open(form, answers, http.StatusOK, `action="(.*?)"`, `name="manifest" value="(.*?)"`, "It is private")
+		operator.open(form, answers, http.StatusOK, "Review")
+		back := operator.open(next[0], url.Values{"manifest": next[1:2]}, http.StatusOK, `href="(.*?)"`)[0]
+
+		// With a database, GitHub's answer reaches another replica. Without, it reaches the same one after a restart.
+		waiting := replica.Load()
+		if database == "" {
+			interrupt(t, first)
+			start(data, invited)
+			waiting = replica.Load()
+		} else {
+			start(t.TempDir(), invited)
+		}
+		operator.open(back, nil, http.StatusOK, "Install chartwright")
+		replica.Store(waiting)
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+			if resp, err := operator.Get(public.URL + "/bot/readyz"); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
+				break
+			}
+		}
+		operator.open(form, nil, http.StatusOK, "The setup is done", "/installations/new")
+		if database != "" {
+			start(t.TempDir(), `msg=(listening)`)
+		}
+	})
 }

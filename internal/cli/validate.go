@@ -85,7 +85,7 @@ func validateProject(dir string, result *validation) []error {
 	defer tree.Close()
 	file, err := configIn(tree.FS)
 	if file == nil {
-		return []error{cmp.Or(err, missingConfig(tree.Root))}
+		return []error{cmp.Or(err, missingConfig(tree))}
 	}
 	dirs, failures, err := check.Configuration(tree.FS, file)
 	if err != nil {

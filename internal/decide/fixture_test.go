@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/depgraph"
 	"github.com/chartwright/chartwright/internal/decide/edit"
@@ -171,7 +172,8 @@ func (r repository) edited(batch plan.Batch) string {
 // fate opens the proposal an hour ago, and then asks what becomes of it with and without a maintainer's approval.
 func (r repository) fate(s proposal.State) fate {
 	opened := now.Add(-time.Hour)
-	s.Pull, s.OwnWork, s.Branch, s.Checks = &forge.Pull{Open: true, Head: "head"}, true, &proposal.Branch{}, &forge.Checks{}
+	s.Queued = new(false)
+	s.Pull, s.OwnWork, s.Branch, s.Checks = &forge.Pull{Open: true, Head: "head"}, true, &proposal.Branch{}, &checks.List{}
 	s.Log = &proposal.Log{Pushes: []approval.Push{{After: "head", At: opened, ByApp: true}}, Heads: []approval.Head{{SHA: "head", Arrived: opened}}}
 	next := func(comments ...approval.Comment) (merges bool, holds []hold.Hold) {
 		s.Discussion = proposal.NewDiscussion(comments, nil, nil, r.config.Approval)

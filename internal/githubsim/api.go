@@ -86,6 +86,9 @@ func (c *call) dispatch() reply {
 		if c.repo == nil || (!c.who.isApp && !c.who.sees(c.repo)) {
 			return notFound()
 		}
+		if c.repo.refusesTokens && c.who.account != nil {
+			return failed(refuse(http.StatusForbidden, "The owner of this repository has an IP allow list enabled, and your address is not permitted to access it."))
+		}
 		key, c.rest = key+"R", m[3]
 	}
 	if renamed {

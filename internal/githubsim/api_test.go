@@ -74,7 +74,7 @@ func TestFaults(t *testing.T) {
 	w.get("pulls/1").want(200, "state", "closed")
 	w.get("pulls/1").want(200)
 	requests := w.Requests()
-	equal(t, requests[len(requests)-1], githubsim.Request{Method: "GET", Path: "/api/v3/repos/acme/app/pulls/1", Status: 200})
+	equal(t, requests[len(requests)-1], githubsim.Request{Method: "GET", Path: "/api/v3/repos/acme/app/pulls/1", Status: 200, Reads: true})
 }
 
 func TestContents(t *testing.T) {

@@ -19,6 +19,9 @@ const (
 	// The other App is the one behind Repo.SetCheck.
 	otherAppID   = 77
 	otherAppSlug = "ci"
+
+	actionsAppID   = 15368
+	actionsAppSlug = "github-actions"
 )
 
 // App is the one GitHub App that can authenticate to the simulator.
@@ -67,13 +70,13 @@ func (s *Server) App() App {
 func defaultPermissions() permissions {
 	return permissions{
 		"metadata": levelRead, "contents": levelWrite, "pull_requests": levelWrite, "issues": levelWrite,
-		"checks": levelWrite, "statuses": levelRead, "pages": levelWrite, "members": levelRead,
+		"checks": levelWrite, "statuses": levelRead, "pages": levelWrite, "members": levelRead, "actions": levelRead,
 	}
 }
 
 func subscribedEvents() []string {
 	return []string{
-		"check_run", "issue_comment", "merge_group", "page_build", "pull_request",
+		"check_run", "check_suite", "issue_comment", "merge_group", "page_build", "pull_request",
 		"pull_request_review", "push", "release", "repository", "status",
 	}
 }
@@ -93,10 +96,7 @@ type appJSON struct {
 }
 
 func (s *Server) appJSON(id int64) *appJSON {
-	slug := appSlug
-	if id == otherAppID {
-		slug = otherAppSlug
-	}
+	slug := map[int64]string{appID: appSlug, otherAppID: otherAppSlug, actionsAppID: actionsAppSlug}[id]
 	page := s.url + "/github-apps/" + slug
 	return &appJSON{
 		identityJSON: identity(id), Slug: slug, Name: slug, Owner: s.userJSON(s.findAccount(appOwner)),
@@ -113,9 +113,33 @@ func (s *Server) viaApp(actor *account) *appJSON {
 	return s.appJSON(appID)
 }
 
+// GiveAppToEnterprise makes an enterprise the App's owner, which has a slug and no login.
+func (s *Server) GiveAppToEnterprise() {
+	defer s.lock()()
+	s.enterprise = true
+}
+
+type enterpriseJSON struct {
+	identityJSON
+	Name      string    `json:"name"`
+	Slug      string    `json:"slug"`
+	HTMLURL   string    `json:"html_url"`
+	AvatarURL string    `json:"avatar_url"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
 func (c *call) getApp() reply {
-	return ok(struct {
+	type countedJSON struct {
 		*appJSON
 		InstallationsCount int `json:"installations_count"`
-	}{c.appJSON(appID), len(c.installations)})
+	}
+	app, page := countedJSON{c.appJSON(appID), len(c.installations)}, c.url+"/enterprises/acme-group"
+	if !c.enterprise {
+		return ok(app)
+	}
+	return ok(struct {
+		countedJSON
+		Owner enterpriseJSON `json:"owner"`
+	}{app, enterpriseJSON{identity(1), "Acme Group", "acme-group", page, page, c.bot.created, c.bot.created}})
 }

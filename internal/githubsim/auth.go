@@ -45,6 +45,7 @@ type token struct {
 	// repos is nil unless the token was narrowed.
 	repos   []*Repo
 	expires time.Time
+	lag     tokenLag
 }
 
 // caller is whoever made a request. The zero value is anonymous.

@@ -104,6 +104,9 @@ func (c *call) listBranchRules() reply {
 	}
 	add("deletion", nil)
 	add("non_fast_forward", nil)
+	if p.SignedCommits {
+		add("required_signatures", nil)
+	}
 	if p.LinearHistory {
 		add("required_linear_history", nil)
 	}

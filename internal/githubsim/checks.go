@@ -28,6 +28,7 @@ type checkRun struct {
 	sha                    string
 	externalID, detailsURL string
 	started, completed     time.Time
+	suite                  *checkSuite
 }
 
 type commitStatus struct {
@@ -47,7 +48,7 @@ func (r *Repo) SetCheck(sha, name, status, conclusion string) {
 		run = &checkRun{CheckRun: CheckRun{Name: name}, appID: otherAppID, sha: sha}
 	}
 	run.Status, run.Conclusion = status, conclusion
-	r.saveCheckRun(r.s.user(otherAppSlug+"[bot]"), run)
+	r.saveCheckRun(run)
 }
 
 // SetStatus reports a commit status: pending, success, failure or error.
@@ -70,12 +71,16 @@ func (r *Repo) CheckRuns(sha string) []CheckRun {
 	return runs
 }
 
-func (r *Repo) saveCheckRun(by *account, run *checkRun) {
+func (r *Repo) saveCheckRun(run *checkRun) {
+	if run.suite == nil {
+		run.suite = r.suiteOf(run.appID, run.sha)
+	}
+	by := run.suite.sender
 	isNew, wasRunning := run.id == 0, run.completed.IsZero()
 	if run.Conclusion != "" {
 		run.Status = statusCompleted
 	}
-	run.Status = cmp.Or(run.Status, "queued")
+	run.Status = cmp.Or(run.Status, statusQueued)
 	if run.Status == statusCompleted {
 		run.completed = cmp.Or(run.completed, r.s.stamp())
 	} else {
@@ -89,22 +94,27 @@ func (r *Repo) saveCheckRun(by *account, run *checkRun) {
 	if wasRunning && run.Status == statusCompleted {
 		r.emitCheckRun(by, "completed", run)
 	}
+	if run.suite.workflow == nil {
+		r.summarise(run.suite)
+	}
 }
 
 func (r *Repo) runsOn(sha string) []*checkRun {
-	return filter(r.checkRuns, func(run *checkRun) bool { return run.sha == sha })
+	return filter(r.checkRuns, func(run *checkRun) bool { return run.sha == sha && r.s.Now().Before(run.suite.expires) })
 }
 
-// latestRunsOn keeps each App's newest run of each name.
-func (r *Repo) latestRunsOn(sha string) []*checkRun {
-	runs := r.runsOn(sha)
+// latestRunsOn returns the runs that branch protection goes by.
+func (r *Repo) latestRunsOn(sha string) []*checkRun { return newest(r.runsOn(sha)) }
+
+// newest keeps each App's newest run of each name.
+func newest(runs []*checkRun) []*checkRun {
 	return filter(runs, func(run *checkRun) bool {
 		return !slices.ContainsFunc(runs, func(o *checkRun) bool { return o.appID == run.appID && o.Name == run.Name && o.id > run.id })
 	})
 }
 
 func (r *Repo) statusesOn(sha string) []*commitStatus {
-	return filter(r.statuses, func(st *commitStatus) bool { return st.sha == sha })
+	return filter(r.statuses, func(st *commitStatus) bool { return st.sha == sha && r.s.Now().Before(st.created.Add(Retention)) })
 }
 
 // outcome is how a check or status bears on a merge. Of two with one name, the greater counts.

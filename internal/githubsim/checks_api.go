@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,10 +44,6 @@ type checkOutputJSON struct {
 	AnnotationsURL   string  `json:"annotations_url"`
 }
 
-type checkSuiteJSON struct {
-	ID int64 `json:"id"`
-}
-
 type checkPullJSON struct {
 	ID     int64       `json:"id"`
 	Number int         `json:"number"`
@@ -57,20 +54,20 @@ type checkPullJSON struct {
 
 func (r *Repo) checkRunJSON(run *checkRun) checkRunJSON {
 	api := fmt.Sprintf("%s/check-runs/%d", r.apiURL(), run.id)
-	// A fork's pull request is never listed.
-	pulls := filter(r.pulls, func(p *Pull) bool { return p.isOpen() && p.source == r && p.head.SHA == run.sha })
-	// One suite holds an App's runs on a commit, and takes the ID of the first.
-	first := find(r.checkRuns, func(o *checkRun) bool { return o.sha == run.sha && o.appID == run.appID })
 	return checkRunJSON{
 		identityJSON: identity(run.id), Name: run.Name, HeadSHA: run.sha, Status: run.Status, Conclusion: orNull(run.Conclusion),
 		ExternalID: run.externalID, StartedAt: run.started, CompletedAt: orNull(run.completed),
 		Output:     checkOutputJSON{orNull(run.Title), orNull(run.Summary), orNull(run.Text), len(run.Annotations), api + "/annotations"},
-		CheckSuite: checkSuiteJSON{first.id}, App: r.s.appJSON(run.appID),
-		PullRequests: each(pulls, func(p *Pull) checkPullJSON {
-			return checkPullJSON{p.id, p.number, p.apiURL(), r.pullEnd(p.headRef, p.head), r.pullEnd(p.baseRef, p.shownBase)}
-		}),
+		CheckSuite: r.checkSuiteJSON(run.suite), App: r.s.appJSON(run.appID), PullRequests: r.checkPullsJSON(run.sha),
 		URL: api, HTMLURL: fmt.Sprintf("%s/runs/%d", r.htmlURL(), run.id), DetailsURL: orNull(run.detailsURL),
 	}
+}
+
+// checkPullsJSON never lists a fork's pull request.
+func (r *Repo) checkPullsJSON(sha string) []checkPullJSON {
+	return each(filter(r.pulls, func(p *Pull) bool { return p.isOpen() && p.source == r && p.head.SHA == sha }), func(p *Pull) checkPullJSON {
+		return checkPullJSON{p.id, p.number, p.apiURL(), r.pullEnd(p.headRef, p.head), r.pullEnd(p.baseRef, p.shownBase)}
+	})
 }
 
 type checkRunRequest struct {
@@ -165,7 +162,7 @@ func (c *call) createCheckRun() reply {
 	if err := in.applyTo(run); err != nil {
 		return failed(err)
 	}
-	c.repo.saveCheckRun(c.who.account, run)
+	c.repo.saveCheckRun(run)
 	return created(c.repo.checkRunJSON(run))
 }
 
@@ -184,7 +181,7 @@ func (c *call) updateCheckRun() reply {
 	if err := in.applyTo(run); err != nil {
 		return failed(err)
 	}
-	c.repo.saveCheckRun(c.who.account, run)
+	c.repo.saveCheckRun(run)
 	return ok(c.repo.checkRunJSON(run))
 }
 
@@ -193,10 +190,10 @@ func (c *call) listCheckRuns() reply {
 	if err != nil {
 		return failed(err)
 	}
-	runs := c.repo.latestRunsOn(commit.SHA)
-	if c.query.Get("filter") == "all" {
-		runs = c.repo.runsOn(commit.SHA)
-	}
+	// "latest" goes suite by suite, so a run stays beside the one that a later run of its workflow has made.
+	runs := filter(c.repo.runsOn(commit.SHA), func(run *checkRun) bool {
+		return c.query.Get("filter") == "all" || slices.Contains(c.repo.runsIn(run.suite), run)
+	})
 	wanted := func(param, value string) bool { return c.param(param, value) == value }
 	runs = filter(reversed(runs), func(run *checkRun) bool {
 		return wanted("check_name", run.Name) && wanted("status", run.Status) && wanted("app_id", strconv.FormatInt(run.appID, 10))

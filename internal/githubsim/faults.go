@@ -76,7 +76,8 @@ func (s *Server) Before(method, path string, fn func()) {
 	s.hooks = append(s.hooks, hook{matcher{method, regexp.MustCompile(path)}, fn})
 }
 
-func (s *Server) takeHooks(req *http.Request) []func() {
+func (s *Server) serveHooks(req *http.Request) []func() {
+	defer s.lock()()
 	var due []func()
 	s.hooks = slices.DeleteFunc(s.hooks, func(h hook) bool {
 		if !h.matches(req) {

@@ -239,7 +239,7 @@ func (c *call) createToken() reply {
 	}
 	// Shaped like GitHub's newer tokens: long, with dots, dashes and underscores.
 	secret := fmt.Sprintf("ghs_%d_eyJ%s.%s-%s.%s_%s", appID, rand.Text(), rand.Text(), rand.Text(), rand.Text(), rand.Text())
-	t.account = c.bot
+	t.account, t.lag = c.bot, c.tokenLag
 	c.tokens[secret] = t
 	return created(struct {
 		Token               string      `json:"token"`

@@ -41,6 +41,7 @@ func (s *Server) Load(ctx context.Context, dir string) (map[string]*Repo, error)
 		return &installation{id: i.ID, account: s.findAccount(i.By), selected: i.Selected, permissions: i.Permissions, created: i.At}
 	})
 	repos := map[string]*Repo{}
+	s.lastID, s.manifest = saved.LastID, saved.Manifest
 	for _, repo := range saved.Repos {
 		r, err := s.loadRepo(ctx, repo, packFile(dir, repo.ID))
 		if err != nil {
@@ -48,7 +49,6 @@ func (s *Server) Load(ctx context.Context, dir string) (map[string]*Repo, error)
 		}
 		repos[r.fullName()] = r
 	}
-	s.lastID, s.manifest = saved.LastID, saved.Manifest
 	return repos, nil
 }
 
@@ -78,6 +78,7 @@ func (s *Server) loadRepo(ctx context.Context, saved savedRepo, file string) (*R
 	if err != nil {
 		return nil, err
 	}
+	lastID := s.lastID
 	s.lastID = saved.ID - 1 // the id also names its directory
 	r, err := s.addRepo(s.findAccount(saved.By), saved.Name, RepoOptions{saved.Private, saved.DefaultBranch}, nil)
 	if err != nil {
@@ -102,8 +103,9 @@ func (s *Server) loadRepo(ctx context.Context, saved savedRepo, file string) (*R
 	r.activity = each(saved.Activity, func(a savedActivity) *activity {
 		return &activity{a.ID, refChange{a.Ref, l.ref(a.From), l.ref(a.To)}, a.Kind, s.findAccount(a.By), a.At}
 	})
+	s.lastID = lastID // for the suites, which are not saved
 	r.checkRuns = each(saved.CheckRuns, func(c savedCheckRun) *checkRun {
-		return &checkRun{c.CheckRun, c.ID, c.AppID, c.SHA, c.ExternalID, c.DetailsURL, c.At, c.Completed}
+		return &checkRun{c.CheckRun, c.ID, c.AppID, c.SHA, c.ExternalID, c.DetailsURL, c.At, c.Completed, r.suiteOf(c.AppID, c.SHA)}
 	})
 	r.releases = each(saved.Releases, func(rel savedRelease) *release {
 		return &release{releaseFields: rel.releaseFields, id: rel.ID, repo: r, author: s.findAccount(rel.By), created: rel.At, published: rel.Published}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -100,6 +101,17 @@ func (c *call) convertManifest() reply {
 func (s *Server) Manifest() *Manifest {
 	defer s.lock()()
 	return s.manifest
+}
+
+// UseManifest makes the App one that was created from a manifest. It applies to later installations.
+func (s *Server) UseManifest(m Manifest) {
+	defer s.lock()()
+	s.manifest = &m
+}
+
+// hears reports whether the App gets an event. One that may write checks is asked for them without subscribing.
+func (s *Server) hears(event, action string) bool {
+	return slices.Contains(s.appEvents(), event) || action == "rerequested" && s.appPermissions().allow(write("checks"))
 }
 
 func (s *Server) appPermissions() permissions {

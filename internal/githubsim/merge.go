@@ -161,6 +161,9 @@ func (p *Pull) merge(by *account, in mergeRequest) error {
 	if rules.MergeQueue {
 		violations = append(violations, mustUseQueue)
 	}
+	if rules.SignedCommits && p.repo.lacksSignature(p.commits()) {
+		violations = append(violations, mustBeSigned)
+	}
 	if rules.LinearHistory && in.Method == MergeCommit {
 		violations = append(violations, mustBeLinear)
 	}

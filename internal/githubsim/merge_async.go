@@ -24,14 +24,10 @@ func asyncResult(status, message string) asyncMergeJSON {
 	return asyncMergeJSON{status, asyncDetailsJSON{Message: message}}
 }
 
-// Queued reports whether the pull request is in the merge queue, from which Merge lands it. A push takes it out.
-func (p *Pull) Queued() bool {
+// SetStacked makes the pull request part of a stack. Only such a one has merge-async, and GraphQL does not queue it.
+func (p *Pull) SetStacked() {
 	defer p.s.lock()()
-	return p.isQueued()
-}
-
-func (p *Pull) isQueued() bool {
-	return p.isOpen() && p.group.head != nil && p.group.pullHead == p.head
+	p.stacked = true
 }
 
 func (p *Pull) asyncState() asyncMergeJSON {
@@ -43,6 +39,9 @@ func (p *Pull) asyncState() asyncMergeJSON {
 
 // mergeAsync does the work at once, but as on GitHub only the result tells of a broken rule.
 func (c *call) mergeAsync(p *Pull) reply {
+	if !p.stacked {
+		return notFound()
+	}
 	var in struct {
 		mergeRequest
 		Action string `json:"merge_action"`

@@ -7,6 +7,9 @@ import (
 	"github.com/chartwright/chartwright/internal/githubsim/gitdb"
 )
 
+// QueueBot is the account that a merge queue acts as.
+const QueueBot = "github-merge-queue[bot]"
+
 // mergeGroup is a pull request's place in a merge queue, which here holds one at a time.
 type mergeGroup struct {
 	ref                  string
@@ -23,6 +26,52 @@ func (r *Repo) RequestMergeGroup(p *Pull) (headSHA string, err error) {
 	return p.enqueue()
 }
 
+// Queued reports whether the pull request is in the merge queue, from which Merge lands it. Until then its branch takes no push.
+func (p *Pull) Queued() bool {
+	defer p.s.lock()()
+	return p.isQueued()
+}
+
+func (p *Pull) isQueued() bool {
+	return p.isOpen() && p.group.head != nil && p.group.pullHead == p.head
+}
+
+// Dequeue takes the pull request out of the queue, as a person or a failed check does.
+func (p *Pull) Dequeue(login string) error {
+	defer p.s.lock()()
+	return p.dequeue(p.s.user(login))
+}
+
+func (p *Pull) dequeue(by *account) error {
+	if !p.isQueued() {
+		return unprocessable("Pull request is not in the merge queue")
+	}
+	ref := p.group.ref
+	p.group = mergeGroup{}
+	p.announce(by, "dequeued", pullEventJSON{})
+	return p.repo.moveRef(p.s.user(QueueBot), ref, gitdb.Ref{})
+}
+
+// joinQueue is GraphQL's way in.
+func (p *Pull) joinQueue(head string) error {
+	switch rules := p.protection(); {
+	case p.stacked:
+		return unprocessable("This pull request is part of a stack and must be enqueued using the asynchronous merge REST API.")
+	case !p.isOpen(), p.draft:
+		return unprocessable("Pull request is not ready to be merged")
+	case !rules.MergeQueue:
+		return unprocessable("The base branch has no merge queue")
+	case p.isQueued():
+		return unprocessable("Pull request is already in the queue")
+	case head != "" && head != p.head.SHA:
+		return unprocessable("Pull request head oid does not match the expected one")
+	case len(p.unmet()) > 0:
+		return unprocessable("Pull request %s", rules.explain(p.unmet()))
+	}
+	_, err := p.enqueue()
+	return err
+}
+
 func (p *Pull) enqueue() (headSHA string, err error) {
 	r := p.repo
 	head, err := p.combine(p.author, mergeRequest{Method: r.queueMethod(p.protection())})
@@ -33,10 +82,11 @@ func (p *Pull) enqueue() (headSHA string, err error) {
 		ref:  fmt.Sprintf("%sgh-readonly-queue/%s/pr-%d-%s", headsPrefix, p.baseRef, p.number, p.base().SHA),
 		base: p.base(), pullHead: p.head, head: head,
 	}
-	if err := r.moveRef(r.s.user("github-merge-queue[bot]"), p.group.ref, gitdb.At(head)); err != nil {
+	if err := r.moveRef(r.s.user(QueueBot), p.group.ref, gitdb.At(head)); err != nil {
 		return "", err
 	}
 	p.emitMergeGroup()
+	p.startWorkflows(p.author, "merge_group", "", head)
 	return head.SHA, nil
 }
 

@@ -62,6 +62,12 @@ func (r *Repo) EnablePages(branch, dir string) {
 	}
 }
 
+// SetPagesDomain has the API give another address for the site, which the caller serves. It starts with http:// where HTTPS is not enforced.
+func (r *Repo) SetPagesDomain(address string) {
+	defer r.s.lock()()
+	r.domain = address
+}
+
 // DisablePages takes the site down.
 func (r *Repo) DisablePages() {
 	defer r.s.lock()()
@@ -170,7 +176,7 @@ func (c *call) getPages(st *site) reply {
 		CNAME     null       `json:"cname"`
 		Custom404 bool       `json:"custom_404"`
 	}{
-		URL: c.repo.apiURL() + "/pages", HTMLURL: c.repo.pagesURL(), Status: status,
+		URL: c.repo.apiURL() + "/pages", HTMLURL: cmp.Or(c.repo.domain, c.repo.pagesURL()), Status: status,
 		BuildType: "legacy", Source: sourceJSON{st.branch, st.dir}, Public: true,
 	})
 }

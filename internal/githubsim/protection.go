@@ -14,6 +14,8 @@ const (
 
 	mustUseQueue = "Changes must be made through the merge queue"
 	mustBeLinear = "This branch must not contain merge commits."
+	mustBeSigned = "Commits must have verified signatures."
+	mustDequeue  = "A pull request for this branch has been added to a merge queue. Branches that are queued for merging cannot be updated. To modify this branch, dequeue the associated pull request."
 )
 
 // Protection guards a branch. Any protection forbids deleting it and pushing to it by force.
@@ -26,6 +28,7 @@ type Protection struct {
 	// RequiredReviews counts only reviewers with write access.
 	RequiredReviews                               int
 	RequirePullRequest, LinearHistory, MergeQueue bool
+	SignedCommits                                 bool
 	// MergeMethods, if set, narrows the repository's methods. Only a ruleset shows it.
 	MergeMethods []MergeMethod
 }
@@ -33,7 +36,7 @@ type Protection struct {
 // Protect sets the protection of the branch with exactly that name. The zero value lifts it.
 func (r *Repo) Protect(branch string, p Protection) {
 	defer r.s.lock()()
-	if !p.Ruleset && !p.Strict && !p.LinearHistory && !p.MergeQueue && !p.needsPull() && len(p.RequiredChecks) == 0 {
+	if !p.Ruleset && !p.Strict && !p.LinearHistory && !p.MergeQueue && !p.SignedCommits && !p.needsPull() && len(p.RequiredChecks) == 0 {
 		delete(r.protections, branch)
 		return
 	}
@@ -100,6 +103,9 @@ func (r *Repo) vet(who caller, change refChange) *rejection {
 				return p.rejection(change.name, violations)
 			}
 		}
+		if !change.deletes() && slices.ContainsFunc(r.pulls, func(p *Pull) bool { return p.source == r && p.headRef == branch && p.isQueued() }) {
+			return Protection{}.rejection(change.name, []string{mustDequeue})
+		}
 		if branch == r.defaultBranch && change.deletes() {
 			return plainRejection("refusing to delete the current branch: " + change.name)
 		}
@@ -135,6 +141,8 @@ func (r *Repo) pushViolations(p Protection, change refChange) []string {
 	switch {
 	case change.deletes():
 		return []string{"Cannot delete this branch"}
+	case p.SignedCommits && r.lacksSignature(change.to.Commit.Since(change.from.Commit)):
+		return []string{mustBeSigned}
 	case change.creates():
 		return nil
 	}
@@ -152,6 +160,10 @@ func (r *Repo) pushViolations(p Protection, change refChange) []string {
 		violations = append(violations, mustBeLinear)
 	}
 	return append(violations, r.checkViolations(p, change.to.Commit)...)
+}
+
+func (r *Repo) lacksSignature(commits []*gitdb.Commit) bool {
+	return slices.ContainsFunc(commits, func(c *gitdb.Commit) bool { return !r.s.signed[c.SHA] })
 }
 
 func isMerge(c *gitdb.Commit) bool { return len(c.Parents) > 1 }

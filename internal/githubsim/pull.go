@@ -58,6 +58,7 @@ type Pull struct {
 
 	trial       trialMerge
 	group       mergeGroup
+	stacked     bool
 	asyncMerges []asyncMergeJSON
 	mergeCommit *gitdb.Commit
 	mergedBy    *account

@@ -176,7 +176,7 @@ func (c *call) listPulls() reply {
 	// A head without its owner filters nothing.
 	headOwner, headRef, byHead := strings.Cut(c.query.Get("head"), ":")
 	pulls := filter(c.repo.pulls, func(p *Pull) bool {
-		return (state == "all" || state == p.state()) && (base == "" || base == p.baseRef) &&
+		return (!c.repo.listsLag || !p.lags()) && (state == "all" || state == p.state()) && (base == "" || base == p.baseRef) &&
 			(!byHead || (p.source.owner == c.findAccount(headOwner) && p.headRef == headRef))
 	})
 	direction := "asc"
@@ -194,7 +194,7 @@ func (c *call) listPulls() reply {
 	return ok(each(page(c, pulls), (*Pull).json))
 }
 
-// listCommitPulls counts open pull requests only for a commit outside the default branch.
+// listCommitPulls counts open pull requests only for a commit outside the default branch, and merged ones only after a while.
 func (c *call) listCommitPulls() reply {
 	commit, err := c.commitArg()
 	if err != nil {
@@ -203,7 +203,7 @@ func (c *call) listCommitPulls() reply {
 	landed := c.repo.tip(c.repo.defaultBranch).Contains(commit)
 	pulls := filter(c.repo.pulls, func(p *Pull) bool {
 		brings := p.head.Contains(commit) || p.mergeCommit.Contains(commit)
-		return (p.isMerged() || (p.isOpen() && !landed)) && brings && !p.base().Contains(commit)
+		return (p.isMerged() && !p.lags() || (p.isOpen() && !landed)) && brings && !p.base().Contains(commit)
 	})
 	return ok(each(page(c, pulls), (*Pull).json))
 }

@@ -57,6 +57,8 @@ func TestMergeMethods(t *testing.T) {
 			equal(t, must(w.repo.ReadTree("main")), map[string][]byte{"a.txt": []byte("one\n2\n3\n4\n5\n6\nseven\n"), "b": []byte("b")})
 			log := must(w.repo.Log("main"))
 			equal(t, log[len(messages)].SHA, base)
+			w.get("commits/"+merged+"/pulls").want(200, "*.number", "")
+			w.Advance(githubsim.LookupLag)
 			for i, message := range messages {
 				equal(t, log[i].Message, message)
 				equal(t, log[i].Verified, method != "rebase")
@@ -130,6 +132,8 @@ func TestMergeQueue(t *testing.T) {
 func TestAsyncMergeTellsOnlyInItsResult(t *testing.T) {
 	w := newWorld(t)
 	p := w.pull("b", "b")
+	w.send("PUT pulls/1/merge-async", `{}`).want(404)
+	p.SetStacked()
 	result := func() response {
 		return w.get("pulls/1/merge-async/" + w.send("PUT pulls/1/merge-async", `{"merge_action":"merge_queue"}`).want(202, "status", "pending").get("details.uuid"))
 	}

@@ -21,8 +21,8 @@ type budget struct {
 // is never used up: a busy test must not stall, and a Fault can stage that.
 func (s *Server) meter(who caller, out reply) {
 	name, limit := "", anonymousHourlyLimit
-	if who.account != nil {
-		name, limit = who.account.login, hourlyLimit
+	if who.account != nil || who.isApp {
+		name, limit = "as "+who.account.name(), hourlyLimit
 	}
 	if who.installation != nil {
 		name += "@" + who.installation.account.login
@@ -32,10 +32,20 @@ func (s *Server) meter(who caller, out reply) {
 		b = &budget{reset: s.stamp().Add(time.Hour)}
 		s.budgets[name] = b
 	}
-	if out.status != http.StatusNotModified {
+	// A 304 is free only for someone who has logged in.
+	if out.status != http.StatusNotModified || name == "" {
 		b.used = min(b.used+1, limit-1)
 	}
 	setRateHeaders(out.header, limit, b.used, b.reset)
+}
+
+// AnonymousRequests returns how many the public has made in its present hour.
+func (s *Server) AnonymousRequests() int {
+	defer s.lock()()
+	if b := s.budgets[""]; b != nil && s.Now().Before(b.reset) {
+		return b.used
+	}
+	return 0
 }
 
 func setRateHeaders(h http.Header, limit, used int, reset time.Time) {

@@ -109,8 +109,10 @@ func (r *Repo) apply(by *account, change refChange, kind activityKind) error {
 		return err
 	}
 	r.pushed = r.s.stamp()
-	r.emitPush(by, change, known)
 	branch, isBranch := strings.CutPrefix(change.name, headsPrefix)
+	if isBranch || strings.HasPrefix(change.name, tagsPrefix) {
+		r.emitPush(by, change, known)
+	}
 	if !isBranch {
 		return nil
 	}

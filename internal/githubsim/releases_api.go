@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -48,8 +49,11 @@ func withRelease(handle func(*call, *release) reply) func(*call) reply {
 	}
 }
 
+// listReleases goes by the dates of the commits, so the last one published need not come first.
 func (c *call) listReleases() reply {
-	return ok(each(page(c, reversed(c.visibleReleases())), (*release).json))
+	releases := reversed(c.visibleReleases())
+	slices.SortStableFunc(releases, func(a, b *release) int { return b.created.Compare(a.created) })
+	return ok(each(page(c, releases), (*release).json))
 }
 
 func (c *call) getRelease(rel *release) reply {

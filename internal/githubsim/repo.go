@@ -46,6 +46,7 @@ type Repo struct {
 	private         bool
 	archived        bool
 	isFork          bool
+	refusesTokens   bool
 	created, pushed time.Time
 	roles           map[*account]role
 	mergeMethods    []MergeMethod
@@ -55,7 +56,10 @@ type Repo struct {
 	pulls            []*Pull
 	labels           []*label
 	slowMergeability bool
+	listsLag         bool
 	checkRuns        []*checkRun
+	checkSuites      []*checkSuite
+	workflows        []*workflow
 	statuses         []*commitStatus
 
 	releases          []*release
@@ -65,6 +69,8 @@ type Repo struct {
 
 	site      *site
 	pagesMode PagesMode
+	// domain is the address that the API gives for the site, if that is not its own.
+	domain string
 }
 
 // CreateRepo makes an empty repository, given as "owner/name". A new owner is an organisation.
@@ -200,6 +206,12 @@ func (r *Repo) Transfer(owner string) error {
 	r.owner = to
 	r.emitRepository(to, "transferred", &changesJSON{Owner: &change})
 	return nil
+}
+
+// RefuseTokens puts the repository behind its owner's IP allow list, which turns away whoever has logged in, but not the public.
+func (r *Repo) RefuseTokens() {
+	defer r.s.lock()()
+	r.refusesTokens = true
 }
 
 // SetArchived makes the repository read-only to the API and git, or writable again.

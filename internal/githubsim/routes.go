@@ -59,6 +59,12 @@ func routes() []route {
 		on("GET /users/*", (*call).getUser),
 		on("GET /orgs/*/teams/*/memberships/*", (*call).getTeamMembership),
 
+		on("POST /orgs/*/repos", (*call).createRepo),
+		on("DELETE R", (*call).deleteRepo, write("administration")),
+		on("POST R/rulesets", (*call).createRuleset, write("administration")),
+		on("POST R/pages", (*call).createSite, write("administration")),
+		on("PUT R/contents/**", (*call).createFile, writeContents),
+
 		on("GET R", (*call).getRepo, metadata),
 		on("GET R/collaborators/*/permission", (*call).getPermission, metadata).only(insiders),
 		on("GET R/activity", (*call).listActivity, readContents),
@@ -69,9 +75,11 @@ func routes() []route {
 		on("GET R/compare/**", (*call).compare, readContents),
 		on("GET R/commits/*/pulls", (*call).listCommitPulls, readPulls),
 		on("GET R/commits/**/check-runs", (*call).listCheckRuns, read("checks")),
+		on("GET R/commits/**/check-suites", (*call).listCheckSuites, read("checks")),
 		on("GET R/commits/**/status", (*call).getCombinedStatus, read("statuses")),
 		on("GET R/commits/**", (*call).getCommit, readContents),
 		on("POST R/check-runs", (*call).createCheckRun, write("checks")),
+		on("POST R/check-runs/#/rerequest", (*call).rerequestCheckRun, write("checks")),
 		on("PATCH R/check-runs/#", (*call).updateCheckRun, write("checks")),
 
 		on("POST R/git/blobs", withHistory((*call).createBlob), writeContents),

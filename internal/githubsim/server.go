@@ -5,12 +5,16 @@
 // than any client's needs; the contract package holds it to the OpenAPI
 // description.
 //
+// It is as awkward as GitHub has been seen to be: a new token is refused at first, the lookup from a commit to its
+// pull request lags, checks expire, and only the events that the App subscribes to are sent.
+//
 // Methods that take a login act as that person and send the webhooks that
 // GitHub would. They set a scene, so they check neither roles nor, except for
 // [Pull.Merge], branch protection. Every method is safe for concurrent use.
 package githubsim
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -57,12 +61,16 @@ type Exchange struct {
 	Body        []byte
 	// Injected marks a reply that came from a Fault.
 	Injected bool
+	// Reads is as in Request.
+	Reads bool
 }
 
 // Request records an API or git request.
 type Request struct {
 	Method, Path string
 	Status       int
+	// Reads is set for a request that can change nothing, whatever its method, and Lagged for one that met a token's first refusal.
+	Reads, Lagged bool
 }
 
 // Server is a running simulator.
@@ -97,6 +105,9 @@ type Server struct {
 	requests      []Request
 	registrations map[string]registration
 	manifest      *Manifest
+	enterprise    bool
+	tokenLag      tokenLag
+	lagged        int
 }
 
 // Start listens and serves until Close.
@@ -118,7 +129,7 @@ func Start(o Options) (*Server, error) {
 	}
 	s := &Server{
 		options: o, url: "http://" + dialAddress(listener), dir: dir, key: key,
-		routes: routes(), outbox: startOutbox(),
+		routes: routes(), outbox: startOutbox(), tokenLag: tokenLag{1, 1},
 		// Far from any pull request number, so that mixing the two up shows.
 		lastID:   10_000,
 		accounts: map[string]*account{}, teams: map[teamName]*team{},
@@ -172,8 +183,12 @@ func (s *Server) URL() string { return s.url }
 // Now returns the simulator's time: the real time, plus every Advance.
 func (s *Server) Now() time.Time { return time.Now().Add(time.Duration(s.offset.Load())) }
 
-// Advance moves the simulator's clock forward.
-func (s *Server) Advance(d time.Duration) { s.offset.Add(int64(d)) }
+// Advance moves the simulator's clock forward, and the workflows with it.
+func (s *Server) Advance(d time.Duration) {
+	defer s.lock()()
+	s.offset.Add(int64(d))
+	s.runWorkflows()
+}
 
 // Requests returns the API and git requests answered so far.
 func (s *Server) Requests() []Request {
@@ -204,7 +219,6 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 	}
 	s.serving.Add(1)
 	defer s.serving.Done()
-	hooks := s.takeHooks(req)
 	s.mu.Unlock()
 
 	body, err := io.ReadAll(http.MaxBytesReader(w, req.Body, maxRequestSize))
@@ -212,20 +226,28 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	for _, run := range hooks {
-		run()
-	}
-
 	path := req.URL.Path
-	isAPI := strings.HasPrefix(path, apiPrefix+"/") || strings.HasPrefix(path, uploadsPrefix+"/")
+	isAPI := strings.HasPrefix(path, apiPrefix+"/") || strings.HasPrefix(path, uploadsPrefix+"/") || path == GraphQLPath
 	isGit := !isAPI && gitPath.MatchString(path)
-	fault := s.serveFault(req)
-	var out reply
+	request := Request{Method: req.Method, Path: path}
+	request.Reads = req.Method == http.MethodGet || strings.HasSuffix(path, "/access_tokens") || strings.HasSuffix(path, "/"+uploadPack) ||
+		path == GraphQLPath && !bytes.Contains(body, []byte("mutation"))
+	out, lagged := s.serveLag(req, isGit)
+	var fault *Fault
+	if !lagged {
+		for _, run := range s.serveHooks(req) {
+			run()
+		}
+		fault = s.serveFault(req)
+	}
 	switch {
+	case lagged:
 	case fault != nil && !fault.AfterEffect:
 		if fault.Status == http.StatusBadGateway && strings.HasPrefix(path, uploadsPrefix+"/") {
 			s.serveAPI(&call{req: req, cutOff: true})
 		}
+	case path == GraphQLPath:
+		out = s.serveGraphQL(req, body)
 	case isAPI:
 		out = s.serveAPI(&call{req: req, body: body})
 	case isGit:
@@ -246,13 +268,14 @@ func (s *Server) serve(w http.ResponseWriter, req *http.Request) {
 
 	if isAPI || isGit {
 		s.mu.Lock()
-		s.requests = append(s.requests, Request{Method: req.Method, Path: path, Status: out.status})
+		request.Status, request.Lagged = out.status, lagged
+		s.requests = append(s.requests, request)
 		s.mu.Unlock()
 	}
-	if isAPI && s.options.Observe != nil {
+	if isAPI && !lagged && s.options.Observe != nil {
 		s.options.Observe(Exchange{
 			Request: req, RequestBody: body,
-			Status: out.status, Header: out.header, Body: out.body, Injected: fault != nil,
+			Status: out.status, Header: out.header, Body: out.body, Injected: fault != nil, Reads: request.Reads,
 		})
 	}
 	out.writeTo(w)

@@ -46,7 +46,7 @@ type renameJSON struct {
 
 // emit queues an event if the App is there to hear it. Only then is the payload built.
 func (r *Repo) emit(event, action string, by *account, payload func(envelopeJSON) []byte) {
-	if inst := r.installation(); inst != nil && inst.suspended.IsZero() {
+	if inst := r.installation(); inst != nil && inst.suspended.IsZero() && r.s.hears(event, action) {
 		r.s.outbox.add(event, payload(envelopeJSON{action, r.json(), r.s.userJSON(by), identity(inst.id)}))
 	}
 }
@@ -166,6 +166,7 @@ func (p *Pull) announce(by *account, action string, extra pullEventJSON) {
 			PullRequest fullPullJSON `json:"pull_request"`
 		}{e, extra, p.number, p.fullJSON()})
 	})
+	p.startWorkflows(by, "pull_request", action, p.head)
 }
 
 func (p *Pull) emitReview(by *account, action string, rv *review) {

@@ -91,7 +91,7 @@ func TestEvents(t *testing.T) {
 	equal(t, names, strings.Fields(`
 		push pull_request.opened push pull_request.synchronize pull_request.labeled pull_request.unlabeled pull_request.edited
 		pull_request_review.submitted issue_comment.created issue_comment.edited issue_comment.deleted
-		check_run.created check_run.completed status push merge_group.checks_requested pull_request.closed push page_build
+		check_run.created check_run.completed check_suite.completed status push merge_group.checks_requested pull_request.closed push page_build
 		push release.created release.published release.released repository.renamed
 		installation_repositories.removed installation.deleted`))
 

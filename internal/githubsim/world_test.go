@@ -50,6 +50,7 @@ func newWorld(t *testing.T) *world {
 	w.repo = must(w.CreateRepo("acme/app", githubsim.RepoOptions{}))
 	w.root = w.commit("main", "a.txt", "1\n2\n3\n4\n5\n6\n7\n")
 	w.Install("acme")
+	w.SetTokenLag(0)
 	w.token = w.mint("")
 	return w
 }

@@ -43,10 +43,20 @@ type Job struct {
 	HTTP        *http.Client
 	Credentials credentials.Set
 	Cache       *Cache
+	// Asked is what people have asked of this look by pressing a button.
+	Asked Requests
 	// Host is nil unless a server runs the job.
 	Host Host
 	Log  logrus.FieldLogger
 	Now  func() time.Time
+}
+
+// Requests are asked of a look in ways that leave no trace on GitHub.
+type Requests struct {
+	// Retry does what the comment command does for every version that is not served.
+	Retry bool
+	// Reruns holds the commits whose checks are to be run again.
+	Reruns []git.OID
 }
 
 // Host is what a server adds to a look.
@@ -98,6 +108,7 @@ func (l *look) run(ctx context.Context, name config.RepoName) error {
 	if tip == "" || err != nil {
 		return err
 	}
+	hub.Rerun(l.Asked.Reruns)
 	repo := l.repository(hub)
 	repo.Config, err = l.Cache.configAt(ctx, hub, tip)
 	switch {
@@ -114,7 +125,11 @@ func (l *look) run(ctx context.Context, name config.RepoName) error {
 	}
 	l.begin(hub, repo.Config)
 	if repo.Config == nil {
-		return l.Host.Unconfigured(ctx, repo, tip)
+		if err = l.Host.Unconfigured(ctx, repo, tip); !fault.IsLasting(err) {
+			return err
+		}
+		l.out.Fail(err)
+		return showStatus(ctx, hub, tip, l.out)
 	}
 	if len(repo.Config.Charts) > 0 {
 		l.recent, err = aside.ReadRecent(ctx, hub, l.Now())
@@ -126,7 +141,10 @@ func (l *look) run(ctx context.Context, name config.RepoName) error {
 	l.out.Fail(l.branches(ctx, repo, tip))
 	// The recent pull requests stand for the open ones. Without charts no release waits for them, and every publisher watches this repository already.
 	hub.Unwatch(ctx, "pulls")
-	return showStatus(ctx, hub, tip, l.out)
+	if err := showStatus(ctx, hub, tip, l.out); err != nil {
+		return err
+	}
+	return hub.FinishReruns(ctx)
 }
 
 func (l *look) repository(hub *github.Repo) *source.Repository {
@@ -136,7 +154,7 @@ func (l *look) repository(hub *github.Repo) *source.Repository {
 
 // begin notes that the configuration was read, so that charts on no branch of it are gone. file may be nil.
 func (l *look) begin(hub *github.Repo, file *config.File) {
-	l.out.Repository, l.out.Branches = hub.Identity(), map[string]bool{}
+	l.out.Repository, l.out.Web, l.out.Branches = hub.Identity(), hub.URL, map[string]bool{}
 	if file != nil {
 		for _, branch := range append(file.Branches(), "") {
 			l.out.Branches[string(branch)] = false
@@ -227,6 +245,7 @@ func (l *look) branch(ctx context.Context, repo *source.Repository, tip git.OID,
 	proposer := l.proposer(repo, people)
 	if valid {
 		publisher := &publish.Publisher{Repo: repo, Destinations: destinations, Ledger: l.Ledger, Inspector: l.Inspector, People: people, Projects: l.projects}
+		publisher.Retry = l.Asked.Retry || len(l.Asked.Reruns) > 0
 		out.Add(publisher.Run(ctx))
 		answerer := &aside.Answerer{Repo: repo, People: people, Destinations: destinations, Cache: l.Cache.asides}
 		wanted, answered := answerer.Run(ctx, l.recent)

@@ -85,6 +85,10 @@ func (d *Doctor) Run(ctx context.Context, repos []config.RepoName) {
 		return
 	}
 	d.find(Credentials, "", OK, "GitHub takes the key of %s", settings.URL)
+	if _, err := d.GitHub.Serves(ctx, ""); errors.Is(err, github.ErrNoOwners) {
+		d.find(Installation, "", Failed, "%v", err)
+		return
+	}
 	d.checkPermissions(settings)
 	d.checkDeliveries(ctx, settings)
 	d.checkInstallations(ctx, settings)
@@ -120,7 +124,7 @@ func (d *Doctor) checkGit(ctx context.Context) {
 // lacking returns the permissions that every repository needs, or that the App asks for, and that are not granted.
 func lacking(granted, asked map[string]string) (names []string) {
 	for _, need := range github.Needs() {
-		if (!need.Optional || need.MetBy(asked)) && !need.MetBy(granted) {
+		if (!need.Optional || need.MetBy(asked) && !need.Advised()) && !need.MetBy(granted) {
 			names = append(names, fmt.Sprintf("%s (%s)", need.Title, need.Level))
 		}
 	}
@@ -133,6 +137,12 @@ func (d *Doctor) checkPermissions(app github.Settings) {
 		return
 	}
 	d.find(Permissions, "", OK, "the App has all that it needs")
+	for _, need := range github.Needs() {
+		if need.Advised() && !need.MetBy(app.Permissions) {
+			d.find(Permissions, "", Warned, "%s takes the permission %s (%s); add it under Permissions & events in the App's settings, and accept it on each installation",
+				strings.ToLower(need.Reason), need.Title, need.Level)
+		}
+	}
 }
 
 func (d *Doctor) checkInstallations(ctx context.Context, app github.Settings) {

@@ -42,11 +42,19 @@ func New(app *github.App, mirrors *git.Cache) *Host {
 }
 
 // Offer opens the pull request, unless the repository is a fork, has no chart at tip, or had one before.
+// It fails for a configuration under a wrong name.
 func (h *Host) Offer(ctx context.Context, repo *source.Repository, tip git.OID) error {
 	if at, known := h.passed.Get(repo.GitHub.ID); repo.GitHub.Fork || known && (at == "" || at == tip) {
 		return nil
 	}
-	offered, err := h.offer(ctx, repo, tip)
+	files, all, err := repo.GitHub.Files(ctx, tip)
+	if misnamed := config.Misnamed(files); misnamed != nil {
+		return misnamed
+	}
+	offered := false
+	if err == nil && (!all || slices.ContainsFunc(files, func(name string) bool { return path.Base(name) == "Chart.yaml" })) {
+		offered, err = h.offer(ctx, repo, tip)
+	}
 	if fault.IsLasting(err) {
 		// Nobody here has asked for anything, so nobody is given a failed check.
 		repo.Log.WithError(err).Info("offered no configuration")
@@ -62,9 +70,6 @@ func (h *Host) Offer(ctx context.Context, repo *source.Repository, tip git.OID) 
 
 func (h *Host) offer(ctx context.Context, repo *source.Repository, tip git.OID) (offered bool, err error) {
 	hub := repo.GitHub
-	if likely, err := hub.MayHave(ctx, tip, "Chart.yaml"); !likely || err != nil {
-		return false, err
-	}
 	pulls, err := hub.PullsFrom(ctx, Branch)
 	if err != nil || slices.ContainsFunc(pulls, func(pull github.Pull) bool { return pull.Ours }) {
 		return true, err

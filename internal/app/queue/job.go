@@ -13,6 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/app/store"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/result"
 )
 
@@ -74,23 +75,28 @@ func (q *Queue) work(ctx context.Context, job *river.Job[lookArgs]) error {
 	defer release()
 	// Attempt would not tell, since River does not count a run that a shutdown cut short.
 	repeated := len(job.AttemptedBy) > 1
-	next, err := q.look(ctx, &mark, repeated)
+	next, interruption, err := q.look(ctx, &mark, repeated)
 	if err != nil {
 		return err
 	}
-	return q.update(lasting, func(ctx context.Context, tx store.Tx) error { return tx.Settle(ctx, mark, next) })
+	return q.update(lasting, func(ctx context.Context, tx store.Tx) error {
+		if err := tx.Looked(ctx, mark.Repository, interruption); err != nil {
+			return err
+		}
+		return tx.Settle(ctx, mark, next)
+	})
 }
 
 // look runs the look, reports how it ended, and returns what is to follow. It updates the
 // mark's count of retries. It fails only if a shutdown or a lost lease cut the look short.
-func (q *Queue) look(ctx context.Context, mark *store.Mark, repeated bool) (next store.Next, err error) {
+func (q *Queue) look(ctx context.Context, mark *store.Mark, repeated bool) (next store.Next, interruption string, err error) {
 	began, resync := time.Now(), mark.Repository == everything
 	log := q.Log.WithField("repository", mark.Repository).WithField("delivery", mark.Delivery)
 	routine := mark.Delivery == resyncReason && mark.Count == 1 && !repeated
 	outcome := q.guardedLook(ctx, Visit{Repository: mark.Repository, Routine: routine, Log: log})
 	if err := context.Cause(ctx); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		log.WithError(err).Info("the look was cut short, and will be repeated")
-		return next, err
+		return next, "", err
 	}
 	ending, wait := logOutcome(log, outcome)
 	q.recordFailure(ctx, log, mark.Repository, outcome)
@@ -102,7 +108,7 @@ func (q *Queue) look(ctx context.Context, mark *store.Mark, repeated bool) (next
 	} else {
 		next, mark.Retries = afterLook(ending, outcome.Again, wait, mark.Retries)
 	}
-	return next, nil
+	return next, progress.Interruption(outcome.Errors), nil
 }
 
 // guardedLook turns a panic into an error, so that it is retried like any failure of ours.

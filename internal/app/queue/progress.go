@@ -42,7 +42,7 @@ func (q *Queue) recordFailure(ctx context.Context, log logrus.FieldLogger, repo 
 	}
 	ctx, cancel := forRecording(ctx)
 	defer cancel()
-	if err := q.Store.SetFailure(ctx, repo, progress.Problems(outcome.Errors)); err != nil {
+	if err := q.Store.SetFailure(ctx, repo, progress.Problems(outcome.Errors, outcome.Web)); err != nil {
 		log.WithError(err).Warn(notRecorded)
 	}
 }

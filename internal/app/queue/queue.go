@@ -32,6 +32,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/app/store"
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/decide/result"
 )
 
@@ -42,8 +43,10 @@ type Options struct {
 	Look func(context.Context, Visit) result.Result
 	// Repositories lists what a resync looks at. Some may come beside an error.
 	Repositories func(context.Context) ([]config.RepoIdentity, error)
-	Resync       time.Duration
-	Workers      int
+	// Suspended, if set, returns the installations that the last listing passed over.
+	Suspended func() []progress.Suspension
+	Resync    time.Duration
+	Workers   int
 	// Lease is how long a replica may be silent before its looks are taken over. Zero means DefaultLease.
 	Lease time.Duration
 	// Observe, if set, is told of each look and resync that ends.

@@ -43,6 +43,11 @@ func (q *Queue) ResyncNow(ctx context.Context) error {
 			if err := tx.Census(ctx, present); err != nil {
 				return err
 			}
+			if q.Suspended != nil {
+				if err := tx.SetSuspended(ctx, q.Suspended()); err != nil {
+					return err
+				}
+			}
 			return q.measureRoom(ctx, tx)
 		})
 		if err != nil {

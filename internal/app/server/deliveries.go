@@ -3,9 +3,10 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 
+	"github.com/chartwright/chartwright/internal/app/queue"
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/webhooks"
 )
 
@@ -20,7 +21,7 @@ func (s *Service) deliveries() http.Handler {
 
 // keep stores a delivery, leaving out the owners that are not served: anyone can install a public App.
 func (s *Service) keep(ctx context.Context, delivery webhooks.Delivery) error {
-	if s.isEcho(delivery) {
+	if !queue.IsNews(delivery, s.app) {
 		return nil
 	}
 	var repos []config.RepoName
@@ -32,6 +33,11 @@ func (s *Service) keep(ctx context.Context, delivery webhooks.Delivery) error {
 	}
 	if len(repos) == 0 {
 		return nil
+	}
+	if queue.IsRerun(delivery, s.app) {
+		if err := s.store.Ask(ctx, repos[0], forge.OID(delivery.Check.Commit)); err != nil {
+			return err
+		}
 	}
 	return s.Notify(ctx, delivery.ID, repos, delivery.Watched)
 }
@@ -45,10 +51,4 @@ func (s *Service) reinstall(ctx context.Context, delivery webhooks.Delivery) err
 		s.app.ForgetOwner(delivery.Account)
 	}
 	return s.RequestResync(ctx)
-}
-
-// isEcho reports whether a delivery only tells of the App's own words. Looking
-// again could then go on for ever, if a look words a failure differently each time.
-func (s *Service) isEcho(delivery webhooks.Delivery) bool {
-	return slices.Contains([]string{"issue_comment", "pull_request", "check_run", "check_suite"}, delivery.Event) && s.app.IsSelf(delivery.Sender)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/chartwright/chartwright/internal/app/queue"
+	"github.com/chartwright/chartwright/internal/app/setup"
 	"github.com/chartwright/chartwright/internal/app/status"
 	"github.com/chartwright/chartwright/internal/app/store"
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -99,7 +100,7 @@ func Start(ctx context.Context, o Options) (_ *Service, err error) {
 		}
 	}
 	s.Queue, err = queue.Start(ctx, queue.Options{
-		Store: s.store, Look: s.looker().Look, Repositories: s.app.Repositories,
+		Store: s.store, Look: s.looker().Look, Repositories: s.app.Repositories, Suspended: s.app.Suspended,
 		Resync: o.Resync, Workers: o.Workers, Lease: o.Lease, Observe: s.metrics.ended, Log: o.Log,
 	})
 	if err != nil {
@@ -116,11 +117,15 @@ func (s *Service) routes() http.Handler {
 	mux.Handle(WebhookPath, s.metrics.count(s.deliveries()))
 	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", s.ready)
+	setup.Done{App: s.app.Page, Status: s.options.StatusPassword != nil}.Register(mux)
 	status.Pages{Store: s.store, Password: s.options.StatusPassword, Retry: s.retry, Log: s.options.Log}.Register(mux)
 	return mux
 }
 
 func (s *Service) retry(ctx context.Context, repo config.RepoName) error {
+	if err := s.store.Ask(ctx, repo, ""); err != nil {
+		return err
+	}
 	return s.Notify(ctx, "retry", []config.RepoName{repo}, false)
 }
 
@@ -136,10 +141,12 @@ func (s *Service) connect(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if _, _, err := s.app.Identify(ctx); errors.Is(err, github.ErrBadCredentials) || errors.Is(err, github.ErrNotFound) {
+	if _, owner, err := s.app.Identify(ctx); errors.Is(err, github.ErrBadCredentials) || errors.Is(err, github.ErrNotFound) {
 		return fmt.Errorf("%w; check the App's id, its private key, the GitHub URL and this machine's clock", err)
 	} else if err != nil {
 		s.options.Log.WithError(err).Warn("could not reach GitHub")
+	} else if owner == "" && len(o.Owners) == 0 {
+		return github.ErrNoOwners
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/chartwright/chartwright/internal/world/github"
 )
 
-// answers is the form, as it was filled in.
+// answers is the form, as it was filled in. It is stored while its App is on the way.
 type answers struct {
 	GitHubURL, Organization, Name, PublicURL string
 	// Others lists the further accounts that will use the App.
@@ -39,8 +39,16 @@ const maxNameRunes = 34
 
 // check cleans the answers, and says what is wrong with the first bad one.
 func (a *answers) check() error {
+	a.GitHubURL, a.PublicURL = withScheme(a.GitHubURL), withScheme(a.PublicURL)
 	if _, err := github.NewAppURL(a.GitHubURL, "", ""); err != nil {
 		return err
+	}
+	// An account that has such a name is written with its @.
+	switch strings.ToLower(strings.TrimRight(a.Others, ".")) {
+	case "no", "n", "none", "n/a", "-":
+		a.Others = ""
+	case "yes", "y":
+		return errors.New("give the names of the other accounts, as they stand in their addresses on GitHub")
 	}
 	a.Organization = strings.TrimPrefix(a.Organization, "@")
 	for _, account := range append(a.others(), a.Organization) {
@@ -63,6 +71,13 @@ func (a *answers) check() error {
 		return errors.New("GitHub cannot deliver to this machine's own address; give one that it can reach, or leave the public URL empty to poll")
 	}
 	return nil
+}
+
+func withScheme(address string) string {
+	if address == "" || strings.Contains(address, "://") {
+		return address
+	}
+	return "https://" + address
 }
 
 func isLoopback(address string) bool {

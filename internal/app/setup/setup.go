@@ -4,16 +4,20 @@ package setup
 import (
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
+	"net/url"
+	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/app/page"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 const (
@@ -31,6 +35,8 @@ type Options struct {
 	// GitHubURL and PublicURL fill in the form. PublicURL may be empty.
 	GitHubURL, PublicURL string
 	TLS                  *tls.Config
+	// Shared is the database that replicas share, or nil. With one, any replica can serve any step, and all get the App.
+	Shared Shelf
 	// Invite shows the operator a link. It is called again when that has expired or been opened.
 	Invite func(link string)
 }
@@ -38,28 +44,44 @@ type Options struct {
 // wizard is one run of the setup. Whoever opens the link gets a cookie, and is the operator from then on.
 type wizard struct {
 	Options
-	base string
-	done chan *Stored
+	shelf Shelf
+	// base is where the link leads, and prefix its path: what a proxy puts before each of ours.
+	base, prefix string
+	// replica tells this server's link from others'.
+	replica string
+	done    chan struct{}
 
-	mu           sync.Mutex
-	key, session string
-	pending      *pending
+	mu sync.Mutex
+	// unsaved holds each App, by its state, until it is stored, since GitHub gives it only once.
+	unsaved map[string]github.Registered
+	ended   bool
 }
 
-// Run serves the setup until the App is created and stored, or ctx ends.
-func Run(ctx context.Context, o Options) (*Stored, error) {
+// Run serves the setup until an App is in the data directory, or ctx ends.
+func Run(ctx context.Context, o Options) error {
 	if err := prepare(o.DataDir); err != nil {
-		return nil, fmt.Errorf("the App's credentials could not be kept in %s: %w; give --data a directory that can be written", o.DataDir, err)
+		return fmt.Errorf("the App's credentials could not be kept in %s: %w; give --data a directory that can be written", o.DataDir, err)
+	}
+	z := &wizard{Options: o, shelf: o.Shared, base: strings.TrimSuffix(o.PublicURL, webhookPath), done: make(chan struct{}), unsaved: map[string]github.Registered{}}
+	if z.shelf == nil {
+		z.shelf = onDisk(o.DataDir)
+	} else {
+		host, _ := os.Hostname()
+		z.replica = host + " " + o.DataDir
+	}
+	if adopted, err := z.adopt(ctx); adopted || err != nil {
+		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.Listen)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	z := &wizard{Options: o, base: o.PublicURL, done: make(chan *Stored, 1)}
 	if address := listener.Addr().(*net.TCPAddr); z.base == "" && address.IP.IsUnspecified() {
 		z.base = fmt.Sprint("http://localhost:", address.Port)
 	} else if z.base == "" {
 		z.base = "http://" + address.String()
+	} else if public, err := url.Parse(z.base); err == nil {
+		z.prefix = strings.TrimRight(public.EscapedPath(), "/")
 	}
 	server := &http.Server{Handler: z.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: time.Minute}
 	failed := make(chan error, 1)
@@ -71,25 +93,55 @@ func Run(ctx context.Context, o Options) (*Stored, error) {
 			_ = server.Close()
 		}
 	}()
+	if err := z.invite(ctx); err != nil {
+		return err
+	}
+	expiry, poll := time.Tick(linkLife), time.Tick(time.Second)
 	for {
-		z.mu.Lock()
-		z.invite()
-		z.mu.Unlock()
 		select {
-		case stored := <-z.done:
-			return stored, nil
+		case <-z.done:
+			return nil
 		case err := <-failed:
-			return nil, err
+			return err
 		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(linkLife):
+			return ctx.Err()
+		case <-expiry:
+			_ = z.invite(ctx) // a shelf that fails says so on the pages
+		case <-poll:
+			if adopted, _ := z.adopt(ctx); adopted {
+				return nil
+			}
 		}
 	}
 }
 
-func (z *wizard) invite() {
-	z.key = rand.Text()
-	z.Invite(z.base + formPath + "?key=" + z.key)
+// adopt takes the App that a replica has created, if one has.
+func (z *wizard) adopt(ctx context.Context) (adopted bool, err error) {
+	if z.Shared == nil {
+		return false, nil
+	}
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	var shared created
+	if err := edit(ctx, z.Shared, appRecord, func(c *created) { shared = *c }); shared.Settings == nil || err != nil {
+		return false, err
+	}
+	err = shared.save(z.DataDir)
+	return err == nil, err
+}
+
+func (z *wizard) invite(ctx context.Context) error {
+	key := rand.Text()
+	err := edit(ctx, z.shelf, progressRecord, func(p *progress) {
+		links := map[string]link{}
+		maps.Copy(links, p.Links)
+		maps.DeleteFunc(links, func(_ string, l link) bool { return time.Now().After(l.Expires) })
+		links[z.replica], p.Links = link{digestOf(key), time.Now().Add(linkLife)}, links
+	})
+	if err == nil {
+		z.Invite(z.base + formPath + "?key=" + key)
+	}
+	return err
 }
 
 func (z *wizard) routes() http.Handler {
@@ -99,33 +151,41 @@ func (z *wizard) routes() http.Handler {
 	mux.Handle("POST "+formPath, z.forOperator(z.review))
 	mux.Handle("GET "+callbackPath, z.forOperator(z.finish))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusServiceUnavailable, errNoLink) })
-	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 64<<10))
+	// A proxy may give the request another host than the browser's.
+	protection := http.NewCrossOriginProtection()
+	_ = protection.AddTrustedOrigin(strings.TrimSuffix(z.base, z.prefix))
+	return protection.Handler(http.MaxBytesHandler(mux, 64<<10))
 }
 
 var errNoLink = errors.New("there is no GitHub App yet, and only the newest link in this server's output creates one")
-
-func same(given, secret string) bool {
-	return secret != "" && subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
-}
 
 // forOperator exchanges the link, once, for a cookie, which every page then needs.
 func (z *wizard) forOperator(handle http.HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		z.mu.Lock()
 		defer z.mu.Unlock()
-		if cookie, err := r.Cookie(cookieName); err == nil && same(cookie.Value, z.session) && z.key != "" {
-			handle(w, r)
-			return
-		}
-		if r.Method != http.MethodGet || !same(r.URL.Query().Get("key"), z.key) {
+		var known, admitted bool
+		session := rand.Text()
+		err := edit(r.Context(), z.shelf, progressRecord, func(p *progress) {
+			cookie, err := r.Cookie(cookieName)
+			known = err == nil && digestOf(cookie.Value) == p.Session
+			admitted = !known && r.Method == http.MethodGet && p.redeem(r.URL.Query().Get("key"), session)
+		})
+		switch {
+		case err != nil:
+			again(w, http.StatusServiceUnavailable, errors.New("the setup's progress cannot be stored"))
+		case z.ended, !known && !admitted:
 			refuse(w, http.StatusForbidden, errNoLink)
-			return
+		case known:
+			handle(w, r)
+		default:
+			// A new link lets the operator take over from a lost browser, or from a program that previewed the old one.
+			_ = z.invite(r.Context())
+			page.Guard(w)
+			http.SetCookie(w, &http.Cookie{Name: cookieName, Value: session, Path: z.prefix + formPath, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: isForwardedTLS(r)})
+			http.Redirect(w, r, z.prefix+formPath, http.StatusSeeOther)
 		}
-		// A new link lets the operator take over from a lost browser, or from a program that previewed the old one.
-		z.session = rand.Text()
-		z.invite()
-		page.Guard(w)
-		http.SetCookie(w, &http.Cookie{Name: cookieName, Value: z.session, Path: formPath, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.Header.Get("X-Forwarded-Proto") == "https"})
-		http.Redirect(w, r, formPath, http.StatusSeeOther)
 	})
 }
+
+func isForwardedTLS(r *http.Request) bool { return r.Header.Get("X-Forwarded-Proto") == "https" }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/world/atomicfile"
-	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // Stored is the App that setup created, as app/settings.json in the data directory has it. That is a stored format.
@@ -63,12 +62,17 @@ func prepare(dataDir string) error {
 }
 
 // save writes the settings last, since they say that the rest is there.
-func save(dataDir string, stored *Stored, app github.Registered) error {
-	settings, err := json.MarshalIndent(stored, "", "  ")
+func (c created) save(dataDir string) error {
+	stored, app := storedIn(dataDir), c.App
+	settings, err := json.MarshalIndent(c.Settings, "", "  ")
 	for _, file := range [][2]string{{stored.KeyFile, app.PrivateKey}, {stored.SecretFile, app.WebhookSecret}, {settingsFile(dataDir), string(settings) + "\n"}} {
 		if err == nil && file[1] != "" {
-			err = errors.Join(atomicfile.Write(file[0], atomicfile.Bytes([]byte(file[1]))), os.Chmod(file[0], 0o600))
+			err = writePrivate(file[0], []byte(file[1]))
 		}
 	}
 	return err
+}
+
+func writePrivate(file string, content []byte) error {
+	return errors.Join(atomicfile.Write(file, atomicfile.Bytes(content)), os.Chmod(file, 0o600))
 }

@@ -56,8 +56,47 @@ type chartList struct {
 	Charts []progress.Chart `json:"charts"`
 	Paging
 	// Failed counts the failed jobs.
-	Failed int               `json:"failed"`
-	Filter store.ChartFilter `json:"-"`
+	Failed int `json:"failed"`
+	// Chartless holds, on the first page, the failures of repositories that have no chart on record.
+	Chartless []progress.Failure `json:"chartless,omitempty"`
+	Outages   progress.Outages   `json:"outages"`
+	Filter    store.ChartFilter  `json:"-"`
+}
+
+// shared is a problem that several charts of a page have.
+type shared struct {
+	progress.Waiting
+	Number, Charts int
+}
+
+// Shared returns those problems, so that the page can show each once.
+func (l chartList) Shared() (all []shared) {
+	counts := map[progress.Waiting]int{}
+	for _, c := range l.Charts {
+		counts[c.Waiting]++
+	}
+	for _, c := range l.Charts {
+		if c.Waiting.For == progress.Fix && counts[c.Waiting] > 1 {
+			all = append(all, shared{c.Waiting, len(all) + 1, counts[c.Waiting]})
+			delete(counts, c.Waiting)
+		}
+	}
+	return all
+}
+
+// row is a chart with the number of its shared problem, or 0.
+type row struct {
+	progress.Chart
+	Shared int
+}
+
+// Rows returns the charts as the page lists them.
+func (l chartList) Rows() (rows []row) {
+	all := l.Shared()
+	for _, c := range l.Charts {
+		rows = append(rows, row{c, 1 + slices.IndexFunc(all, func(s shared) bool { return s.Waiting == c.Waiting })})
+	}
+	return rows
 }
 
 func (p Pages) charts(r *http.Request) (list chartList, err error) {
@@ -68,12 +107,24 @@ func (p Pages) charts(r *http.Request) (list chartList, err error) {
 	if waits := list.Filter.Waits; waits != "" && !slices.Contains(progress.Waits(), waits) {
 		return list, refusal{http.StatusBadRequest, fmt.Sprintf("waiting must be one of %v.", progress.Waits())}
 	}
+	order := list.query.Get("order")
+	if list.Filter.ByLag = order == "lag"; !slices.Contains([]string{"", "name", "lag"}, order) {
+		return list, refusal{http.StatusBadRequest, "order must be name or lag."}
+	}
 	charts, total, err := p.Store.Charts(r.Context(), list.Filter, list.window())
 	if err != nil {
 		return list, err
 	}
 	list.Charts = append([]progress.Chart{}, charts...)
 	list.count(total)
+	if list.Page == 1 {
+		if list.Chartless, err = p.Store.Chartless(r.Context(), list.Filter, pageSize); err != nil {
+			return list, err
+		}
+	}
+	if list.Outages, err = p.Store.Outages(r.Context()); err != nil {
+		return list, err
+	}
 	list.Failed, err = p.Store.CountFailures(r.Context())
 	return list, err
 }
@@ -92,7 +143,8 @@ func (p Pages) chart(r *http.Request) (history, error) {
 type failureList struct {
 	Failures []progress.Failure `json:"failures"`
 	Paging
-	Retried bool `json:"-"`
+	Outages progress.Outages `json:"outages"`
+	Retried bool             `json:"-"`
 }
 
 func (p Pages) failures(r *http.Request) (list failureList, err error) {
@@ -104,6 +156,9 @@ func (p Pages) failures(r *http.Request) (list failureList, err error) {
 		return list, err
 	}
 	list.count(total)
+	if list.Outages, err = p.Store.Outages(r.Context()); err != nil {
+		return list, err
+	}
 	failures, err := p.Store.Failures(r.Context(), list.window())
 	list.Failures, list.Retried = append([]progress.Failure{}, failures...), r.URL.Query().Has("retried")
 	return list, err

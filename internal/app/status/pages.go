@@ -2,8 +2,10 @@ package status
 
 import (
 	_ "embed" // the pages
+	"fmt"
 	"html/template"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/app/page"
@@ -20,7 +22,9 @@ var (
 	//go:embed failures.html
 	failuresText string
 
-	funcs = template.FuncMap{"when": when, "label": label, "waits": progress.Waits, "address": address, "link": progress.Link}
+	funcs = template.FuncMap{
+		"when": when, "ago": ago, "label": label, "waits": progress.Waits, "address": address, "link": progress.Link, "parts": partsOf, "join": strings.Join,
+	}
 
 	chartsPage   = page.New[chartList](partsText+chartsText, funcs)
 	chartPage    = page.New[history](partsText+chartText, funcs)
@@ -29,6 +33,27 @@ var (
 )
 
 func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+func ago(t time.Time) string {
+	switch age := time.Since(t); {
+	case age < time.Minute:
+		return "just now"
+	case age < 2*time.Hour:
+		return fmt.Sprintf("%d min ago", age/time.Minute)
+	default:
+		return "at " + when(t)
+	}
+}
+
+// parts is an error's sentence, and what that introduces: YAML or a command, whose layout matters.
+type parts struct{ Sentence, Block string }
+
+func partsOf(text string) parts {
+	if sentence, block, found := strings.Cut(text, ":\n"); found {
+		return parts{sentence + ":", block}
+	}
+	return parts{Sentence: text}
+}
 
 func label(wait progress.Wait) string {
 	switch wait {
@@ -42,6 +67,8 @@ func label(wait progress.Wait) string {
 		return "the app's next release"
 	case progress.MinimumAge:
 		return "minimum age"
+	case progress.GitHub:
+		return "GitHub to catch up"
 	case progress.Fix:
 		return "a fix"
 	case progress.Retry:

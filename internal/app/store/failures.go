@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/progress"
@@ -21,7 +20,7 @@ func (s *Store) SetFailure(ctx context.Context, repo config.RepoName, problems [
 		if err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM failures WHERE repository = $1)`, repo.Key()).Scan(&failed); !failed || err != nil {
 			return err
 		}
-		return s.Update(ctx, func(tx Tx) error { return tx.forgetFailure(ctx, repo.Key()) })
+		return s.Update(ctx, func(tx Tx) error { return tx.forget(ctx, "failures", repo.Key()) })
 	}
 	text, err := json.Marshal(problems)
 	if err != nil {
@@ -34,22 +33,23 @@ func (s *Store) SetFailure(ctx context.Context, repo config.RepoName, problems [
 	})
 }
 
-func (tx Tx) forgetFailure(ctx context.Context, key string) error {
-	_, err := tx.ExecContext(ctx, `DELETE FROM failures WHERE repository = $1`, key)
+// forget drops a repository's row from failures or from looks.
+func (tx Tx) forget(ctx context.Context, table, key string) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE repository = $1`, key)
 	return err
 }
 
-// tidyFailures drops the failures of repositories that are no longer served and have no mark.
-func (tx Tx) tidyFailures(ctx context.Context, present []config.RepoIdentity) error {
+// tidy forgets the repositories that are no longer served and have no mark.
+func (tx Tx) tidy(ctx context.Context, table string, present []config.RepoIdentity) error {
 	served := map[string]bool{}
 	for _, repo := range present {
 		served[repo.Name.Key()] = true
 	}
-	rows, err := tx.QueryContext(ctx, `SELECT repository FROM failures WHERE repository NOT IN (SELECT repository FROM marks)`)
-	failed, err := collect(rows, err, column[string])
-	for i := 0; i < len(failed) && err == nil; i++ {
-		if !served[failed[i]] {
-			err = tx.forgetFailure(ctx, failed[i])
+	rows, err := tx.QueryContext(ctx, `SELECT repository FROM `+table+` WHERE repository NOT IN (SELECT repository FROM marks)`)
+	known, err := collect(rows, err, column[string])
+	for i := 0; i < len(known) && err == nil; i++ {
+		if !served[known[i]] {
+			err = tx.forget(ctx, table, known[i])
 		}
 	}
 	return err
@@ -64,9 +64,21 @@ func (s *Store) CountFailures(ctx context.Context) (total int, err error) {
 // Failures returns a window of the failures, the oldest first. The next try of
 // each is the repository's own retry, or the next resync if that comes sooner.
 func (s *Store) Failures(ctx context.Context, window Window) ([]progress.Failure, error) {
+	return s.failures(ctx, ``, window)
+}
+
+// Chartless returns the first failures of repositories that have no chart on record, such as one whose configuration was never valid.
+func (s *Store) Chartless(ctx context.Context, filter ChartFilter, limit int) ([]progress.Failure, error) {
+	if filter.Waits != "" && filter.Waits != progress.Fix {
+		return nil, nil
+	}
+	return s.failures(ctx, `WHERE f.repository LIKE $4 ESCAPE '!' AND f.repository NOT IN (SELECT name FROM charts)`, Window{Limit: limit}, filter.pattern())
+}
+
+func (s *Store) failures(ctx context.Context, where string, window Window, more ...any) ([]progress.Failure, error) {
 	rows, err := s.db.QueryContext(ctx, `SELECT f.repository, f.problems, f.since, f.tries,
 			(SELECT min(due) FROM marks WHERE marks.repository IN (f.repository, $1))
-		FROM failures f ORDER BY f.since, f.repository LIMIT $2 OFFSET $3`, Everything.Key(), window.Limit, window.Offset)
+		FROM failures f `+where+` ORDER BY f.since, f.repository LIMIT $2 OFFSET $3`, append([]any{Everything.Key(), window.Limit, window.Offset}, more...)...)
 	return collect(rows, err, func(rows *sql.Rows) (f progress.Failure, err error) {
 		var (
 			problems []byte
@@ -76,10 +88,7 @@ func (s *Store) Failures(ctx context.Context, window Window) ([]progress.Failure
 		if err := rows.Scan(&f.Repository, &problems, &since, &f.Tries, &due); err != nil {
 			return f, err
 		}
-		f.Since = progress.Time(time.UnixMicro(since))
-		if due.Int64 > 0 {
-			f.NextTry = progress.Time(time.UnixMicro(due.Int64))
-		}
+		f.Since, f.NextTry = moment(since), moment(due.Int64)
 		err = json.Unmarshal(problems, &f.Problems)
 		return f, err
 	})

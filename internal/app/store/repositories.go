@@ -63,8 +63,10 @@ func (tx Tx) Census(ctx context.Context, present []config.RepoIdentity) error {
 			return err
 		}
 	}
-	if err := tx.tidyFailures(ctx, present); err != nil {
-		return err
+	for _, table := range []string{"failures", "looks"} {
+		if err := tx.tidy(ctx, table, present); err != nil {
+			return err
+		}
 	}
 	_, err = tx.ExecContext(ctx, `DELETE `+gone, tx.after(-KeepMissing))
 	return err

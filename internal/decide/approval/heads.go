@@ -6,10 +6,13 @@ import "time"
 type Push struct {
 	Before, After string
 	At            time.Time
+	By            string
 	ByApp         bool
 	// FastForward is unset for the push that created the branch, or replaced it.
 	FastForward bool
 	Forced      bool
+	// Merge is set if it was the merge of a pull request.
+	Merge bool
 }
 
 // Heads returns the heads that an approval of the present one may have been

@@ -60,9 +60,7 @@ func (a Approval) Blocking(labels []string) []string {
 	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return !matchesAny(wildcards, label) })
 }
 
-// Awaited returns those of the checks that a merge waits for. The App's own are never advisory.
-func (a Approval) Awaited(checks []string) []string {
-	return slices.DeleteFunc(slices.Clone(checks), func(check string) bool {
-		return !strings.HasPrefix(check, "chartwright/") && matchesAny(a.AdvisoryChecks, check)
-	})
+// IsAdvisory reports whether a check holds no merge. The App's own always do.
+func (a Approval) IsAdvisory(check string) bool {
+	return !strings.HasPrefix(check, "chartwright/") && matchesAny(a.AdvisoryChecks, check)
 }

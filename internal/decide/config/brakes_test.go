@@ -37,7 +37,7 @@ func TestBlockingLabelsAndAdvisoryChecks(t *testing.T) {
 		}
 	}
 	checks := []string{"chartwright/check", "e2e", "codecov/patch"}
-	if got := parsed(t, "approval: {advisory-checks: ['c*']}").Approval.Awaited(checks); !slices.Equal(got, checks[:2]) {
+	if got := slices.DeleteFunc(slices.Clone(checks), parsed(t, "approval: {advisory-checks: ['c*']}").Approval.IsAdvisory); !slices.Equal(got, checks[:2]) {
 		t.Errorf("%q are awaited, want %q", got, checks[:2])
 	}
 }

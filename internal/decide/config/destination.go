@@ -188,6 +188,16 @@ func checkDestinations(destinations []Destination, list string, failAt func(plac
 		if d.Pages != nil {
 			d.Pages.check(place, failAt)
 		}
+		if d.OCI != nil {
+			d.OCI.check(place, failAt)
+		}
+	}
+}
+
+func (o *OCI) check(place string, failAt func(place, problem string)) {
+	parts := strings.Split(strings.TrimPrefix(string(o.URL), "oci://"), "/")
+	if len(parts) > 2 && slices.Contains([]string{"docker.io", "index.docker.io", "registry-1.docker.io"}, parts[0]) {
+		failAt(place, fmt.Sprintf("is deeper than Docker Hub's names go; write oci://%s/%s, which keeps each chart beside your images", parts[0], parts[1]))
 	}
 }
 

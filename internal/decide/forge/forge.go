@@ -17,7 +17,9 @@ func (id OID) Short() string { return string(id[:min(len(id), 7)]) }
 
 // Pull is a pull request.
 type Pull struct {
-	Number           int
+	Number int
+	// NodeID names it in GraphQL.
+	NodeID           string
 	Title, Body, URL string
 	Labels           []string
 	Author           string
@@ -31,6 +33,7 @@ type Pull struct {
 	Created, Updated, Closed time.Time
 
 	// GitHub's lists leave out the fields below, which only a pull request that is read by itself has.
+	MergedBy    string
 	MergedByApp bool
 	// MergedByBot is set for any bot, the App too.
 	MergedByBot bool
@@ -49,9 +52,6 @@ func (p Pull) Change(name string) bump.Change {
 	}
 	return change
 }
-
-// Checks names the check runs and commit statuses that keep a commit from being merged.
-type Checks struct{ Running, Failing []string }
 
 // MergeRefusal is GitHub's no to a merge.
 type MergeRefusal struct {
@@ -78,6 +78,30 @@ const (
 
 // Topic tells the App's comments on one pull request apart. It is stored in the comment.
 type Topic string
+
+// Remark is one of the App's comments.
+type Remark struct {
+	At   time.Time
+	Text string
+}
+
+// Said holds the App's comments on one pull request.
+type Said map[Topic]Remark
+
+// Has reports whether there is one on a topic.
+func (s Said) Has(topic Topic) bool {
+	_, has := s[topic]
+	return has
+}
+
+// Text returns all of them together.
+func (s Said) Text() string {
+	var text strings.Builder
+	for _, remark := range s {
+		text.WriteString(remark.Text + "\n")
+	}
+	return text.String()
+}
 
 // SameText compares two texts as GitHub may have stored them: its editor writes CRLF and trims the ends.
 func SameText(a, b string) bool {

@@ -49,11 +49,13 @@ const (
 	ClosedByBot
 	// NeedsApproval: too few people have approved, or one objects.
 	NeedsApproval
+	// NeedsReview: it is approved, but a rule of the branch wants a review too.
+	NeedsReview
 	// ActivityLog: GitHub's log does not show yet what an approval rests on.
 	ActivityLog
 	// IsDraft: the pull request is a draft.
 	IsDraft
-	// ChecksStarting: an automatic approval gives other checks time to show up.
+	// ChecksStarting: the head is so new that checks may not have shown up.
 	ChecksStarting
 	// Checks: a check runs, or has failed.
 	Checks
@@ -87,19 +89,21 @@ func (r Reason) Wait() progress.Wait {
 		return progress.MinimumAge
 	case AppRelease:
 		return progress.AppRelease
-	case Unsettled, Backlog, EarlierCommit, Dependency, DestinationDown, ClosedByBot:
+	case Unsettled:
+		return progress.GitHub
+	case Backlog, DestinationDown, ClosedByBot:
 		return progress.Retry
 	case WrongLine, NoRoom, SuffixLost, Unpackable, LintFails, DestinationRefuses, OtherContent:
 		return progress.Fix
 	case ImageMissing:
 		return progress.Image
-	case NeedsApproval, ActivityLog, MergedDiffers, Understated, Replaced, Frozen, Stopped:
+	case NeedsApproval, NeedsReview, ActivityLog, MergedDiffers, Understated, Replaced, Frozen, Stopped, Offered:
 		return progress.Approval
 	case ChecksStarting, Checks:
 		return progress.Checks
 	case IsDraft, Queued, MergeRefused:
 		return progress.Merging
-	case Offered, NotServed:
+	case EarlierCommit, Dependency, NotServed:
 		return progress.Site
 	}
 	return progress.Nothing
@@ -110,6 +114,8 @@ type Hold struct {
 	Reason Reason
 	// Detail names what is waited for, as a clause.
 	Detail string
+	// URL is where someone can end it, if that is not on the release's own pull request.
+	URL string
 	// Until is the time from which a resync must look again, although nothing that it watches has changed.
 	Until time.Time
 	// Retry, if it is positive, asks for another look after at least that long, without waiting for a resync.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
@@ -82,10 +84,26 @@ func (p *parsed) read(pick func([]string) []int) *Contents {
 			}
 		}
 		for _, i := range chosen(filled, pick, func(i int) string { return c.listed[i].Version }) {
-			contents.Records = append(contents.Records, decodeRecord(c.name, c.listed[i].Version, join('[', c.items[i:i+1], ']'), strict))
+			text := join('[', c.items[i:i+1], ']')
+			if strict {
+				text = asYAML(text)
+			}
+			contents.Records = append(contents.Records, decodeRecord(c.name, c.listed[i].Version, text, strict))
 		}
 	}
 	return contents
+}
+
+// asYAML escapes the characters that JSON's strings may hold as they are, and YAML's may not.
+func asYAML(text json.RawMessage) (escaped []byte) {
+	for _, r := range string(text) {
+		if r > '~' && !unicode.IsPrint(r) {
+			escaped = fmt.Appendf(escaped, `\U%08x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
+	}
+	return escaped
 }
 
 func chosen[T any](items []T, pick func([]string) []int, version func(T) string) []T {

@@ -79,12 +79,24 @@ func (c Commands) Unapproved(d approval.Decision, voided bool, head string) stri
 	return ""
 }
 
-// WaitingForChecks says which checks hold an approved proposal.
-func WaitingForChecks(running, failing []string) string {
-	if len(failing) > 0 {
-		return fmt.Sprintf("Approved, but these checks have failed: %s. It is merged once they pass.", codeList(failing))
+// WaitingForChecks says which unfinished checks hold an approved proposal.
+func WaitingForChecks(running, unapproved []string) string {
+	if len(unapproved) > 0 {
+		return fmt.Sprintf("Approved, but %s waits for someone to approve its run, under this pull request's checks. It is merged once that has passed.", codeList(unapproved))
 	}
 	return fmt.Sprintf("Approved. It is merged once these checks finish: %s.", codeList(running))
+}
+
+// FailedChecks names those that fail, and those that had failed when GitHub deleted them.
+func (c Commands) FailedChecks(failing, gone []string) string {
+	var sentences []string
+	if len(failing) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The merge waits, because these checks have failed: %s.", codeList(failing)))
+	}
+	if len(gone) > 0 {
+		sentences = append(sentences, fmt.Sprintf("GitHub no longer lists %s, which had failed. Push a commit to run the checks again, or comment %s to merge without them.", codeList(gone), c.code("retry")))
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Held says why an approved proposal is not merged. reason is a clause of our own.
@@ -120,7 +132,12 @@ func (c Commands) NotAutomatic(reason string) string {
 
 // Queued says that a proposal has joined the merge queue.
 func (c Commands) Queued() string {
-	return fmt.Sprintf("Approved, and put in the merge queue. It is published once it lands; to stop that, remove it from the queue. If it drops out, comment %s.", c.code("retry"))
+	return fmt.Sprintf("Approved, and put in the merge queue. It is published once it lands; to stop that, comment %s.", c.code("hold"))
+}
+
+// DroppedOut tells of a proposal that the App has queued, and that is no longer there.
+func (c Commands) DroppedOut() string {
+	return fmt.Sprintf("This has left the merge queue without landing; the events above say why. Comment %s to queue it again.", c.code("retry"))
 }
 
 // OneVersion answers a /version on a proposal in which several charts move by themselves.

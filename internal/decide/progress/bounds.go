@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
-	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 // What is kept of one chart, and of one failure.
 const (
 	MaxReleases = 20
 	maxItems    = 20
+	maxSubjects = 100
 	maxText     = 1000
 )
 
@@ -48,22 +48,4 @@ func Evidence(all []bump.Evidence) []bump.Evidence {
 		kept[i] = bump.Evidence{Source: e.Source, Level: e.Level, Detail: Text(e.Detail), URL: Link(e.URL)}
 	}
 	return kept
-}
-
-// Problems returns a look's errors, without those that only wait.
-func Problems(errs []error) (problems []Problem) {
-	for _, err := range errs {
-		if _, passing := fault.RetryAfter(err); (!passing || fault.IsFixable(err)) && len(problems) < maxItems {
-			problems = append(problems, Problem{Text(err.Error()), fault.IsFixable(err)})
-		}
-	}
-	return problems
-}
-
-// Blocked returns the wait that an error causes.
-func Blocked(err error) Waiting {
-	if fault.IsFixable(err) {
-		return Waiting{For: Fix, Detail: Text(err.Error())}
-	}
-	return Waiting{For: Retry}
 }

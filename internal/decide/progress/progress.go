@@ -21,6 +21,7 @@ const (
 	Site       Wait = "site"
 	AppRelease Wait = "app-release"
 	MinimumAge Wait = "minimum-age"
+	GitHub     Wait = "github"
 	Fix        Wait = "problem"
 	Retry      Wait = "retry"
 	Nothing    Wait = "nothing"
@@ -28,7 +29,7 @@ const (
 
 // Waits lists them all.
 func Waits() []Wait {
-	return []Wait{Approval, Checks, Image, Merging, Site, AppRelease, MinimumAge, Fix, Retry, Nothing}
+	return []Wait{Approval, Checks, Image, Merging, Site, AppRelease, MinimumAge, GitHub, Fix, Retry, Nothing}
 }
 
 // Waiting is a wait with its particulars.
@@ -36,6 +37,9 @@ type Waiting struct {
 	For    Wait      `json:"for"`
 	Detail string    `json:"detail,omitempty"`
 	Until  time.Time `json:"until,omitzero"`
+	// Action says who must do what, and URL where.
+	Action string `json:"action,omitempty"`
+	URL    string `json:"url,omitempty"`
 }
 
 // Key identifies a chart within its repository. Branch is empty unless it is a maintenance branch.
@@ -54,6 +58,30 @@ type Chart struct {
 	App       *Lag    `json:"app,omitempty"`
 	Waiting   Waiting `json:"waiting"`
 	Next      *Next   `json:"next,omitempty"`
+	// Seen is when a look last confirmed all this, and Stale why none has since. They are stored apart, for the whole repository.
+	Seen  time.Time `json:"seen,omitzero"`
+	Stale *Outage   `json:"stale,omitempty"`
+}
+
+// Outage is a time in which looks have not been able to finish.
+type Outage struct {
+	Since time.Time `json:"since"`
+	Cause string    `json:"cause"`
+}
+
+// Outages sums up what keeps the whole service from seeing the true state.
+type Outages struct {
+	// Unread counts the repositories whose last look did not finish, and Longest is the first such outage, or that of listing them.
+	Unread    int          `json:"unread"`
+	Longest   *Outage      `json:"longest,omitempty"`
+	Suspended []Suspension `json:"suspended,omitempty"`
+}
+
+// Suspension is an installation that its account has suspended.
+type Suspension struct {
+	Account string    `json:"account"`
+	Since   time.Time `json:"since"`
+	URL     string    `json:"url,omitempty"`
 }
 
 // Lag is how far a chart is behind its app.
@@ -77,6 +105,8 @@ type Pull struct {
 type Next struct {
 	Version string `json:"version"`
 	Pull    Pull   `json:"pull"`
+	// Waiting is the proposal's own wait, if a merged version's comes before it.
+	Waiting Waiting `json:"waiting,omitzero"`
 }
 
 // History is a chart with its latest releases, newest first.
@@ -91,6 +121,14 @@ type Release struct {
 	Proposed     *Proposed     `json:"proposed,omitempty"`
 	Merged       *Merged       `json:"merged,omitempty"`
 	Destinations []Destination `json:"destinations,omitempty"`
+	Missing      []Miss        `json:"missing,omitempty"`
+}
+
+// Miss is a destination that a merged version has not reached. Never is set once it will not.
+type Miss struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason,omitempty"`
+	Never  bool   `json:"never,omitempty"`
 }
 
 // Proposed is a proposal as it was last seen open.
@@ -118,10 +156,12 @@ const (
 
 // Merged is a version's arrival on its release branch. By is empty if it is not known.
 type Merged struct {
-	At        time.Time `json:"at"`
-	By        Route     `json:"by,omitempty"`
-	Approvers []string  `json:"approvers,omitempty"`
-	Pull      *Pull     `json:"pull,omitempty"`
+	At time.Time `json:"at"`
+	By Route     `json:"by,omitempty"`
+	// Actor pressed the button, or pushed.
+	Actor     string   `json:"actor,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	Pull      *Pull    `json:"pull,omitempty"`
 }
 
 // Destination is how far a version has come in one place. Published is zero for one that was found there.
@@ -131,6 +171,8 @@ type Destination struct {
 	Published time.Time `json:"published,omitzero"`
 	Served    time.Time `json:"served,omitzero"`
 	Yanked    bool      `json:"yanked,omitempty"`
+	Address   string    `json:"address,omitempty"`
+	Install   string    `json:"install,omitempty"`
 }
 
 // Failure is a repository whose last look left errors.
@@ -146,4 +188,8 @@ type Failure struct {
 type Problem struct {
 	Text    string `json:"text"`
 	Fixable bool   `json:"fixable"`
+	// Subjects names what it stops, if that is more than one thing.
+	Subjects []string `json:"subjects,omitempty"`
+	// URL is a page on GitHub that the text names.
+	URL string `json:"url,omitempty"`
 }

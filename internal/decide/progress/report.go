@@ -14,8 +14,8 @@ type Report struct {
 	// Branches has the Key.Branch of each release branch, and whether all its charts were seen. Other branches' charts are gone.
 	Branches map[string]bool
 	Charts   map[Key]*ChartReport
-	// Invalid is the error of a configuration that stops every chart.
-	Invalid error
+	// Invalid is the wait for a configuration that stops every chart, or zero.
+	Invalid Waiting
 }
 
 // ChartReport is what one look saw of a chart.
@@ -47,8 +47,8 @@ func (r Report) Apply(known map[Key]History) map[Key]History {
 	charts := map[Key]History{}
 	for key, h := range known {
 		complete, configured := r.Branches[key.Branch]
-		if r.Invalid != nil {
-			h.Waiting = Blocked(r.Invalid)
+		if r.Invalid.For != "" {
+			h.Waiting = r.Invalid
 		} else if complete || !configured {
 			continue
 		}
@@ -75,6 +75,9 @@ func (s *ChartReport) apply(old History) History {
 		h.Next = s.Next
 	}
 	h.Waiting = cmp.Or(s.Publishing, s.Proposing, Waiting{For: Retry})
+	if s.Decided && s.Next != nil && s.Publishing.For != "" {
+		h.Next = &Next{s.Next.Version, s.Next.Pull, s.Proposing}
+	}
 	versions := s.Versions
 	if h.Next != nil && !slices.Contains(versions, h.Next.Version) {
 		versions = append([]string{h.Next.Version}, versions...)
@@ -101,7 +104,7 @@ func (s *ChartReport) apply(old History) History {
 // with adds what was seen. Of a merge and a publication, the first sight counts.
 func (r Release) with(seen Release) Release {
 	r.Proposed = cmp.Or(seen.Proposed, r.Proposed)
-	if seen.Merged != nil && (r.Merged == nil || r.Merged.By == "") {
+	if seen.Merged != nil && seen.Merged.TellsMoreThan(r.Merged) {
 		merged := *seen.Merged
 		if r.Proposed != nil && (merged.Pull == nil || merged.Pull.Number != r.Proposed.Pull.Number) {
 			r.Proposed = nil // someone else took the number
@@ -124,8 +127,24 @@ func (r Release) with(seen Release) Release {
 		}
 		d := &r.Destinations[i]
 		d.Digest, d.Yanked = cmp.Or(now.Digest, d.Digest), now.Yanked
+		d.Address, d.Install = cmp.Or(now.Address, d.Address), cmp.Or(now.Install, d.Install)
 		d.Published, d.Served = cmp.Or(d.Published, now.Published), cmp.Or(d.Served, now.Served)
 	}
 	r.Destinations = r.Destinations[max(0, len(r.Destinations)-maxItems):]
+	known := r.Missing
+	r.Missing = nil
+	for _, miss := range seen.Missing[:min(len(seen.Missing), maxItems)] {
+		if i := slices.IndexFunc(known, func(m Miss) bool { return m.Name == miss.Name }); i >= 0 && miss.Never {
+			miss.Reason = cmp.Or(miss.Reason, known[i].Reason) // it is not looked into again
+		}
+		if !slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Name == miss.Name }) {
+			r.Missing = append(r.Missing, miss)
+		}
+	}
 	return r
+}
+
+// TellsMoreThan reports whether a sight of a merge should take the place of an earlier one, which may be nil.
+func (m *Merged) TellsMoreThan(first *Merged) bool {
+	return first == nil || first.By == "" || first.By == m.By && first.Actor == "" && m.Actor != ""
 }

@@ -44,6 +44,9 @@ type Merge struct {
 	Decision       approval.Decision
 }
 
+// Dequeue takes the pull request out of the merge queue.
+type Dequeue struct{}
+
 // Close closes the pull request, with a description that keeps it from counting as declined.
 type Close struct{ Body string }
 
@@ -54,6 +57,7 @@ func (Describe) String() string { return "describe" }
 func (Answer) String() string   { return "answer" }
 func (Say) String() string      { return "say" }
 func (Merge) String() string    { return "merge" }
+func (Dequeue) String() string  { return "dequeue" }
 func (Close) String() string    { return "close" }
 
 // Withdraw returns the action that closes a proposal of the App's own accord.
@@ -67,4 +71,11 @@ const (
 	TopicRegenerated forge.Topic = "regenerated"
 )
 
-func topicQueued(head forge.OID) forge.Topic { return forge.Topic("queued " + head) }
+// These topics are followed by the head that they speak of.
+const (
+	queuedPrefix = "queued "
+	failedPrefix = "failed "
+)
+
+func topicQueued(head forge.OID) forge.Topic { return forge.Topic(queuedPrefix + head) }
+func topicFailed(head forge.OID) forge.Topic { return forge.Topic(failedPrefix + head) }

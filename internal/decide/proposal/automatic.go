@@ -11,9 +11,6 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/plan"
 )
 
-// checksStart is how long other checks are given to show up on a head that no person has to look at.
-const checksStart = time.Minute
-
 var activityLog = hold.Hold{Reason: hold.ActivityLog, Detail: "waiting for GitHub's activity log", Retry: 5 * time.Second}
 
 // automatic is what the configuration's auto-approve makes of the head.
@@ -53,9 +50,6 @@ func (s State) automatic() automatic {
 		return automatic{whyNot: "GitHub's activity log does not show who pushed it", hold: activityLog}
 	case !approval.OnlyApp(head, pushes):
 		return automatic{whyNot: "someone else has pushed to it"}
-	}
-	if wait := pushes[0].At.Add(checksStart).Sub(s.Now); wait > 0 {
-		return automatic{hold: hold.Hold{Reason: hold.ChecksStarting, Detail: "waiting for the checks to start", Retry: wait}}
 	}
 	return automatic{approves: true}
 }

@@ -17,6 +17,9 @@ const (
 	lineMark     = "@"
 )
 
+// IsBranch reports whether a branch is named as those of proposals are.
+func IsBranch(name string) bool { return strings.HasPrefix(name, branchPrefix) }
+
 // Branches names the branches of one release branch's proposals.
 type Branches struct {
 	// line is empty for the default branch, and lines holds all that are configured.
@@ -58,7 +61,7 @@ func (b Branches) Group(group config.Word) string { return b.named(groupPrefix +
 func (b Branches) Owns(pull forge.Pull) bool {
 	onLine := func(branch config.Branch) bool { return strings.HasSuffix(pull.HeadRef, lineSuffix(branch)) }
 	switch {
-	case !pull.Ours || !strings.HasPrefix(pull.HeadRef, branchPrefix):
+	case !pull.Ours || !IsBranch(pull.HeadRef):
 		return false
 	case b.line != "":
 		return onLine(b.line)

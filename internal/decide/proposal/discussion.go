@@ -22,16 +22,13 @@ type Discussion struct {
 	Policy   config.Approval
 	// Allowed says of each of Speakers whether they may approve now.
 	Allowed map[int64]bool
-	// Said holds the topics of the App's own comments.
-	Said map[forge.Topic]bool
-	// SaidAt holds when each was first said. It may be nil.
-	SaidAt map[forge.Topic]time.Time
+	Said    forge.Said
 	// Reacted holds the comments that the App has reacted to. It is nil until they are read.
 	Reacted map[int64]bool
 }
 
 // NewDiscussion finds the commands in the comments. It is the only place where they are parsed.
-func NewDiscussion(comments []approval.Comment, reviews []approval.Review, said map[forge.Topic]bool, policy config.Approval) Discussion {
+func NewDiscussion(comments []approval.Comment, reviews []approval.Review, said forge.Said, policy config.Approval) Discussion {
 	d := Discussion{Reviews: reviews, Policy: policy, Said: said, Allowed: map[int64]bool{}}
 	for _, comment := range comments {
 		comment.Commands = approval.Commands(comment.Body, policy.RequirePrefix)
@@ -240,7 +237,7 @@ func (d Discussion) Answers(s Situation) (answers []Answer, retry bool) {
 		again := !d.Allowed[comment.Author.ID] && told[comment.Author.ID]
 		told[comment.Author.ID] = true
 		switch {
-		case !ready, d.Said[ReplyTo(comment.ID)], d.Reacted[comment.ID]:
+		case !ready, d.Said.Has(ReplyTo(comment.ID)), d.Reacted[comment.ID]:
 		case again:
 			answers = append(answers, Answer{To: comment})
 		default:
@@ -270,7 +267,7 @@ func (d Discussion) reply(comment approval.Comment, s Situation) (reply string, 
 // voided reports whether an approval has gone stale without its author being told in a reply.
 func (d Discussion) voided(decision approval.Decision, answers []Answer) bool {
 	return slices.ContainsFunc(decision.Votes, func(v approval.Vote) bool {
-		replied := d.Said[ReplyTo(v.Comment)] || slices.ContainsFunc(answers, func(a Answer) bool { return a.To.ID == v.Comment && a.Reply != "" })
+		replied := d.Said.Has(ReplyTo(v.Comment)) || slices.ContainsFunc(answers, func(a Answer) bool { return a.To.ID == v.Comment && a.Reply != "" })
 		return (v.Standing == approval.Stale || v.Standing == approval.OtherCommit || v.Standing == approval.Outdated) && !replied
 	})
 }

@@ -43,6 +43,20 @@ type Checked struct {
 	Summary string
 }
 
+// wasQueued reports whether the App left the merge to a queue. Whom GitHub then names as the merger is not known.
+func (m Merged) wasQueued() bool { return m.Discussion.Said.Has(topicQueued(m.Pull.Head)) }
+
+// byBot reports whether no person pressed the button.
+func (m Merged) byBot() bool { return m.Pull != nil && (m.Pull.MergedByBot || m.wasQueued()) }
+
+// ByApp reports whether the App merged a proposal, or queued it.
+func (m Merged) ByApp() bool {
+	return m.Pull != nil && m.Pull.Ours && (m.Pull.MergedByApp || m.wasQueued())
+}
+
+// IsWeighed reports whether the App weighed this very chart right before it merged. The button and a queue may land a proposal that is out of date.
+func (m Merged) IsWeighed() bool { return m.ByApp() && !m.wasQueued() && !m.Differs }
+
 // Hidden returns the breaks that the version does not show.
 func (m Merged) Hidden() []bump.Evidence { return m.Plan.Hidden(m.Version) }
 
@@ -63,7 +77,7 @@ func (m Merged) isChosen() bool {
 
 // needsWord says why a person must approve the merged commit. The reason is zero if nobody need.
 func (m Merged) needsWord() (reason hold.Reason, detail string) {
-	switch byBot := m.Pull != nil && m.Pull.MergedByBot; {
+	switch byBot := m.byBot(); {
 	case m.Out:
 	case len(m.Hidden()) > 0 && !m.isChosen():
 		return hold.Understated, fmt.Sprintf("the merged %s hides a breaking change", m.Version)
@@ -77,7 +91,7 @@ func (m Merged) needsWord() (reason hold.Reason, detail string) {
 
 // heard returns what has been said that can still stop the version. A person who merged has overruled what came before.
 func (m Merged) heard() Discussion {
-	if m.Pull.Ours && m.Pull.MergedByBot {
+	if m.Pull.Ours && m.byBot() {
 		return m.Discussion
 	}
 	return m.Discussion.Only(m.Pull.Closed)
@@ -121,8 +135,8 @@ func Clear(m Merged) (c Clearance) {
 	if reason == hold.Understated {
 		// Only an approval that follows the App's account of the break is given knowingly.
 		log.Raised, situation.Offered = m.Now, m.Plan.Needs
-		if at, said := m.Discussion.SaidAt[asked]; said {
-			log.Raised = at
+		if remark, said := m.Discussion.Said[asked]; said {
+			log.Raised = remark.At
 		}
 	}
 	situation.Decision = m.heard().Under(situation).Decide(log, false)
@@ -185,7 +199,7 @@ func (m Merged) topic(about string) forge.Topic {
 
 // blocking returns the labels that were put on a proposal too late to stop the App's merge, as in a merge queue.
 func (m Merged) blocking() []string {
-	if !m.Pull.Ours || !m.Pull.MergedByBot {
+	if !m.Pull.Ours || !m.byBot() {
 		return nil
 	}
 	return m.Discussion.Policy.Blocking(m.Pull.Labels)
@@ -201,7 +215,7 @@ func (m Merged) statusTopic() forge.Topic {
 
 // DiffersNotice returns the comment on a chart that the App merged otherwise than it was approved, for as long as it has not been weighed.
 func (m Merged) DiffersNotice() (say Say, ok bool) {
-	if !m.Differs || !m.Pull.MergedByBot || m.Discussion.Said[m.topic("understated")] {
+	if !m.Differs || !m.byBot() || m.Discussion.Said.Has(m.topic("understated")) {
 		return say, false
 	}
 	return Say{m.statusTopic(), m.Discussion.commands().MergedDiffers(string(m.Commit))}, true

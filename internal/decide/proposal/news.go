@@ -17,9 +17,7 @@ type Told struct {
 	Pull     forge.Pull
 	Chart    string
 	Branches Branches
-	Said     map[forge.Topic]bool
-	// Text is that of all the App's comments.
-	Text string
+	Said     forge.Said
 }
 
 // Tell returns the comments on what people did not know when they released a version. One that was never announced gets none.
@@ -29,7 +27,7 @@ func (t Told) Tell(news plan.News, commands notes.Commands) (actions []Action) {
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(t.Said)), announced) {
 		return nil
 	}
-	unknown := slices.DeleteFunc(slices.Clone(news.Breaks), func(e bump.Evidence) bool { return notes.Shows(t.Pull.Body+t.Text, e) })
+	unknown := slices.DeleteFunc(slices.Clone(news.Breaks), func(e bump.Evidence) bool { return notes.Shows(t.Pull.Body+t.Said.Text(), e) })
 	if len(unknown) > 0 {
 		topic := forge.Topic(fmt.Sprintf("news %s %s", subject, unknown[0].Identified().ID))
 		actions = append(actions, Say{topic, commands.News(t.Chart, news.Version.String(), unknown, "")})

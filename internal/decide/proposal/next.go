@@ -2,6 +2,7 @@ package proposal
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,9 @@ func Next(s State) (actions []Action, holds []hold.Hold, err error) {
 		return []Action{Say{TopicReopened, notes.ClosedAgain(s.Abandoned.Bot)}}, []hold.Hold{again}, nil
 	case s.Abandoned != nil:
 		return []Action{Reopen{s.commands().Reopened(s.Abandoned.Bot)}}, nil, nil
+	case s.isQueued():
+		actions, holds = s.inQueue()
+		return actions, holds, nil
 	case s.isOutdated():
 		return []Action{Commit{}}, nil, nil
 	}
@@ -58,7 +62,7 @@ func Next(s State) (actions []Action, holds []hold.Hold, err error) {
 
 // status returns the action that makes text the proposal's one status comment, or takes that away.
 func (s State) status(text string) []Action {
-	if text == "" && !s.Discussion.Said[TopicStatus] {
+	if text == "" && !s.Discussion.Said.Has(TopicStatus) {
 		return nil
 	}
 	return []Action{Say{TopicStatus, text}}
@@ -73,19 +77,14 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 	for _, answer := range answers {
 		actions = append(actions, answer)
 	}
-	// A head is queued once, unless someone asks: one that drops out has failed there, and would again.
-	queued := s.Discussion.Said[topicQueued(s.Pull.Head)]
-	if queued && retry {
-		actions, queued = append(actions, Say{Topic: topicQueued(s.Pull.Head)}), false
-	}
-	var (
-		status           string
-		running, failing []string
-	)
-	if s.Checks != nil {
-		running, failing = s.Config.Approval.Awaited(s.Checks.Running), s.Config.Approval.Awaited(s.Checks.Failing)
-	}
 	holds = s.releaseHolds()
+	// A head that drops out of the queue has failed there, and would again. One that was taken out goes back once it may.
+	dropped := s.wasQueued()
+	if dropped && (retry || !decision.Approved() || s.isBarred()) {
+		actions, dropped = append(actions, Say{Topic: topicQueued(s.Pull.Head)}), false
+	}
+	status, awaited := "", s.awaited(retry)
+	actions = append(actions, s.tellFailures(awaited)...)
 	switch {
 	case !decision.Approved():
 		status = s.unapproved(decision, automatic, answers)
@@ -99,13 +98,14 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 		}
 	case s.Pull.Draft:
 		status, holds = notes.Held("it is a draft"), []hold.Hold{{Reason: hold.IsDraft}}
-	case queued:
-		holds = []hold.Hold{{Reason: hold.Queued}}
+	case dropped:
+		status, holds = s.commands().DroppedOut(), []hold.Hold{{Reason: hold.MergeRefused, Detail: "it has left the merge queue"}}
 	case (s.Pull.Behind || s.Pull.Conflicts) && s.Branch.Behind:
 		actions = append(actions, Commit{CatchUp: true})
-	case len(running)+len(failing) > 0:
-		status = notes.WaitingForChecks(running, failing)
-		holds = []hold.Hold{{Reason: hold.Checks, Detail: strings.Join(slices.Concat(failing, running), ", ")}}
+	case !awaited.hold().IsZero():
+		status, holds = awaited.status(), []hold.Hold{awaited.hold()}
+	case !s.checksStarting().IsZero():
+		holds = []hold.Hold{s.checksStarting()}
 	default:
 		return append(actions, s.merge(decision)), nil
 	}
@@ -139,11 +139,24 @@ func awaitedApproval(decision approval.Decision, automatic automatic) (holds []h
 
 func (s State) merge(decision approval.Decision) Merge {
 	title, _ := s.Title() // Next has rendered it once already
-	message := "Approved by " + strings.Join(decision.Approvers, ", ") + "."
+	by := strings.Join(decision.Approvers, ", ")
 	if decision.Automatic {
-		message = "Approved by auto-approve in " + config.Path + "."
+		by = byAutoApprove
 	}
-	return Merge{Title: fmt.Sprintf("%s (#%d)", title, s.Pull.Number), Message: message, Decision: decision}
+	return Merge{Title: fmt.Sprintf("%s (#%d)", title, s.Pull.Number), Message: "Approved by " + by + ".", Decision: decision}
+}
+
+const byAutoApprove = "auto-approve in " + config.Path
+
+var mergeMessage = regexp.MustCompile(`^.* \(#\d+\)\n\nApproved by (.+)\.(?:\n|$)`)
+
+// ApprovalIn reads the message of a commit that a Merge made. A rebase and a queue leave none, and it then returns neither.
+func ApprovalIn(message string) (approvers []string, automatic bool) {
+	match := mergeMessage.FindStringSubmatch(message)
+	if match == nil || match[1] == byAutoApprove {
+		return nil, match != nil
+	}
+	return strings.Split(match[1], ", "), false
 }
 
 // Decision says whether the head is approved. It is nil if nobody has spoken, or the head has just moved.
@@ -179,6 +192,9 @@ func AfterMerge(s State, outcome MergeOutcome) ([]Action, []hold.Hold) {
 	}
 	// A rule can be met or lifted in ways that no pulse shows.
 	refused := hold.Hold{Reason: hold.MergeRefused, Detail: outcome.Refusal.Message, Until: s.Now}
+	if outcome.Refusal.Cause == forge.ByReviews {
+		refused.Reason = hold.NeedsReview
+	}
 	if outcome.Refusal.Unsettled {
 		refused.Retry = 30 * time.Second
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/hold"
@@ -26,7 +27,7 @@ func says(who approval.Person, bodies ...string) Discussion {
 		at := opened.Add(time.Duration(i+1) * time.Minute)
 		comments = append(comments, approval.Comment{ID: int64(i + 1), Author: who, Body: body, Created: at, Updated: at})
 	}
-	d := NewDiscussion(comments, nil, map[forge.Topic]bool{}, config.Approval{Count: 1})
+	d := NewDiscussion(comments, nil, forge.Said{}, config.Approval{Count: 1})
 	d.Allowed[maintainer.ID], d.Reacted = true, map[int64]bool{}
 	return d
 }
@@ -39,7 +40,7 @@ func approved(t *testing.T) State {
 	return State{
 		Group: Group{Lead: "api"}, Config: &config.File{}, Now: opened.Add(time.Hour), Charts: []Chart{{Plan: p}},
 		Pull: &forge.Pull{Open: true, Head: "head"}, Discussion: says(maintainer, "/approve"), OwnWork: true,
-		Branch: &Branch{}, Previewed: true, Checked: true, Checks: &forge.Checks{},
+		Branch: &Branch{}, Queued: new(false), Previewed: true, Checked: true, Checks: &checks.List{},
 		Log: &Log{Pushes: []approval.Push{{After: "head", At: opened, ByApp: true}}, Heads: []approval.Head{{SHA: "head", Arrived: opened}}},
 	}
 }
@@ -52,23 +53,27 @@ func TestNext(t *testing.T) {
 		actions string
 		reason  hold.Reason
 	}{
-		"none is open yet":        {func(s *State) { s.Pull = nil }, "[open]", hold.NeedsApproval},
-		"nothing is left":         {func(s *State) { s.Charts = nil }, "[close]", 0},
-		"the branch is outdated":  {func(s *State) { s.Branch.Outdated = true }, "[commit]", 0},
-		"the head has just moved": {func(s *State) { s.Moved = true }, "[]", hold.NeedsApproval},
-		"nobody has spoken":       {func(s *State) { s.Discussion = says(maintainer) }, "[]", hold.NeedsApproval},
-		"approved":                {func(*State) {}, "[answer merge]", 0},
-		"approved by an outsider": {func(s *State) { s.Discussion = says(outsider, "/approve") }, "[answer]", hold.NeedsApproval},
-		"answered already":        {func(s *State) { s.Discussion.Reacted[1] = true }, "[merge]", 0},
-		"a check runs":            {func(s *State) { s.Checks.Running = []string{"ci"} }, "[answer say]", hold.Checks},
-		"a draft":                 {func(s *State) { s.Pull.Draft = true }, "[answer say]", hold.IsDraft},
-		"lint blocks":             {func(s *State) { s.Charts[0].Lint.Reason = hold.LintFails }, "[answer say]", hold.LintFails},
-		"behind its base":         {func(s *State) { s.Pull.Behind, s.Branch.Behind = true, true }, "[answer commit]", 0},
-		"queued once":             {func(s *State) { s.Discussion.Said[topicQueued("head")] = true }, "[answer]", hold.Queued},
+		"none is open yet":         {func(s *State) { s.Pull = nil }, "[open]", hold.NeedsApproval},
+		"nothing is left":          {func(s *State) { s.Charts = nil }, "[close]", 0},
+		"the branch is outdated":   {func(s *State) { s.Branch.Outdated = true }, "[commit]", 0},
+		"the head has just moved":  {func(s *State) { s.Moved = true }, "[]", hold.NeedsApproval},
+		"nobody has spoken":        {func(s *State) { s.Discussion = says(maintainer) }, "[]", hold.NeedsApproval},
+		"approved":                 {func(*State) {}, "[answer merge]", 0},
+		"approved by an outsider":  {func(s *State) { s.Discussion = says(outsider, "/approve") }, "[answer]", hold.NeedsApproval},
+		"answered already":         {func(s *State) { s.Discussion.Reacted[1] = true }, "[merge]", 0},
+		"a check runs":             {func(s *State) { s.Checks.Runs = []checks.Run{{Check: checks.Check{Name: "ci"}}} }, "[answer say]", hold.Checks},
+		"a draft":                  {func(s *State) { s.Pull.Draft = true }, "[answer say]", hold.IsDraft},
+		"lint blocks":              {func(s *State) { s.Charts[0].Lint.Reason = hold.LintFails }, "[answer say]", hold.LintFails},
+		"behind its base":          {func(s *State) { s.Pull.Behind, s.Branch.Behind = true, true }, "[answer commit]", 0},
+		"queued":                   {func(s *State) { *s.Queued = true }, "[answer]", hold.Queued},
+		"queued, and outdated":     {func(s *State) { *s.Queued, s.Branch.Outdated = true, true }, "[answer]", hold.Queued},
+		"queued, and then held":    {func(s *State) { *s.Queued, s.Discussion = true, says(maintainer, "/approve", "/hold") }, "[dequeue]", hold.Queued},
+		"queued in a freeze":       {func(s *State) { *s.Queued, s.Config.Freeze = true, "an audit" }, "[dequeue]", hold.Queued},
+		"dropped out of the queue": {func(s *State) { s.Discussion.Said[topicQueued("head")] = forge.Remark{} }, "[answer say]", hold.MergeRefused},
 		"queued again when asked": {
 			func(s *State) {
 				s.Discussion = says(maintainer, "/approve", "/retry")
-				s.Discussion.Said[topicQueued("head")] = true
+				s.Discussion.Said[topicQueued("head")] = forge.Remark{}
 			}, "[answer answer say merge]", 0,
 		},
 		"approved by the configuration":    {automatically, "[merge]", 0},

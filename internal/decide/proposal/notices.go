@@ -3,6 +3,7 @@ package proposal
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -34,9 +35,9 @@ func (s State) raisedAt() (last time.Time) {
 	if s.rise() != bump.None {
 		return s.Now
 	}
-	for topic, at := range s.Discussion.SaidAt {
-		if strings.HasPrefix(string(topic), raisedPrefix) && at.After(last) {
-			last = at
+	for topic, remark := range s.Discussion.Said {
+		if strings.HasPrefix(string(topic), raisedPrefix) && remark.At.After(last) {
+			last = remark.At
 		}
 	}
 	return last
@@ -51,18 +52,21 @@ func (s State) notices(text Text) (actions []Action) {
 		actions = append(actions, Say{forge.Topic("rewritten " + textSum(added)), notes.Rewritten(added)})
 	}
 	for _, c := range s.Charts {
-		if o := c.Plan.Override; c.Plan.Lapsed && !s.Discussion.Said[topicLapsed(*o)] {
+		if o := c.Plan.Override; c.Plan.Lapsed && !s.Discussion.Said.Has(topicLapsed(*o)) {
 			actions = append(actions, Say{topicLapsed(*o), notes.Lapsed(*o)})
 		}
-		if written := c.WrittenApp; written.Commit != "" && written.Version != c.Plan.AppVersion.To && !s.Discussion.Said[written.topic(c)] {
+		if written := c.WrittenApp; written.Commit != "" && written.Version != c.Plan.AppVersion.To && !s.Discussion.Said.Has(written.topic(c)) {
 			actions = append(actions, Say{written.topic(c), s.commands().AppReset(written.Commit.Short(), written.Version, c.Plan.AppVersion.To)})
 		}
 	}
 	for _, label := range s.RefusedLabels {
 		actions = append(actions, Say{forge.Topic("reply " + label.ID), notes.LabelNotAllowed(label.Login, label.Name, s.Config.Approval)})
 	}
-	if s.Discussion.Said[topicDeclined] {
-		actions = append(actions, Say{Topic: topicDeclined})
+	for _, topic := range slices.Sorted(maps.Keys(s.Discussion.Said)) {
+		ofHead := strings.HasPrefix(string(topic), queuedPrefix) || strings.HasPrefix(string(topic), failedPrefix)
+		if topic == topicDeclined || ofHead && !strings.HasSuffix(string(topic), string(s.Pull.Head)) {
+			actions = append(actions, Say{Topic: topic})
+		}
 	}
 	return actions
 }

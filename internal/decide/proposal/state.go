@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/hold"
@@ -40,11 +41,13 @@ type State struct {
 	Moved bool
 
 	// The facts below are read only once Needs asks for them.
-	Branch    *Branch
+	Branch *Branch
+	// Queued says whether it is in the merge queue.
+	Queued    *bool
 	Previewed bool
 	Checked   bool
 	Log       *Log
-	Checks    *forge.Checks
+	Checks    *checks.List
 }
 
 // Chart is one chart of a proposal.
@@ -84,6 +87,7 @@ type Fact int
 const (
 	NoFact Fact = iota
 	BranchFact
+	QueueFact
 	PreviewFact
 	// CheckFact is the App's own check on the head, which is among the checks that a merge waits for.
 	CheckFact
@@ -99,6 +103,10 @@ func Needs(s State) Fact {
 		return NoFact
 	case s.Pull != nil && !s.Moved && s.Branch == nil:
 		return BranchFact
+	case s.Pull != nil && !s.Moved && s.Queued == nil && s.queueMatters():
+		return QueueFact
+	case s.isQueued():
+		return s.needsToAnswer()
 	case s.isOutdated():
 		return NoFact
 	case !s.Previewed:
@@ -109,12 +117,20 @@ func Needs(s State) Fact {
 		return CheckFact
 	case s.isSilent():
 		return NoFact
+	case s.needsToAnswer() != NoFact:
+		return s.needsToAnswer()
+	case s.Checks == nil && (s.wouldMerge() || s.Discussion.Said.Has(topicFailed(s.Pull.Head))):
+		return ChecksFact
+	}
+	return NoFact
+}
+
+func (s State) needsToAnswer() Fact {
+	switch {
 	case s.Log == nil:
 		return LogFact
 	case s.Discussion.Reacted == nil:
 		return ReactionsFact
-	case s.Checks == nil && s.wouldMerge():
-		return ChecksFact
 	}
 	return NoFact
 }
@@ -128,7 +144,6 @@ func (s State) isSilent() bool {
 
 // wouldMerge reports whether only the checks could still keep the proposal from being merged.
 func (s State) wouldMerge() bool {
-	s.Checks = &forge.Checks{}
 	actions, _ := s.converse()
 	return slices.ContainsFunc(actions, func(a Action) bool {
 		_, merges := a.(Merge)

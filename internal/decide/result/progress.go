@@ -3,9 +3,7 @@ package result
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/progress"
@@ -14,7 +12,10 @@ import (
 
 // Progress returns what the status pages are to show.
 func (r Result) Progress() progress.Report {
-	report := progress.Report{Repository: r.Repository, Branches: r.Branches, Invalid: r.Invalid, Charts: map[progress.Key]*progress.ChartReport{}}
+	report := progress.Report{Repository: r.Repository, Branches: r.Branches, Charts: map[progress.Key]*progress.ChartReport{}}
+	if r.Invalid != nil {
+		report.Invalid = r.blocked(r.Invalid)
+	}
 	proposals := map[progress.Key]*Proposal{}
 	for i, p := range r.Proposals {
 		for _, name := range p.Charts {
@@ -24,33 +25,20 @@ func (r Result) Progress() progress.Report {
 	byKey := map[progress.Key]*progress.ChartReport{}
 	for _, c := range r.Charts {
 		if c.Name != "" {
-			byKey[c.Key] = c.report(proposals[c.Key])
+			byKey[c.Key] = r.report(c, proposals[c.Key])
 			report.Charts[progress.Key{Branch: c.Branch, Name: progress.Text(c.Name)}] = byKey[c.Key]
 		}
 	}
 	for _, s := range r.Shipments {
 		if chart := byKey[s.Chart]; chart != nil {
-			s.addTo(chart)
+			s.addTo(chart, r.shipping(s))
 		}
 	}
 	return report
 }
 
-func waiting(h hold.Hold) progress.Waiting {
-	return progress.Waiting{For: h.Reason.Wait(), Detail: progress.Text(h.Detail)}
-}
-
-// blocked returns the wait that an error causes.
-func blocked(err error) progress.Waiting {
-	w := progress.Blocked(err)
-	if h := hold.Of(err); !h.IsZero() {
-		w.For = h.Reason.Wait()
-	}
-	return w
-}
-
 // report says where the chart's next release stands. p is nil if no proposal has it.
-func (c Chart) report(p *Proposal) *progress.ChartReport {
+func (r Result) report(c Chart, p *Proposal) *progress.ChartReport {
 	report := &progress.ChartReport{}
 	for _, version := range c.Versions {
 		if len(report.Versions) < progress.MaxReleases && !slices.Contains(report.Versions, version.String()) {
@@ -58,46 +46,30 @@ func (c Chart) report(p *Proposal) *progress.ChartReport {
 		}
 	}
 	if c.Broken != nil {
-		report.Publishing = blocked(c.Broken)
+		report.Publishing = r.blocked(c.Broken)
 		return report
 	}
 	report.Surveyed, report.Decided, report.App = c.Plan.Chart != "" || c.Err == nil, c.Err == nil, lag(c.Plan)
+	open := p != nil && p.Pull != nil && c.Plan.Moves()
 	switch {
 	case c.Err != nil:
-		report.Proposing = blocked(c.Err)
-	case p != nil && p.Pull == nil && len(p.Holds) > 0:
+		report.Proposing = r.blocked(c.Err)
+	case open, p != nil && len(p.Holds) > 0:
 		report.Proposing = p.waiting()
-	case p == nil || p.Pull == nil:
-		report.Proposing = resting(c.Plan.Selection.Holds)
 	default:
+		report.Proposing = r.resting(c.Plan.Selection)
+	}
+	// A merge whose reply was lost is an error, and its approval is on record all the same.
+	if open && (c.Err == nil || p.Decision != nil && p.Decision.Approved()) {
 		pull := progress.NewPull(p.Pull.Number, p.Pull.Title, p.Pull.URL)
 		proposed := &progress.Proposed{At: progress.Time(p.Pull.Created), Pull: pull, Level: c.Plan.Level, Evidence: progress.Evidence(c.Plan.Evidence)}
 		if p.Decision != nil && p.Decision.Approved() {
 			proposed.Approvers, proposed.Automatic = p.Decision.Approvers, p.Decision.Automatic
 		}
-		report.Next, report.Proposing = &progress.Next{Version: c.Plan.Version.To, Pull: pull}, p.waiting()
+		report.Next, report.Decided = &progress.Next{Version: c.Plan.Version.To, Pull: pull}, true
 		report.Release(c.Plan.Version.To).Proposed = proposed
 	}
 	return report
-}
-
-func (p Proposal) waiting() progress.Waiting {
-	if len(p.Holds) == 0 {
-		return progress.Waiting{For: progress.Merging}
-	}
-	h := cmp.Or(hold.Find(p.Holds, hold.ImageMissing), p.Holds[0])
-	h.Detail = strings.ReplaceAll(h.Detail, "see the description", "see the proposal")
-	return waiting(h)
-}
-
-// resting returns what a chart with no proposal waits for.
-func resting(holds []hold.Hold) progress.Waiting {
-	for _, h := range holds {
-		if h.Reason == hold.MinimumAge && !h.Secret {
-			return progress.Waiting{For: progress.MinimumAge, Until: progress.Time(h.Until)}
-		}
-	}
-	return waiting(hold.Find(holds, hold.ImageMissing, hold.AppRelease))
 }
 
 // lag tells no more of an app that may not be quoted than a proposal would: the version to move to.
@@ -126,23 +98,26 @@ func lag(p plan.Plan) *progress.Lag {
 }
 
 // addTo notes how far the version has come. A problem at one destination is not hidden by a wait at another.
-func (s Shipment) addTo(chart *progress.ChartReport) {
+func (s Shipment) addTo(chart *progress.ChartReport, waiting progress.Waiting) {
 	record := s.Record
 	if s.Latest && chart.Publishing.For != progress.Fix {
-		chart.Publishing = cmp.Or(s.waiting(), chart.Publishing)
+		chart.Publishing = cmp.Or(waiting, chart.Publishing)
 	}
-	if s.Merged != nil && record.Stage != shipment.Passed {
-		if release := chart.Release(record.Version); release.Merged == nil || release.Merged.By == "" {
+	if s.Merged != nil && (record.Stage != shipment.Passed || s.Withheld != nil) {
+		if release := chart.Release(record.Version); s.Merged.TellsMoreThan(release.Merged) {
 			release.Merged = s.Merged
 		}
 	}
-	d := progress.Destination{Name: progress.Text(s.Destination), Digest: record.Digest}
+	d := progress.Destination{Name: progress.Text(s.Destination), Digest: record.Digest, Address: progress.Text(s.Address), Install: progress.Text(s.Install)}
 	switch record.Stage {
 	case shipment.Pushed:
 		d.Published = progress.Time(record.Updated)
 	case shipment.Announced:
 		d.Served = progress.Time(record.Updated)
 	default:
+		if release := chart.Release(record.Version); !slices.ContainsFunc(release.Missing, func(m progress.Miss) bool { return m.Name == d.Name }) {
+			release.Missing = append(release.Missing, s.miss(waiting)...)
+		}
 		return
 	}
 	if s.Presence != nil {
@@ -157,18 +132,16 @@ func (s Shipment) addTo(chart *progress.ChartReport) {
 	}
 }
 
-// waiting returns what the version waits for at the destination, which is zero if nothing.
-func (s Shipment) waiting() progress.Waiting {
-	site := progress.Waiting{For: progress.Site, Detail: progress.Text(s.Destination)}
-	switch {
-	case fault.IsFixable(s.Err):
-		return progress.Blocked(s.Err)
-	case s.Record.Stage.IsFinal():
-		return progress.Waiting{}
-	case !s.Hold.IsZero() && s.Hold.Reason.Wait() != progress.Site:
-		return waiting(s.Hold)
-	case s.Err != nil && s.Record.Stage != shipment.Pushed:
-		return progress.Waiting{For: progress.Retry}
+// miss says why the destination lacks the version, unless it has it from another commit.
+func (s Shipment) miss(waiting progress.Waiting) []progress.Miss {
+	if s.Presence != nil && s.Presence.Held {
+		return nil
 	}
-	return site
+	miss := progress.Miss{Name: progress.Text(s.Destination), Never: s.Record.Stage.IsFinal() || s.Hold.Reason == hold.Replaced}
+	if s.Withheld != nil {
+		miss.Reason = progress.Text(s.Withheld.Error())
+	} else if waiting.Detail != miss.Name {
+		miss.Reason = waiting.Detail
+	}
+	return []progress.Miss{miss}
 }

@@ -23,6 +23,8 @@ import (
 type Result struct {
 	// Repository is zero if the look did not get as far as the configuration.
 	Repository config.RepoIdentity
+	// Web is its address on GitHub.
+	Web string
 	// Invalid is the error of a configuration that stops every chart.
 	Invalid error
 	// Branches has the Key.Branch of each release branch, and whether all its charts were seen.
@@ -81,7 +83,10 @@ type Shipment struct {
 	// Latest is unset for a version that a later one has followed.
 	Latest bool
 	Hold   hold.Hold
-	Err    error
+	// Withheld is set if this look found that it is never to be published.
+	Err, Withheld error
+	// Address and Install tell users how to get it, if this look learnt that.
+	Address, Install string
 }
 
 // Check is the verdict on one pull request.

@@ -21,7 +21,7 @@ func OverrideTopic(o bump.Override, seen []bump.Evidence) forge.Topic {
 }
 
 // Seen returns an override with the evidence that it was made over. Its Seen stays None if the App has not replied to it yet.
-func Seen(o bump.Override, said map[forge.Topic]bool) bump.Override {
+func Seen(o bump.Override, said forge.Said) bump.Override {
 	for topic := range said {
 		if rest, isReply := strings.CutPrefix(string(topic), overridePrefix+o.ID+" over "); isReply {
 			level, items, itemised := strings.Cut(rest, itemsMark)
@@ -35,7 +35,7 @@ func Seen(o bump.Override, said map[forge.Topic]bool) bump.Override {
 }
 
 // WasOverridden reports whether the App has taken an override on a person's pull request.
-func WasOverridden(said map[forge.Topic]bool) bool {
+func WasOverridden(said forge.Said) bool {
 	for topic := range said {
 		if strings.HasPrefix(string(topic), overridePrefix) {
 			return true

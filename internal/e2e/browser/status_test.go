@@ -48,9 +48,9 @@ func TestStatusPages(t *testing.T) {
 	b.logIn(w)
 	b.isStyled()
 	b.shows("1 failed job",
-		"gateway acme/gateway 2.5.0 2.5.0 1.9.0 up to date nothing",
+		"gateway acme/gateway 2.5.0 2.5.0 1.9.0 up to date nothing seen",
 		"billing-api acme/billing 0.9.3 0.9.3 3.2.0 → 3.3.0 2 behind, since", "approval #1 proposes 0.10.0",
-		"checks #1 proposes 1.3.1 integration-tests", "7.1.0 → 7.2.0 1 behind", "minimum age until", "2.0.1 up to date a fix")
+		"checks #1 proposes 1.3.1 running: integration-tests", "7.1.0 → 7.2.0 1 behind", "minimum age until", "2.0.1 up to date a fix")
 	if os.Getenv("CHARTWRIGHT_TEST_UPDATE") != "" {
 		if size := b.photograph(filepath.Join(testenv.ModuleRoot(), "docs", "status.png")); size > 150_000 {
 			t.Errorf("the picture has %d bytes", size)

@@ -63,7 +63,7 @@ func (s *stage) finishReleases() {
 
 	// The recorded approval counts once its check has passed.
 	s.charts.SetCheck(s.proposal("approved").Info().HeadSHA, "e2e", "completed", "success")
-	s.settle()
+	s.look() // the recorded App does not hear of checks
 	s.wantPublished(before, "approved 1.1.0")
 
 	// The recorded overrides give the major versions. The declined and the yanked version stay out.

@@ -12,6 +12,7 @@
 // A seed gives a setting and a script. The script is one or two plots, such as
 // "a push follows the approval", with random acts and faults mixed in. The
 // first plot goes round with the seed's number, so a short run is varied too.
+// Each has a workflow that is quick, slow, flaky or in need of approval, and some have a merge queue.
 // Deliveries are lost, repeated and reordered throughout. Then the faults stop,
 // and resyncs come until nothing is written any more.
 //
@@ -33,7 +34,7 @@
 //
 // It uses none of the product's code. It reads every move of main and gh-pages,
 // and opens indexes and archives with Helm. A merge is judged when it happens,
-// by what the story's people had seen and said, and an announcement by what
+// by what the story's people had seen and said and by its workflow's state, and an announcement by what
 // Pages served at that moment. At the end, a full look must write nothing,
 // which shows that resyncs passed over no work.
 //

@@ -54,6 +54,11 @@ var (
 	killed            = counted("death in the middle of a look")
 	dataDeleted       = counted("data directory deleted")
 
+	heldByWorkflow = counted("approved proposal held by its workflow")
+	runApproved    = counted("workflow run approved")
+	runRepeated    = counted("workflow run repeated")
+	queueLanded    = counted("proposal landed by the merge queue")
+
 	mergedApproved  = counted("merge on an approval")
 	mergedAutomatic = counted("merge by auto-approve")
 	heldBack        = counted("merged version held for a new approval")

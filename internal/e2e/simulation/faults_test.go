@@ -42,6 +42,8 @@ var targets = []githubsim.Fault{
 	{Method: http.MethodDelete, Path: `/repos/`},
 	{Method: http.MethodGet, Path: `/(comments|activity|permission)$`},
 	{Method: http.MethodGet, Path: `/(pulls|releases)$`},
+	{Method: http.MethodGet, Path: `/(check-suites|check-runs|actions/runs)$`},
+	{Method: http.MethodPost, Path: `/graphql$`},
 	{Method: http.MethodGet, Path: `/repos/acme/charts/`},
 	{Method: http.MethodPost, Path: `/git-upload-pack$`},
 }
@@ -70,7 +72,7 @@ func kill(w *world, r *rand.Rand) {
 	w.fatal = pick(r,
 		func(githubsim.Exchange) bool { requests--; return requests == 0 },
 		func(e githubsim.Exchange) bool {
-			if e.Request.Method != http.MethodGet {
+			if !e.Reads {
 				writes--
 			}
 			return writes == 0
@@ -110,7 +112,7 @@ func (w *world) observe(e githubsim.Exchange) {
 	var dies bool
 	w.guard(func() {
 		path := commitID.ReplaceAllString(strings.TrimPrefix(e.Request.URL.Path, "/api/v3"), "SHA")
-		ofRepository, write := strings.HasPrefix(path, "/repos/"), e.Request.Method != http.MethodGet
+		ofRepository, write := strings.HasPrefix(path, "/repos/") || path == "/api/graphql", !e.Reads
 		if e.Injected || write && ofRepository && !strings.HasSuffix(path, "/git/trees") && !strings.HasSuffix(path, "/git/blobs") {
 			w.tell("    %s %s: %d", e.Request.Method, path, e.Status)
 		}
@@ -145,6 +147,7 @@ func (w *world) work(r *rand.Rand) {
 		w.restart(r.IntN(2) == 0)
 		w.drain(r)
 	}
+	w.tend()
 	if w.charts.ServedCommit() != w.charts.Head(site) {
 		w.did(siteLagged)
 	}

@@ -100,7 +100,7 @@ func (l *loop) receive(req *http.Request) int {
 }
 
 func (l *loop) keep(ctx context.Context, d webhooks.Delivery) error {
-	if d.Sender == bot && slices.Contains([]string{"issue_comment", "pull_request", "check_run", "check_suite"}, d.Event) {
+	if !queue.IsNews(d, l.app) {
 		return nil
 	}
 	for _, name := range d.Repositories {

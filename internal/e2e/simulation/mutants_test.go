@@ -31,6 +31,7 @@ var mutants = []mutant{
 	{"P3", 1, "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
 	{"P4", 1, "anyone may approve", "decide/approval/approval.go", "if !in.Allowed[vote.By.ID] {", "if false {"},
 	{"P4", 1, "a merged chart is not compared", "release/publish/approval.go", "m.Differs = !same", "m.Differs = !same && false"},
+	{"P4", 1, "checks are not awaited", "decide/proposal/next.go", "case !awaited.hold().IsZero():", "case false:"},
 	{"P5", 1, "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
 	{"P6", 1, "the pulse is not taken", "app/queue/pulse.go", " && last.pulse.Unchanged(ctx)", ""},
 
@@ -42,7 +43,7 @@ var mutants = []mutant{
 	{"P11", 4, "a downgrade is harmless", "decide/plan/span.go", "e.Level = bump.Breaking", "e.Level = bump.Patch"},
 	{"P11", 2, "a version that has landed is not weighed", "decide/proposal/merged.go", "case len(m.Hidden()) > 0 && !m.isChosen():", "case false:"},
 	{"P11", 9, "a bot's merge over the check is a choice", "decide/proposal/merged.go", "m.Checked.Failed && !m.Pull.MergedByBot", "m.Checked.Failed"},
-	{"P11", 28, "the button's proposal is not weighed", "release/publish/approval.go", " || !m.Pull.MergedByApp || ", " || "},
+	{"P11", 28, "the button's proposal is not weighed", "decide/proposal/merged.go", "(m.Pull.MergedByApp || m.wasQueued())", "true"},
 	{"P11", 10, "the app's notes are not read for a hand bump", "release/planner/review.go", "Background: l.Background, judged", "judged"},
 	{"P11", 19, "an override covers its level", "decide/bump/override.go", "e.Level > Patch && !o.Covers(e)", "e.Level > o.Seen"},
 	{"P11", 20, "an approval outlasts a rise", "decide/proposal/state.go", "log.Raised = s.raisedAt()", ""},

@@ -262,6 +262,7 @@ func (w *world) judgeNumberMerges() {
 			continue
 		}
 		w.judged[pull] = true
+		w.judgeWorkflows(w.home, pull)
 		w.judgeStops(pull)
 		proposed := contentsAt(w.home, info.HeadSHA)
 		votes := slices.DeleteFunc(slices.Clone(w.votes[pull]), func(v *vote) bool {

@@ -122,7 +122,7 @@ func newNumbersScript(seed int) script {
 	}
 	f.channel, f.line, f.group, f.withLibrary = f.channel || one(6), f.line || one(8), one(8), one(8)
 	f.follows, f.oci, f.s3 = f.follows || one(6), f.oci || one(12), one(16)
-	s := script{uses: f, loss: pick(r, 0, 0, 0.2, 0.5), deaf: one(2)}
+	s := script{uses: f, loss: pick(r, 0, 0, 0.2, 0.5), deaf: one(2), gates: gates{ci: newGates(seed).ci}}
 	acts := plot.acts
 	if one(6) {
 		acts = slices.Concat(acts, pick(r, numberPlots...).acts)

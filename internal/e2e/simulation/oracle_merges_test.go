@@ -54,15 +54,16 @@ func (w *world) covers(v *vote, pull *githubsim.Pull) bool {
 	return !slices.ContainsFunc(w.settings(w.home), func(s setting) bool { return s.pull == pull && !maps.Equal(seen[s.chart], merged[s.chart]) })
 }
 
-// judgeMerges holds each new merge of the App's to P4.
+// judgeMerges holds each new merge of the App's, and each proposal that it queues, to P4.
 func (w *world) judgeMerges() {
 	for _, r := range w.publishers {
 		for _, pull := range r.Pulls() {
 			info := pull.Info()
-			if info.MergedBy != bot || w.judged[pull] {
+			if info.MergedBy != bot && !pull.Queued() || w.judged[pull] {
 				continue
 			}
 			w.judged[pull] = true
+			w.judgeWorkflows(r, pull)
 			switch {
 			case slices.ContainsFunc(w.votes[pull], func(v *vote) bool { return w.stands(v) && w.covers(v, pull) }):
 				w.did(mergedApproved, name(pull), info.Title)

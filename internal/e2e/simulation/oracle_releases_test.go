@@ -36,7 +36,7 @@ func (w *world) settings(r *githubsim.Repo) (settings []setting) {
 			for _, pull := range r.Pulls() {
 				if info := pull.Info(); info.Merged && info.MergeCommit == s.commit {
 					s.pull = pull
-					s.unapproved = info.MergedBy == bot && !w.approvedAfter[pull] && !maps.Equal(s.content, contentsAt(r, info.HeadSHA)[s.chart])
+					s.unapproved = (info.MergedBy == bot || info.MergedBy == githubsim.QueueBot) && !w.approvedAfter[pull] && !maps.Equal(s.content, contentsAt(r, info.HeadSHA)[s.chart])
 				}
 			}
 			settings = append(settings, s)

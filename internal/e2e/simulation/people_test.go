@@ -72,7 +72,7 @@ func (w *world) land(r *rand.Rand, changes files) {
 	branch, method := fmt.Sprint("topic-", len(w.home.Pulls())), anyMethod(r)
 	w.commit(w.home, colleague, branch, changes)
 	pull := must(w.home.OpenPull(colleague, githubsim.NewPull{Head: branch, Title: "Tune the chart"}))
-	must(pull.Merge(maintainer, method))
+	must(w.press(pull, maintainer, method))
 	w.did(chartLanded, name(pull), method)
 }
 
@@ -206,7 +206,7 @@ var (
 	})
 	pressButton = onProposal(func(w *world, r *rand.Rand, pull *githubsim.Pull) {
 		method := anyMethod(r)
-		if _, err := pull.Merge(maintainer, method); err != nil {
+		if _, err := w.press(pull, maintainer, method); err != nil {
 			w.tell("the button of %s does not work: %v", name(pull), err)
 			return
 		}

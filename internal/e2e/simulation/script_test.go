@@ -68,13 +68,14 @@ type script struct {
 	steps []step
 	// uses is zero unless the story is about version numbers.
 	uses features
+	gates
 }
 
 func newScript(seed int) script {
 	r := rand.New(rand.NewPCG(uint64(seed), 0))
 	s := script{
 		whole: seed%20 == 10, library: r.IntN(8) == 0, automatic: r.IntN(4) == 0, atOnce: r.IntN(2) == 0, emptySite: r.IntN(10) == 0,
-		loss: pick(r, 0, 0.2, 0.5, 1), deaf: r.IntN(2) == 0, adopted: r.IntN(8) > 0,
+		loss: pick(r, 0, 0.2, 0.5, 1), deaf: r.IntN(2) == 0, adopted: r.IntN(8) > 0, gates: newGates(seed),
 	}
 	all := slices.Concat(plots, automaticPlots)
 	first := (seed + len(all) - 1) % len(all)

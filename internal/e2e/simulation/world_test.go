@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -101,6 +100,7 @@ func (w *world) live() {
 	} else {
 		w.build()
 	}
+	w.setGates()
 	if w.registry != nil {
 		defer w.registry.Close()
 	}
@@ -199,16 +199,16 @@ func (w *world) resync() {
 
 // settle lets resyncs come until one writes nothing.
 func (w *world) settle() {
-	for range 10 {
+	for range 20 {
 		w.sim.Advance(3 * pause)
 		before := len(w.sim.Requests())
 		w.resync()
 		w.drain(nil)
-		if len(w.writes(before)) == 0 {
+		if busy := w.tend(); len(w.writes(before)) == 0 && !busy {
 			return
 		}
 	}
-	w.fail("P6", "ten resyncs in a row wrote something")
+	w.fail("P6", "twenty resyncs in a row wrote something")
 }
 
 // wantNothingLeft has every repository read in full, whatever its pulse says.
@@ -225,9 +225,7 @@ func (w *world) wantNothingLeft() {
 }
 
 func (w *world) writes(since int) []githubsim.Request {
-	return slices.DeleteFunc(w.sim.Requests()[since:], func(r githubsim.Request) bool {
-		return r.Method == http.MethodGet || strings.HasSuffix(r.Path, "/access_tokens") || strings.HasSuffix(r.Path, "/git-upload-pack")
-	})
+	return slices.DeleteFunc(w.sim.Requests()[since:], func(r githubsim.Request) bool { return r.Reads || r.Lagged })
 }
 
 func (w *world) tell(format string, args ...any) {

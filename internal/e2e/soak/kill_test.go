@@ -27,13 +27,13 @@ func newTrial(t *testing.T) trial {
 	size := os.Getenv("CHARTWRIGHT_TEST_SOAK")
 	if size == "" {
 		t.Parallel()
-		return trial{newSite(t, os.Args[0], 2, 1), 2, 2 * time.Minute, []string{"CHARTWRIGHT_RESYNC=3s", "CHARTWRIGHT_TAKEOVER=4s"}}
+		return trial{newSite(t, os.Args[0], 2, 1).addWorkflows(300 * time.Millisecond), 2, 2 * time.Minute, []string{"CHARTWRIGHT_RESYNC=3s", "CHARTWRIGHT_TAKEOVER=4s"}}
 	}
 	percent, err := strconv.Atoi(size)
 	if err != nil || percent < 5 {
 		t.Fatalf("CHARTWRIGHT_TEST_SOAK is %q; make it a percentage of the full size, from 5", size)
 	}
-	return trial{newSite(t, build(t), percent/5, 10), percent / 2, 5*time.Minute + time.Duration(percent)*30*time.Second, []string{"CHARTWRIGHT_RESYNC=30s"}}
+	return trial{newSite(t, build(t), percent/5, 10).addWorkflows(5 * time.Second), percent / 2, 5*time.Minute + time.Duration(percent)*30*time.Second, []string{"CHARTWRIGHT_RESYNC=30s"}}
 }
 
 // run releases every app, and calls halfway between two of the kills.

@@ -45,6 +45,9 @@ type site struct {
 	chartsEach          int
 	replicas            []*replica
 	approved            map[string]bool
+	// jobTime is how long a workflow takes for each step, and stepped when each run last took one.
+	jobTime time.Duration
+	stepped map[*githubsim.WorkflowRun]time.Time
 	// onWrite runs when a write has taken effect, before its sender hears of it.
 	onWrite atomic.Pointer[func(sender *replica)]
 	// traced gives each replica its own way to GitHub, so that onWrite is told the sender.
@@ -61,7 +64,10 @@ func newSite(tb testing.TB, program string, apps, chartsEach int) *site {
 	}
 	var err error
 	s.sim, err = githubsim.Start(githubsim.Options{Dir: tb.TempDir(), Observe: func(e githubsim.Exchange) {
-		if hook := s.onWrite.Load(); hook != nil && e.Request.Method != http.MethodGet && !strings.HasSuffix(e.Request.URL.Path, "/access_tokens") {
+		if strings.HasSuffix(e.Request.URL.Path, "/merge") {
+			s.judgeMerges()
+		}
+		if hook := s.onWrite.Load(); hook != nil && !e.Reads && !strings.HasSuffix(e.Request.URL.Path, "/access_tokens") {
 			index, _ := strconv.Atoi(e.Request.Header.Get("Via"))
 			(*hook)(s.replicas[index])
 		}
@@ -86,7 +92,8 @@ func newSite(tb testing.TB, program string, apps, chartsEach int) *site {
 	}
 	s.charts = s.newRepo("charts", map[string]string{config.Path: consent})
 	s.charts.EnablePages("gh-pages", "/")
-	s.sim.Advance(time.Hour)
+	// The service gives a new head a minute for its checks to start. With GitHub's clock behind, that has always passed.
+	s.sim.Advance(time.Hour - 2*time.Minute)
 	s.sim.Install("acme")
 	return s
 }
@@ -188,7 +195,7 @@ func announcements(pull *githubsim.Pull) int {
 	return len(slices.DeleteFunc(pull.Comments(), func(c githubsim.Comment) bool { return !strings.Contains(c.Body, "is published") }))
 }
 
-// approve approves each open proposal's head once, and returns how many proposals have been announced.
+// approve approves each open proposal's head once, moves its workflow on, and returns how many proposals have been announced.
 func (s *site) approve() (announced int) {
 	for _, app := range s.apps {
 		for _, pull := range app.Pulls() {
@@ -197,10 +204,34 @@ func (s *site) approve() (announced int) {
 				_, err := pull.Comment(maintainer, "/approve "+info.HeadSHA)
 				must(s, err)
 			}
+			if runs := app.WorkflowRuns(pull.Info().HeadSHA); len(runs) > 0 && time.Since(s.stepped[runs[0]]) > s.jobTime {
+				s.stepped[runs[0]] = time.Now()
+				runs[0].Step()
+			}
 			announced += min(announcements(pull), 1)
 		}
 	}
 	return announced
+}
+
+// addWorkflows gives each app one of two jobs, of which the second needs the first.
+func (s *site) addWorkflows(jobTime time.Duration) *site {
+	s.jobTime, s.stepped = jobTime, map[*githubsim.WorkflowRun]time.Time{}
+	for _, app := range s.apps {
+		app.AddWorkflow(githubsim.Workflow{Name: "CI", Stages: [][]string{{"lint"}, {"test"}}})
+	}
+	return s
+}
+
+func (s *site) judgeMerges() {
+	for _, app := range s.apps {
+		for _, pull := range app.Pulls() {
+			info := pull.Info()
+			if runs := app.WorkflowRuns(info.HeadSHA); info.Merged && len(runs) > 0 && runs[0].Info().Conclusion != "success" {
+				s.Errorf("%s was merged while its workflow was %s", info.URL, runs[0].Info().Status)
+			}
+		}
+	}
 }
 
 func (s *site) awaitQuiet(patience time.Duration) {

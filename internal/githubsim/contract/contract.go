@@ -49,6 +49,10 @@ func Observer(tb testing.TB) func(githubsim.Exchange) {
 		tb.Fatalf("loading GitHub's API description: %v", shared.err)
 	}
 	return func(x githubsim.Exchange) {
+		// The simulator itself holds a GraphQL request to its schema.
+		if x.Request.URL.Path == githubsim.GraphQLPath {
+			return
+		}
 		if err := shared.description.check(x); err != nil {
 			tb.Errorf("%s %s breaks GitHub's API description: %v", x.Request.Method, x.Request.URL.RequestURI(), err)
 		}

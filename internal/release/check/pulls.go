@@ -97,7 +97,7 @@ func (p *Pulls) judges(pull github.Pull, open []github.Pull) bool {
 		return branch == repo.Branch || slices.Contains(repo.Config.Branches(), config.Branch(branch))
 	}
 	switch {
-	case repo.Now().Sub(pull.Updated) > horizon:
+	case repo.Now().Sub(pull.Updated) > horizon && !repo.GitHub.IsRerun(pull.Head):
 		return false
 	case pull.BaseRef == repo.Branch:
 		return true
@@ -131,7 +131,7 @@ func (p *Pulls) check(ctx context.Context, pull github.Pull, change Change) (wor
 	untouched := checkState{repo.GitHub.ID, pull.Head, fmt.Sprint(pull.BaseRef, repo.ConfigRevision())}
 	exact := untouched
 	exact.details += fmt.Sprint(repo.Tip.Commit, pull.Updated, pull.Title, pull.Labels, change.Proposed, change.Proposals)
-	if p.Cache.states.Contains(untouched) || p.Cache.states.Contains(exact) {
+	if (p.Cache.states.Contains(untouched) || p.Cache.states.Contains(exact)) && !repo.GitHub.IsRerun(pull.Head) {
 		return false, nil
 	}
 	report, remember := github.Report{Conclusion: github.Success, Title: "Not a release branch", Summary: "Charts are released only from " + notes.Code(repo.Branch) + ", and from the branches of their lines."}, &untouched

@@ -51,8 +51,7 @@ func (p *People) MayApprove(ctx context.Context, person approval.Person) (bool, 
 
 // Discussion finds the commands in a thread, and whether those who gave them or a review may approve.
 func (p *People) Discussion(ctx context.Context, thread *github.Thread, reviews []approval.Review) (_ proposal.Discussion, err error) {
-	d := proposal.NewDiscussion(thread.Comments, reviews, thread.Topics(), p.Config.Approval)
-	d.SaidAt = thread.Times()
+	d := proposal.NewDiscussion(thread.Comments, reviews, thread.Remarks(), p.Config.Approval)
 	for _, person := range d.Speakers() {
 		if d.Allowed[person.ID], err = p.MayApprove(ctx, person); err != nil {
 			return d, err
@@ -124,7 +123,7 @@ func (p *People) IsStopped(ctx context.Context, pull github.Pull) (bool, error) 
 func Reactions(ctx context.Context, thread *github.Thread, d proposal.Discussion) (_ map[int64]bool, err error) {
 	reacted := map[int64]bool{}
 	for _, comment := range d.Comments {
-		if d.Said[proposal.ReplyTo(comment.ID)] {
+		if d.Said.Has(proposal.ReplyTo(comment.ID)) {
 			continue
 		}
 		if reacted[comment.ID], err = thread.Reacted(ctx, comment); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
@@ -64,8 +65,11 @@ func (t *turn) leftover(ctx context.Context) (git.OID, error) {
 	return "", fault.Fixable("branch %s holds commits that belong to no proposal, so it is not replaced; rename or delete it", branch)
 }
 
-// raced turns GitHub's refusal to move the branch into a wait if someone else moved it first.
+// raced turns GitHub's refusal to move the branch into a wait if someone else moved it first, or queued it.
 func (t *turn) raced(ctx context.Context, expected git.OID, err error) error {
+	if github.IsLocked(err) {
+		return hold.Hold{Reason: hold.Unsettled, Detail: "the proposal has just joined the merge queue", Retry: hold.Soon}.Stop()
+	}
 	if refusal, refused := errors.AsType[*github.Refusal](err); refused && refusal.Status == http.StatusUnprocessableEntity {
 		if tip, readErr := t.Repo.GitHub.BranchTip(ctx, t.state.Group.Branch); readErr != nil || tip != expected {
 			return t.lookAgain()

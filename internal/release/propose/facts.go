@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/fault"
-	"github.com/chartwright/chartwright/internal/decide/forge"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
@@ -23,6 +23,8 @@ func (t *turn) read(ctx context.Context, fact proposal.Fact) (err error) {
 	case proposal.BranchFact:
 		t.update, err = t.readUpdate(ctx, false)
 		s.Branch = &proposal.Branch{Outdated: t.update.needed, Behind: t.update.fork != t.Repo.Tip.Commit}
+	case proposal.QueueFact:
+		err = t.readQueue(ctx)
 	case proposal.PreviewFact:
 		s.Previewed, err = true, t.readPreviews(ctx)
 	case proposal.CheckFact:
@@ -34,9 +36,18 @@ func (t *turn) read(ctx context.Context, fact proposal.Fact) (err error) {
 	case proposal.ChecksFact:
 		// Until the checks pass, no review can lead to a merge.
 		hub.Unwatch(ctx, reviewsOf(s.Pull.Number))
-		s.Checks = &forge.Checks{}
+		s.Checks = &checks.List{}
 		*s.Checks, err = hub.Checks(hub.Watch(ctx, "checks"), s.Pull.Head)
 	}
+	return err
+}
+
+func (t *turn) readQueue(ctx context.Context) error {
+	state, err := t.Repo.GitHub.QueueState(ctx, *t.state.Pull)
+	if state.Closed {
+		return t.lookAgain()
+	}
+	t.state.Queued = &state.Queued
 	return err
 }
 

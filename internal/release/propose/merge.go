@@ -25,7 +25,7 @@ func (t *turn) merge(ctx context.Context, a proposal.Merge) (outcome proposal.Me
 		if err := t.mustBeUnchanged(ctx); err != nil {
 			return outcome, err
 		}
-		err := hub.Merge(ctx, pull.Number, pull.Head, method, a.Title, t.signed(a.Message))
+		err := hub.Merge(ctx, *pull, method, a.Title, t.signed(a.Message))
 		refusal, refused := github.MergeRefusal(err)
 		switch {
 		case err == nil:

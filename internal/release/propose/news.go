@@ -23,7 +23,7 @@ func (p *Proposer) tellNews(ctx context.Context, c *source.Chart, all []plan.New
 		if err != nil {
 			return err
 		}
-		told := proposal.Told{Pull: *release.Pull, Chart: c.Name, Branches: p.branches, Said: thread.Topics(), Text: thread.OwnText()}
+		told := proposal.Told{Pull: *release.Pull, Chart: c.Name, Branches: p.branches, Said: thread.Remarks()}
 		for _, action := range told.Tell(news, p.Repo.Commands()) {
 			if err := discuss.Write(ctx, thread, action); err != nil {
 				return err

@@ -136,6 +136,9 @@ func (t *turn) act(ctx context.Context, actions []proposal.Action) (err error) {
 			if outcome, err = t.merge(ctx, a); err == nil {
 				follow, t.holds = proposal.AfterMerge(t.state, outcome)
 			}
+		case proposal.Dequeue:
+			err = t.Repo.GitHub.Dequeue(ctx, *t.state.Pull)
+			t.out.Again = t.out.Again || err == nil
 		case proposal.Close:
 			err = t.close(ctx, *t.state.Pull, a)
 		default:

@@ -14,10 +14,12 @@ import (
 )
 
 func (p *Publisher) announce(ctx context.Context, s *inTransit) error {
+	s.retry = s.retry || p.Retry
 	install, err := s.served(ctx)
 	if err != nil {
 		return err
 	}
+	s.install = &install
 	// A link or a tag that cannot be made is reported, but keeps no one from hearing of the release.
 	if err := p.link(ctx, s, install); fault.IsFixable(err) {
 		p.out.Fail(s.notifier.Warn(ctx, "link "+s.chart.Name, notes.Problem("The app's release got no link to this chart:", err)))
@@ -53,7 +55,8 @@ func (p *Publisher) tag(ctx context.Context, s *inTransit) error {
 // withhold says that a version is never published: once, and not on the branch's check, since nothing is left to put right.
 func (p *Publisher) withhold(ctx context.Context, s *inTransit, step shipment.Step) error {
 	v := s.version()
-	if err := s.notifier.Warn(ctx, s.subject(), notes.Withheld(v.Chart, v.Version, s.to.name(), withheld(v, s.state, step))); err != nil {
+	s.withheld = withheld(v, s.state, step)
+	if err := s.notifier.Warn(ctx, s.subject(), notes.Withheld(v.Chart, v.Version, s.to.name(), s.withheld)); err != nil {
 		return err
 	}
 	return p.remember(ctx, s, step.Stage)

@@ -24,7 +24,10 @@ import (
 // clearance is whether a version may be published, which is the same for every destination.
 type clearance struct {
 	proposal.Clearance
-	by progress.Route
+	// by, actor and approvers are as in progress.Merged.
+	by        progress.Route
+	actor     string
+	approvers []string
 }
 
 // readApproval returns the hold on a version that still needs a person's word, and answers the commands given since its merge.
@@ -40,7 +43,7 @@ func (p *Publisher) readApproval(ctx context.Context, s *inTransit) (*hold.Hold,
 	}
 	s.retry, s.to.breaks[s.version()] = c.Retry, c.Breaks
 	if c.by != "" {
-		s.merged.By = c.by
+		s.merged.By, s.merged.Actor, s.merged.Approvers = c.by, c.actor, c.approvers
 	}
 	switch c.Hold.Reason {
 	case 0:
@@ -69,10 +72,9 @@ func (p *Publisher) clear(ctx context.Context, s *inTransit) (c clearance, err e
 		if thread, err = p.readMerge(ctx, s, &m); err != nil {
 			return c, err
 		}
-		c.by = route(*m.Pull)
+		p.readRoute(ctx, m, &c)
 	}
-	// Only the App merges right after weighing. A person may press the button on a proposal that is out of date.
-	if !m.Out && (m.Pull == nil || !m.Pull.Ours || !m.Pull.MergedByApp || m.Differs) {
+	if !m.Out && !m.IsWeighed() {
 		if err := p.judge(ctx, s, &m); err != nil {
 			return c, cmp.Or(p.tellDiffers(ctx, thread, m), err)
 		}
@@ -91,19 +93,30 @@ func (p *Publisher) clear(ctx context.Context, s *inTransit) (c clearance, err e
 	return c, nil
 }
 
+// readRoute takes the approvers from the merge's own commit, which outlasts a lost reply and a crash.
+func (p *Publisher) readRoute(ctx context.Context, m proposal.Merged, c *clearance) {
+	if !m.ByApp() {
+		c.by, c.actor = progress.ByButton, m.Pull.MergedBy
+		return
+	}
+	commit, _ := p.Repo.Git.ReadCommit(ctx, m.Pull.MergeCommit) // no release rests on it
+	var automatic bool
+	switch c.approvers, automatic = proposal.ApprovalIn(commit.Message); {
+	case automatic:
+		c.by = progress.ByAutoApprove
+	case len(c.approvers) > 0:
+		c.by = progress.ByApproval
+	default:
+		c.by = progress.ByApp
+	}
+}
+
 // tellDiffers says at once what needs no weighing, when that cannot be done yet.
 func (p *Publisher) tellDiffers(ctx context.Context, thread *github.Thread, m proposal.Merged) error {
 	if say, differs := m.DiffersNotice(); differs {
 		return discuss.Write(ctx, thread, say)
 	}
 	return nil
-}
-
-func route(pull github.Pull) progress.Route {
-	if pull.Ours && pull.MergedByApp {
-		return progress.ByApp
-	}
-	return progress.ByButton
 }
 
 // readMerge reads the pull request that brought a version: who merged it, what was said, and whether a proposal's chart is the one that landed.

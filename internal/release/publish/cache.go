@@ -12,8 +12,8 @@ type Cache struct {
 	listings *lru.Cache[string, *index.Listing]
 	// offered holds the URL of the pull request that a version waits in.
 	offered *lru.Cache[string, string]
-	// unpacked holds the sources branches that were up to date.
-	unpacked *lru.Cache[string, struct{}]
+	// current holds the sources branches and the catalogues that were up to date.
+	current *lru.Cache[string, struct{}]
 }
 
 // NewCache returns an empty one.
@@ -21,6 +21,6 @@ func NewCache() *Cache {
 	const size = 2048
 	listings, _ := lru.New[string, *index.Listing](size)
 	offered, _ := lru.New[string, string](size)
-	unpacked, _ := lru.New[string, struct{}](size)
-	return &Cache{listings, offered, unpacked}
+	current, _ := lru.New[string, struct{}](size)
+	return &Cache{listings, offered, current}
 }

@@ -2,6 +2,8 @@ package publish
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -22,6 +24,7 @@ import (
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/render"
 	"github.com/chartwright/chartwright/internal/world/upstream"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Deps is what destinations use across looks.
@@ -39,24 +42,23 @@ type Deps struct {
 // Destination is a configured destination during one look: its target, behind the consent of all whom it concerns.
 type Destination struct {
 	Deps
+	// answers has no target if no chart is accepted. What a branch has is in site instead, which is nil for any other kind.
+	answers
 	from     *source.Repository
 	settings config.Destination
 
 	opened bool
 	// unusable is why nothing at all can be published here. It is also passing if the destination is down.
 	unusable error
-	hosts    []host
-	// target is nil if no chart is accepted, and site unless the target is a branch.
-	target target.Target
-	site   *site
-	// known holds the answers of a target that is not a branch.
-	known map[destination.Version]shipment.Presence
+	// unanswered is why the look could not learn what it has.
+	unanswered error
+	hosts      []host
+	site       *site
 	// commits holds what each version on its way was packaged from.
 	commits map[destination.Version]git.OID
 	// breaks holds what each is published with, though its number does not show it.
 	breaks map[destination.Version][]bump.Evidence
-	// lists holds a registry's or a bucket's versions by chart, and unlisted why it would not give them.
-	lists    map[string]destination.Listed
+	// unlisted is why a registry or a bucket would not give its versions.
 	unlisted error
 	// fates is shared by all destinations.
 	fates map[destination.Version]history.Fate
@@ -111,6 +113,7 @@ func (d *Destination) openTarget(ctx context.Context) error {
 func (d *Destination) targetDeps(loan credentials.Loan) target.Deps {
 	return target.Deps{
 		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, Breaks: d.breaksOf, PlainHTTP: loan.PlainHTTP(),
+		Sender: fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, d.from.GitHub.ID))),
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return d.Sandbox.Manifests(ctx, archive.Data)
 		},
@@ -144,26 +147,13 @@ func (d *Destination) learn(ctx context.Context, versions ...destination.Version
 	if err := d.open(ctx); err != nil || d.settings.Pages != nil {
 		return err
 	}
-	versions = slices.DeleteFunc(slices.Clone(versions), func(v destination.Version) bool {
-		_, known := d.known[v]
-		return known || d.accepts(v.Chart) != nil || d.from.Chart(v.Chart) == nil
-	})
-	if len(versions) == 0 {
-		return nil
-	}
-	presences, err := d.target.Holds(ctx, versions)
-	err = d.shown(ctx, err)
+	err := d.shown(ctx, d.ask(ctx, slices.DeleteFunc(slices.Clone(versions), func(v destination.Version) bool {
+		return d.accepts(v.Chart) != nil || d.from.Chart(v.Chart) == nil
+	})...))
 	if fault.IsFixable(err) {
-		d.unusable = err
-		return nil
+		d.unusable, err = err, nil
 	}
-	if err != nil {
-		return err
-	}
-	for i, v := range versions {
-		d.known[v] = presences[i]
-	}
-	return nil
+	return err
 }
 
 // presence returns what was learnt of a version.
@@ -174,34 +164,32 @@ func (d *Destination) presence(v destination.Version) shipment.Presence {
 	return d.known[v]
 }
 
-// shown puts the outage of a registry or a bucket on GitHub, in words that are
-// the same on each attempt. The cause, which may name the operator's addresses, is only logged.
+// shown puts the outage of a registry or a bucket on GitHub, in words that are the same on each attempt.
+// The whole error, which may name the operator's addresses, is only logged. One that hangs is not asked again in this look.
 func (d *Destination) shown(ctx context.Context, err error) error {
 	wait, passing := fault.RetryAfter(err)
 	if !passing || fault.IsFixable(err) || d.settings.Pages != nil || ctx.Err() != nil {
 		return err
 	}
 	d.from.Log.WithError(err).WithField("destination", d.name()).Info("a destination is down")
-	return fault.Passing(fault.Fixable("%s does not answer. If that lasts, check its address in %s; the App's log has the cause", d.name(), config.Path), wait)
+	shown := fault.Fixable("%s does not answer. If that lasts, check its address in %s; the App's log has the cause", d.name(), config.Path)
+	if failed, ok := errors.AsType[*wire.Error](err); ok {
+		shown = fault.Fixable("%s does not answer: it %s", d.name(), failed.Cause)
+	}
+	if shown = fault.Passing(shown, wait); wire.Hangs(err) {
+		d.unusable = shown
+	}
+	return shown
 }
 
 // publish returns an outcome for each archive.
 func (d *Destination) publish(ctx context.Context, archives []*chart.Archive) ([]destination.Outcome, error) {
-	outcomes, err := d.target.Publish(ctx, archives)
-	if err != nil {
-		return nil, d.shown(ctx, err)
+	outcomes, err := d.send(ctx, archives)
+	if err != nil || d.site == nil {
+		return outcomes, d.shown(ctx, err)
 	}
-	if d.site != nil {
-		d.site.dropAddressWarning(ctx, outcomes)
-		return outcomes, d.site.list(ctx)
-	}
-	for i, outcome := range outcomes {
-		if outcome.Err == nil {
-			delete(d.lists, outcome.Chart)
-			d.known[destination.VersionOf(archives[i])] = shipment.Presence{Held: true, Digest: outcome.Digest}
-		}
-	}
-	return outcomes, nil
+	d.site.dropAddressWarning(ctx, outcomes)
+	return outcomes, d.site.list(ctx)
 }
 
 func (d *Destination) preview(ctx context.Context, v destination.Version) (notes.Destination, error) {
@@ -224,7 +212,7 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 	case presence.Held:
 		preview.Refusal = fmt.Sprintf("it already has a version %s of %s, and a published version never changes; choose a higher one", v.Version, v.Chart)
 	case d.site != nil:
-		_, err := d.site.pages.Address(ctx)
+		_, err := d.site.location(ctx)
 		if !fault.IsFixable(err) {
 			return preview, err
 		}
@@ -235,10 +223,13 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 
 // address returns where the destination is served, as far as that can be told.
 func (d *Destination) address(ctx context.Context) (string, error) {
+	if d.slow {
+		return d.settings.Address(), nil
+	}
 	if err := d.open(ctx); err != nil || d.site == nil {
 		return d.settings.Address(), err
 	}
-	address, err := d.site.pages.Address(ctx)
+	address, err := d.site.location(ctx)
 	if fault.IsFixable(err) {
 		return d.settings.Address(), nil
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/notes"
-	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/git"
@@ -21,9 +20,8 @@ func NewDestinations(deps Deps, from *source.Repository) Destinations {
 	fates := map[destination.Version]history.Fate{}
 	for i, settings := range from.Config.Publish {
 		all[i] = &Destination{
-			Deps: deps, from: from, settings: settings,
-			known: map[destination.Version]shipment.Presence{}, commits: map[destination.Version]git.OID{},
-			breaks: map[destination.Version][]bump.Evidence{}, lists: map[string]destination.Listed{}, fates: fates,
+			Deps: deps, answers: newAnswers(), from: from, settings: settings, commits: map[destination.Version]git.OID{},
+			breaks: map[destination.Version][]bump.Evidence{}, fates: fates,
 		}
 	}
 	return all

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
@@ -26,7 +25,8 @@ import (
 // It keeps no records and announces nothing.
 type Local struct {
 	// Repo has the work tree as its Work. Its histories are loaded as they are needed.
-	Repo *source.Repository
+	Repo   *source.Repository
+	Places *Places
 	// Clone is nil outside of git.
 	Clone     *git.Checkout
 	Inspector *inspect.Inspector
@@ -42,7 +42,6 @@ type Local struct {
 	Warn func(format string, args ...any)
 
 	packer *packer
-	places []*Place
 	// commits holds the commit that each chart's version is packaged from, or "" for the work tree.
 	commits map[string]git.OID
 	// files holds the repository as each chart is packaged from it.
@@ -51,48 +50,12 @@ type Local struct {
 	uncommitted []string
 }
 
-// Place is a destination of a Local.
-type Place struct {
-	Settings config.Destination
-	Target   target.Target
-
-	// known is nil until the destination has answered, and down is set once it has failed to.
-	down  bool
-	known map[destination.Version]shipment.Presence
-}
-
-// Add returns a destination's place. All are added before the first is published to, so that each can be asked what it has.
-func (l *Local) Add(settings config.Destination, t target.Target) *Place {
-	l.places = append(l.places, &Place{Settings: settings, Target: t})
-	return l.places[len(l.places)-1]
-}
-
 func (l *Local) charts() []*source.Chart {
 	return slices.DeleteFunc(slices.Clone(l.Repo.Charts), func(c *source.Chart) bool { return c.Broken != nil })
 }
 
 func presentVersion(c *source.Chart) destination.Version {
 	return destination.Version{Chart: c.Name, Version: c.Version.String()}
-}
-
-func (l *Local) learn(ctx context.Context, place *Place) error {
-	if place.known != nil {
-		return nil
-	}
-	var versions []destination.Version
-	for _, c := range l.charts() {
-		versions = append(versions, presentVersion(c))
-	}
-	presences, err := place.Target.Holds(ctx, versions)
-	place.down = err != nil
-	if err != nil {
-		return err
-	}
-	place.known = map[destination.Version]shipment.Presence{}
-	for i, v := range versions {
-		place.known[v] = presences[i]
-	}
-	return nil
 }
 
 // loadHistories reads the past of only those charts that may be packaged for a place.
@@ -104,18 +67,39 @@ func (l *Local) loadHistories(ctx context.Context, place *Place) error {
 	return l.Repo.LoadHistories(ctx, lacking)
 }
 
-// Publish sends a place what it lacks, and returns an outcome for each chart. After an error it is safe to call again.
-func (l *Local) Publish(ctx context.Context, place *Place) (outcomes []destination.Outcome, err error) {
+// Publish sends each of some places what it lacks, and leaves an outcome for each chart there, or an error. After an error it is safe to call again.
+func (l *Local) Publish(ctx context.Context, places []*Place) {
 	if l.packer == nil {
 		l.packer, l.commits, l.files = newPacker(l.Inspector), map[string]git.OID{}, map[string]fs.FS{}
 	}
-	if err := l.learn(ctx, place); err != nil {
-		return nil, err
+	var versions []destination.Version
+	for _, c := range l.charts() {
+		versions = append(versions, presentVersion(c))
 	}
+	inRounds(ctx, places, func(place *Place) {
+		place.Outcomes, place.archives, place.Err = nil, nil, place.ask(ctx, versions...)
+		place.unread = place.Err != nil
+	}, func(answered []*Place) {
+		for _, place := range answered {
+			if place.Err == nil {
+				place.Err = l.prepare(ctx, place)
+			}
+		}
+		atOnce(answered, func(place *Place) {
+			if len(place.archives) > 0 {
+				var added []destination.Outcome
+				added, place.Err = place.send(ctx, place.archives)
+				place.Outcomes, place.unread = append(place.Outcomes, added...), place.Err != nil
+			}
+		}, func(*Place) {})
+	})
+}
+
+// prepare gives a place the archives to send, and the outcomes of the other charts.
+func (l *Local) prepare(ctx context.Context, place *Place) error {
 	if err := l.loadHistories(ctx, place); err != nil {
-		return nil, err
+		return err
 	}
-	var archives []*chart.Archive
 	for _, c := range l.charts() {
 		v, presence := presentVersion(c), place.known[presentVersion(c)]
 		outcome := destination.Outcome{Chart: v.Chart, Version: v.Version, Status: destination.Unchanged, Digest: presence.Digest}
@@ -124,29 +108,16 @@ func (l *Local) Publish(ctx context.Context, place *Place) (outcomes []destinati
 		case err != nil:
 			outcome.Status, outcome.Err = destination.Refused, err
 		case archive != nil:
-			archives = append(archives, archive)
+			place.archives = append(place.archives, archive)
 			continue
 		case presence.Yanked:
 			// The checkout holds that version until its next bump, which must not fail every run.
 			outcome.Status = destination.Yanked
 			l.Warn("%v", v.YankedError(presence.Record))
 		}
-		outcomes = append(outcomes, outcome)
+		place.Outcomes = append(place.Outcomes, outcome)
 	}
-	if len(archives) == 0 {
-		return outcomes, nil
-	}
-	added, err := place.Target.Publish(ctx, archives)
-	if err != nil {
-		place.known = nil // some may have got there
-		return nil, err
-	}
-	for _, outcome := range added {
-		if outcome.IsHeld() {
-			place.known[destination.Version{Chart: outcome.Chart, Version: outcome.Version}] = shipment.Presence{Held: true, Digest: outcome.Digest}
-		}
-	}
-	return append(outcomes, added...), nil
+	return nil
 }
 
 // archive returns what a place is to be sent of a chart, or nil if nothing.
@@ -161,7 +132,7 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 	for {
 		switch step := shipment.Next(state); {
 		case step.Kind == shipment.ReadElsewhere:
-			state.Elsewhere = l.elsewhere(ctx, place, v)
+			state.Elsewhere = l.elsewhere(place, v)
 		case step.Kind == shipment.ReadPackage:
 			own = l.packer.pack(ctx, c, committed(c).Commit, func() (inspect.Revision, error) { return l.revision(ctx, c) })
 			if own.err != nil {
@@ -217,9 +188,9 @@ func (l *Local) judge(ctx context.Context, c *source.Chart, own *packaged) error
 
 func (l *Local) content(ctx context.Context, step shipment.Step, v destination.Version, own *packaged) (*chart.Archive, error) {
 	var from target.Target
-	for _, place := range l.places {
+	for _, place := range l.Places.All {
 		if step.From != nil && place.Settings.Key() == step.From.Record.Destination {
-			from = place.Target
+			from = place.target
 		}
 	}
 	if step.Kind == shipment.Copy && l.packer.archives[step.From.Presence.Digest] == nil {
@@ -233,18 +204,17 @@ func (l *Local) content(ctx context.Context, step shipment.Step, v destination.V
 	return l.packer.content(ctx, step, v, own, from)
 }
 
-func (l *Local) elsewhere(ctx context.Context, beside *Place, v destination.Version) *[]shipment.Other {
+func (l *Local) elsewhere(beside *Place, v destination.Version) *[]shipment.Other {
 	var others []shipment.Other
-	for _, place := range l.places {
-		if place == beside {
+	for _, place := range l.Places.All {
+		if place == beside || place.target == nil {
 			continue
 		}
 		other := shipment.Other{Destination: place.Settings.String()}
 		other.Record.Destination = place.Settings.Key()
-		if !place.down {
-			_ = l.learn(ctx, place) // a failure is waited for once, and reported in the destination's own turn
+		if other.Unreadable = place.slow || place.unread && place.Err != nil; !other.Unreadable {
+			other.Presence = place.known[v]
 		}
-		other.Presence, other.Unreadable = place.known[v], place.known == nil
 		if other.Unreadable {
 			l.Warn("not checked whether %s has %s with other content, since it cannot be read", other.Destination, v)
 		}

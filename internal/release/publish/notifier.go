@@ -2,7 +2,11 @@ package publish
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/git"
@@ -37,14 +41,36 @@ func (n *Notifier) Announced(ctx context.Context, subject string) (bool, error) 
 	if n.Thread != nil {
 		return n.Thread.Said(github.Topic("published " + subject)), nil
 	}
+	if noted, err := n.repo.HasNote(ctx, n.note(subject)); noted || err != nil {
+		return noted, err
+	}
 	last, err := n.repo.LastReport(ctx, n.commit, checkName(subject))
-	return last.Conclusion == github.Success, err
+	if last.Conclusion != github.Success {
+		return false, err
+	}
+	return true, n.record(ctx, subject)
+}
+
+// note names the ref that outlasts an announcement's check run. It is a stored format.
+func (n *Notifier) note(subject string) string {
+	return fmt.Sprintf("announced/%s-%.8x", n.commit, sha256.Sum256([]byte(subject)))
+}
+
+// record leaves it at the check run if a rule forbids the ref.
+func (n *Notifier) record(ctx context.Context, subject string) error {
+	if err := n.repo.AddNote(ctx, n.note(subject), n.commit); !fault.IsLasting(err) && !errors.Is(err, github.ErrNotFound) {
+		return err
+	}
+	return nil
 }
 
 // Announce gives good news. It is a comment of its own, since nobody is told of an edit.
 func (n *Notifier) Announce(ctx context.Context, subject, text string) error {
 	if n.Thread == nil {
-		return n.repo.SetReport(ctx, n.commit, checkName(subject), github.Report{Conclusion: github.Success, Title: "Published", Summary: text})
+		if err := n.repo.SetReport(ctx, n.commit, checkName(subject), github.Report{Conclusion: github.Success, Title: "Published", Summary: text}); err != nil {
+			return err
+		}
+		return n.record(ctx, subject)
 	}
 	if err := n.Thread.Unsay(ctx, github.Topic("problem "+subject)); err != nil {
 		return err

@@ -3,22 +3,18 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/history"
-	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
-	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
-	"github.com/chartwright/chartwright/internal/world/destination/target"
 	"github.com/chartwright/chartwright/internal/world/upstream"
 )
 
@@ -30,6 +26,8 @@ type Publisher struct {
 	Inspector    *inspect.Inspector
 	People       *discuss.People
 	Projects     *upstream.Set
+	// Retry is set if someone has asked for one, otherwise than by a comment.
+	Retry bool
 
 	packer  *packer
 	cleared map[packageKey]clearance
@@ -51,19 +49,21 @@ func (p *Publisher) Run(ctx context.Context) result.Result {
 			p.out.Fail(p.tellBroken(ctx, c))
 		}
 	}
-	var ready Destinations
+	var (
+		listed Destinations
+		open   = map[*Destination][]destination.Version{}
+	)
 	for _, d := range p.Destinations {
-		if err := p.list(ctx, d); err != nil {
+		versions, err := p.list(ctx, d)
+		if open[d] = versions; err != nil {
 			p.out.Fail(fmt.Errorf("publish to %s: %w", d.name(), err))
 		} else {
-			ready = append(ready, d)
+			listed = append(listed, d)
 		}
 	}
-	for _, d := range ready {
-		p.publishTo(ctx, d)
-	}
+	inRounds(ctx, listed, func(d *Destination) { d.unanswered = d.learn(ctx, open[d]...) }, func(answered []*Destination) { p.round(ctx, answered) })
 	for _, d := range p.Destinations {
-		p.out.Again = p.out.Again || d.site != nil && d.site.rebuilds
+		p.out.Again = p.out.Again || d.site != nil && d.site.pages.Rebuilds
 		for _, s := range p.due[d] {
 			p.out.Shipments = append(p.out.Shipments, s.result())
 		}
@@ -100,13 +100,12 @@ func (p *Publisher) tellBroken(ctx context.Context, c *source.Chart) error {
 	return notifier.Warn(ctx, c.Dir, notes.Problem("Helm cannot load this chart, so it is not published:", c.Broken))
 }
 
-// list finds the versions that a destination should have, and learns what it has of those that may need work.
-func (p *Publisher) list(ctx context.Context, d *Destination) error {
+// list finds the versions that a destination should have, and returns those that may need work.
+func (p *Publisher) list(ctx context.Context, d *Destination) (open []destination.Version, err error) {
 	records, err := p.Ledger.Releases(ctx, p.Repo.GitHub.ID, d.settings.Key())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var open []destination.Version
 	add := func(c *source.Chart, due history.Due, latest bool) {
 		key := shipment.Key{Repository: p.Repo.GitHub.ID, Destination: d.settings.Key(), Chart: c.Name, Commit: due.Commit}
 		record := records[key]
@@ -131,118 +130,7 @@ func (p *Publisher) list(ctx context.Context, d *Destination) error {
 			add(c, history.Due{VersionChange: last}, true)
 		}
 	}
-	err = d.learn(ctx, open...)
-	for _, s := range p.due[d] {
-		s.err = err
-	}
-	return err
-}
-
-// publishTo makes the look's one write to a destination, and then announces what it holds.
-func (p *Publisher) publishTo(ctx context.Context, d *Destination) {
-	var held, lacking []*inTransit
-	for _, s := range p.due[d] {
-		s.state.Presence, s.state.Refusal = d.presence(s.version()), d.accepts(s.chart.Name)
-		step, err := p.advance(ctx, s, shipment.ReadOrder)
-		switch {
-		case err != nil:
-			p.report(ctx, s, err)
-		case step.Kind == shipment.Announce:
-			held = append(held, s)
-		case step.Kind == shipment.ReadOrder:
-			lacking = append(lacking, s)
-		}
-	}
-	held = append(held, p.push(ctx, d, lacking)...)
-	if d.site != nil && d.opened {
-		p.out.Fail(d.site.syncSources(ctx))
-	}
-	for _, s := range held {
-		p.report(ctx, s, p.announce(ctx, s))
-	}
-}
-
-// push returns the shipments that the destination holds afterwards.
-func (p *Publisher) push(ctx context.Context, d *Destination, lacking []*inTransit) (held []*inTransit) {
-	if d.site != nil {
-		if waiting, err := d.site.offered(ctx, lacking); waiting || err != nil {
-			p.out.Fail(err)
-			for _, s := range lacking {
-				s.hold = hold.Hold{Reason: hold.Offered}
-			}
-			return nil
-		}
-	}
-	var (
-		sent     []*inTransit
-		archives []*chart.Archive
-	)
-	for _, s := range lacking {
-		archive, err := p.archive(ctx, s)
-		p.report(ctx, s, err)
-		if archive != nil && err == nil {
-			sent, archives = append(sent, s), append(archives, archive)
-			d.commits[s.version()] = cmp.Or(d.commits[s.version()], s.release.Commit)
-		}
-	}
-	if len(sent) == 0 {
-		return nil
-	}
-	outcomes, pushErr := d.publish(ctx, archives)
-	for i, s := range sent {
-		isHeld, err := false, pushErr
-		if err == nil {
-			isHeld, err = p.settle(ctx, s, outcomes[i])
-		}
-		p.report(ctx, s, err)
-		if isHeld {
-			held = append(held, s)
-		}
-	}
-	return held
-}
-
-// archive returns what is to be sent for a shipment, or nil if it waits.
-func (p *Publisher) archive(ctx context.Context, s *inTransit) (*chart.Archive, error) {
-	step, err := p.advance(ctx, s, shipment.Push)
-	if err != nil || step.Kind != shipment.Push && step.Kind != shipment.Copy {
-		return nil, err
-	}
-	var from target.Target
-	for _, d := range p.Destinations {
-		if step.From != nil && d.settings.Key() == step.From.Record.Destination {
-			from = d.target
-		}
-	}
-	archive, err := p.packer.content(ctx, step, s.version(), s.own, from)
-	if err != nil {
-		return nil, err
-	}
-	// Written first, so that a crash right after the push still leads to an announcement.
-	return archive, p.remember(ctx, s, shipment.Packaged)
-}
-
-// settle records what a destination made of a version, and reports whether that is now to be announced.
-func (p *Publisher) settle(ctx context.Context, s *inTransit, outcome destination.Outcome) (held bool, err error) {
-	if outcome.Err != nil {
-		return false, outcome.Err
-	}
-	if s.due.Repeated && outcome.Status == destination.Unchanged {
-		return false, p.remember(ctx, s, shipment.Passed) // a revert to what is published already
-	}
-	d := s.to
-	p.Repo.Log.WithField("chart", s.chart.Name).WithField("destination", d.name()).WithField("digest", outcome.Digest).Infof("%s %s", outcome.Status, s.due.Version)
-	p.out.Fail(p.caution(ctx, s, outcome.Warnings))
-	if outcome.Status == destination.Proposed {
-		s.hold = hold.Hold{Reason: hold.Offered}
-		if err := s.notifier.Warn(ctx, s.subject(), notes.Offered(s.chart.Name, s.due.Version.String(), d.name(), outcome.PullRequest)); err != nil {
-			return false, err
-		}
-		d.Cache.offered.Add(d.site.offerKey(s), outcome.PullRequest)
-		return false, nil
-	}
-	s.state.Record.Digest = outcome.Digest
-	return true, p.remember(ctx, s, shipment.Pushed)
+	return open, nil
 }
 
 func (p *Publisher) remember(ctx context.Context, s *inTransit, stage shipment.Stage) error {

@@ -17,29 +17,12 @@ import (
 	"github.com/chartwright/chartwright/internal/world/destination/target"
 )
 
-// NewList returns what a destination lists as the rules take it. What is no version is left out.
-func NewList(name string, listed destination.Listed) history.List {
-	versions := func(texts []string) (versions []bump.Version) {
-		for _, text := range texts {
-			if version, err := bump.ParseVersion(text); err == nil {
-				versions = append(versions, version)
-			}
-		}
-		return versions
-	}
-	return history.List{Destination: name, Versions: versions(listed.Versions), Yanked: versions(listed.Yanked)}
-}
-
 // Published implements source.Destinations.
 func (all Destinations) Published(ctx context.Context, chart string) (published history.Published, failed error) {
 	for _, d := range all {
 		listed, read, err := d.listed(ctx, chart)
 		failed = cmp.Or(failed, err)
-		if read {
-			published.Lists = append(published.Lists, NewList(d.name(), listed))
-		} else {
-			published.Unread = append(published.Unread, d.name())
-		}
+		addList(&published, d.name(), listed, read)
 	}
 	return published, failed
 }
@@ -49,6 +32,9 @@ func (d *Destination) isDown() bool { return d.unlisted != nil }
 
 // listed returns the chart's versions, if the destination accepts it and answers.
 func (d *Destination) listed(ctx context.Context, chart string) (listed destination.Listed, read bool, err error) {
+	if d.slow {
+		return listed, false, nil
+	}
 	if err := d.open(ctx); err != nil || d.accepts(chart) != nil || d.from.Chart(chart) == nil {
 		return listed, false, err
 	}
@@ -58,22 +44,12 @@ func (d *Destination) listed(ctx context.Context, chart string) (listed destinat
 	if listed, read = d.lists[chart]; read || d.isDown() {
 		return listed, read, nil
 	}
-	names := []string{chart}
-	if _, indexed := d.target.(target.Indexed); indexed {
-		names = d.acceptedNames()
-	}
-	lists, err := d.target.Versions(ctx, names)
-	err = d.shown(ctx, err)
-	if fault.IsFixable(err) {
+	listed, err = d.list(ctx, chart, d.acceptedNames)
+	if err = d.shown(ctx, err); fault.IsFixable(err) {
 		d.unlisted = err
 		return listed, false, nil
-	} else if err != nil {
-		return listed, false, err
 	}
-	for _, name := range names {
-		d.lists[name] = lists[name]
-	}
-	return d.lists[chart], true, nil
+	return listed, err == nil, err
 }
 
 func (all Destinations) named(name string) *Destination {
@@ -138,8 +114,7 @@ func (d *Destination) yank(ctx context.Context, v destination.Version, reason st
 		outcome, err = r.Yank(ctx, v, reason)
 		return err
 	})
-	delete(d.known, v)
-	delete(d.lists, v.Chart)
+	d.forget(v)
 	if err == nil && d.site != nil {
 		err = d.site.list(ctx)
 	}

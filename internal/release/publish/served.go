@@ -10,17 +10,11 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/world/destination"
-	"github.com/chartwright/chartwright/internal/world/github"
+	"github.com/chartwright/chartwright/internal/world/destination/target"
 )
 
-const (
-	// buildDelay is how long a push is given to start a Pages build by itself.
-	buildDelay = time.Minute
-	// overdue allows for a build's limit of ten minutes, and ten more in GitHub's cache.
-	overdue = 20 * time.Minute
-	// sitePoll is the least pause between two reads of a site that is awaited.
-	sitePoll = 10 * time.Second
-)
+// sitePoll is the least pause between two reads of a site that is awaited.
+const sitePoll = 10 * time.Second
 
 // served says how to install a version once users can get its very archive, and until then what to tell them.
 func (s *inTransit) served(ctx context.Context) (destination.Install, error) {
@@ -40,7 +34,7 @@ func (s *inTransit) served(ctx context.Context) (destination.Install, error) {
 }
 
 func (s *site) served(ctx context.Context, sent *inTransit) (destination.Install, error) {
-	address, err := s.pages.Address(ctx)
+	address, err := s.location(ctx)
 	if err != nil {
 		return destination.Install{}, err
 	}
@@ -54,7 +48,7 @@ func (s *site) served(ctx context.Context, sent *inTransit) (destination.Install
 	if s.settings.Pages.PullRequest {
 		waited = s.from.Now().Sub(sent.state.Record.Updated) // the entry is as old as its pull request
 	}
-	if err := s.followBuild(ctx, waited, sent.retry); err != nil {
+	if err := s.pages.FollowBuild(ctx, waited, sent.retry); err != nil {
 		return install, err
 	}
 	return install, notServed(reason, waited,
@@ -63,7 +57,7 @@ func (s *site) served(ctx context.Context, sent *inTransit) (destination.Install
 
 // notServed is the wait for a version that users cannot get yet. It is shown once patience cannot help.
 func notServed(reason error, waited time.Duration, advice string) error {
-	if !fault.IsFixable(reason) && waited <= overdue {
+	if !fault.IsFixable(reason) && waited <= target.Overdue {
 		return hold.Hold{Reason: hold.NotServed, Detail: "waiting for the site: " + reason.Error(), Retry: sitePoll}.Stop()
 	}
 	text := "its address does not answer" // a network's error is worded differently each time
@@ -71,33 +65,4 @@ func notServed(reason error, waited time.Duration, advice string) error {
 		text = reason.Error()
 	}
 	return hold.Hold{Reason: hold.NotServed, Detail: fmt.Sprintf("it is pushed, but users cannot get it: %s. %s", text, advice), Retry: time.Minute}.Problem()
-}
-
-// followBuild asks for another Pages build if one is missing or stuck, and reports one that failed.
-func (s *site) followBuild(ctx context.Context, waited time.Duration, retry bool) error {
-	settings, err := s.repo.Site(ctx)
-	if errors.Is(err, github.ErrNotFound) || settings.Workflow {
-		return nil // something else serves the branch
-	}
-	var build github.Build
-	if err == nil {
-		build, err = s.repo.LatestBuild(ctx)
-	}
-	if err != nil && !fault.IsFixable(err) {
-		return err
-	}
-	current, age := build.Commit == s.tip, s.from.Now().Sub(build.Started)
-	stuck := !current && waited > buildDelay && age > buildDelay || current && !build.Failed && age > overdue
-	if (retry || stuck) && !s.askedForBuild {
-		// The permission is optional.
-		err := s.repo.RequestBuild(ctx)
-		if err != nil {
-			s.from.Log.WithError(err).Warn("could not ask for a Pages build")
-		}
-		s.askedForBuild, s.rebuilds = true, err == nil
-	}
-	if current && build.Failed {
-		return fault.Fixable("it is pushed, but the Pages build of %s failed: %s", s.settings.Pages.Repo, build.Message)
-	}
-	return nil
 }

@@ -37,8 +37,11 @@ type inTransit struct {
 
 	// These are what befell it.
 	pushed time.Time
-	hold   hold.Hold
-	err    error
+	// install is how users get it, if that is known.
+	install *destination.Install
+	hold    hold.Hold
+	// withheld says why it is never published.
+	err, withheld error
 }
 
 func versionOf(c *source.Chart, due history.Due) destination.Version {
@@ -60,7 +63,11 @@ func (s *inTransit) isStalled() bool {
 func (s *inTransit) result() result.Shipment {
 	r := result.Shipment{
 		Chart: progress.Key{Branch: string(s.chart.Repo.Line()), Name: s.chart.Name}, Destination: s.to.name(),
-		Record: s.state.Record, Pushed: s.pushed, Merged: s.merged, Latest: s.latest, Hold: s.hold, Err: s.err,
+		Record: s.state.Record, Pushed: s.pushed, Merged: s.merged, Latest: s.latest, Hold: s.hold, Err: s.err, Withheld: s.withheld,
+	}
+	if s.install != nil {
+		_, r.Install = s.install.Lines()
+		r.Address = s.install.URL
 	}
 	if s.asked {
 		r.Presence = new(s.to.presence(s.version()))
@@ -134,7 +141,9 @@ func (p *Publisher) readOrigin(ctx context.Context, s *inTransit) (err error) {
 	}
 	origin := &shipment.Origin{Superseded: s.release.Superseded}
 	if !origin.Superseded {
-		s.merged = merged(s.release.Pull, s.due.Time)
+		if s.merged = merged(s.release.Pull, s.due.Time); s.release.Pull == nil {
+			s.merged.Actor = p.Repo.Pusher(ctx, s.due.Commit)
+		}
 		notifier, err := newNotifier(ctx, p.Repo, s.cause())
 		if err != nil {
 			return err
@@ -180,7 +189,7 @@ func (p *Publisher) readElsewhere(ctx context.Context, s *inTransit) *[]shipment
 		if d == s.to {
 			continue
 		}
-		unreadable := d.learn(ctx, v) != nil || d.accepts(v.Chart) != nil
+		unreadable := d.slow || d.learn(ctx, v) != nil || d.accepts(v.Chart) != nil
 		other := shipment.Other{Destination: d.name(), Unreadable: unreadable}
 		if !unreadable {
 			other.Presence = d.presence(v)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/index"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/destination"
@@ -25,8 +26,25 @@ type site struct {
 
 	tip     git.OID
 	listing *index.Listing
-	// askedForBuild keeps one look from asking for several builds, and rebuilds is set if GitHub agreed.
-	askedForBuild, rebuilds bool
+	// located is nil until GitHub has said where the site is, or why there is none.
+	located *located
+}
+
+type located struct {
+	address destination.Address
+	err     error
+}
+
+// location asks once in a look how users reach the site, and puts that into its pulse.
+func (s *site) location(ctx context.Context) (destination.Address, error) {
+	if s.located == nil {
+		address, err := s.pages.Address(s.repo.Watch(ctx, "site"))
+		if err != nil && !fault.IsFixable(err) {
+			return address, err
+		}
+		s.located = &located{address, err}
+	}
+	return s.located.address, s.located.err
 }
 
 // branch lends the mirror of a branch, which one look at a time may use.
@@ -36,8 +54,12 @@ func (d *Destination) branch(ctx context.Context, name config.RepoName, place co
 		return branch.Branch{}, err
 	}
 	mirror, err := d.Mirrors.Open(ctx, fmt.Sprintf("destination-%d-%s", repo.ID, place.Branch), repo.Remote())
+	var seen git.OID
+	if pages := d.settings.Pages; d.site != nil && name.Is(pages.Repo) && place.Branch == pages.Branch {
+		seen = d.site.tip
+	}
 	return branch.Branch{
-		Repo: mirror, Name: string(name), Place: place, Author: repo.Bot.Identity,
+		Seen: seen, Repo: mirror, Name: string(name), Place: place, Author: repo.Bot.Identity,
 		SignOff: d.from.Config.Proposal.SignOff, Sender: fmt.Sprint(d.from.GitHub.ID),
 	}, err
 }
@@ -88,7 +110,7 @@ func (s *site) presence(v destination.Version) (h shipment.Presence) {
 func (s *site) dropAddressWarning(ctx context.Context, outcomes []destination.Outcome) {
 	for i := range outcomes {
 		outcomes[i].Warnings = slices.DeleteFunc(outcomes[i].Warnings, func(warning string) bool {
-			_, err := s.pages.Address(ctx)
+			_, err := s.location(ctx)
 			return err != nil && err.Error() == warning
 		})
 	}
@@ -98,8 +120,8 @@ func (s *site) offerKey(p *inTransit) string {
 	return fmt.Sprintf("%d %s %s %s", s.from.GitHub.ID, s.tip, p.subject(), p.release.Commit)
 }
 
-// offered reports whether one open pull request, made from the branch as it is, holds all these versions.
-func (s *site) offered(ctx context.Context, shipments []*inTransit) (bool, error) {
+// offered returns the URL of the one open pull request, made from the branch as it is, that holds all these versions, or "".
+func (s *site) offered(ctx context.Context, shipments []*inTransit) (string, error) {
 	var urls []string
 	for _, p := range shipments {
 		url, _ := s.Cache.offered.Get(s.offerKey(p))
@@ -107,10 +129,13 @@ func (s *site) offered(ctx context.Context, shipments []*inTransit) (bool, error
 	}
 	urls = slices.Compact(urls)
 	if len(urls) != 1 || urls[0] == "" {
-		return false, nil
+		return "", nil
 	}
 	open, err := s.repo.OpenPulls(ctx)
-	return slices.ContainsFunc(open, func(pull github.Pull) bool { return pull.URL == urls[0] }), err
+	if !slices.ContainsFunc(open, func(pull github.Pull) bool { return pull.URL == urls[0] }) {
+		return "", err
+	}
+	return urls[0], nil
 }
 
 // syncSources keeps the files of each chart's highest published version on the sources branch.
@@ -132,15 +157,42 @@ func (s *site) syncSources(ctx context.Context) error {
 	}
 	tip, err := s.repo.BranchTip(s.watch(ctx, sources.Branch), string(sources.Branch))
 	key := fmt.Sprintf("%d %d %s %s %x", s.from.GitHub.ID, s.repo.ID, tip, sources.Place(), sha256.Sum256(fmt.Append(nil, published)))
-	if err == nil && !s.Cache.unpacked.Contains(key) {
+	if err == nil && !s.Cache.current.Contains(key) {
 		err = s.pages.SyncSources(ctx, published)
 	}
 	if err != nil {
 		return fmt.Errorf("push the released sources to %s: %w", s.settings.Pages.Repo, err)
 	}
-	// After a push the key is of no use: a branch that is put back to that commit needs the files again.
-	if after, err := s.repo.BranchTip(ctx, string(sources.Branch)); err == nil && after == tip {
-		s.Cache.unpacked.Add(key, struct{}{})
+	return s.noteCurrent(ctx, key, sources.Branch, tip)
+}
+
+// refresh keeps the catalogue true to the index and the site's address, whoever has changed either.
+func (s *site) refresh(ctx context.Context) error {
+	if !s.settings.Pages.Catalogue || s.listing == nil {
+		return nil
 	}
-	return nil
+	address, err := s.location(ctx)
+	if err != nil && !fault.IsFixable(err) {
+		return err
+	}
+	key := fmt.Sprint("catalogue ", s.from.GitHub.ID, s.repo.ID, s.tip, s.settings.Pages.Dir, address)
+	if s.Cache.current.Contains(key) {
+		return nil
+	}
+	// What keeps the catalogue out is said with each release.
+	if _, err := s.pages.Refresh(ctx); fault.IsLasting(err) {
+		s.from.Log.WithError(err).Warn("could not update the catalogue")
+	} else if err != nil {
+		return fmt.Errorf("update the catalogue of %s: %w", s.name(), err)
+	}
+	return s.noteCurrent(ctx, key, s.settings.Pages.Branch, s.tip)
+}
+
+// noteCurrent remembers that a branch needed nothing. After a push the key is of no use: a branch that is put back to that commit needs the files again.
+func (s *site) noteCurrent(ctx context.Context, key string, branch config.Branch, tip git.OID) error {
+	after, err := s.repo.BranchTip(ctx, string(branch))
+	if err == nil && after == tip {
+		s.Cache.current.Add(key, struct{}{})
+	}
+	return err
 }

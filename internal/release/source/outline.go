@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/depgraph"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
@@ -74,6 +75,10 @@ func (r *Repository) fetchOutlines(ctx context.Context, charts []*Chart) error {
 				blobs = append(blobs, object.ID)
 			}
 		}
+	}
+	// The configuration's history is read next, and a new mirror then needs one request less.
+	if object, err := r.Tip.Object(config.Path); err == nil && object.IsFile() && len(blobs) > 0 {
+		blobs = append(blobs, object.ID)
 	}
 	return r.Git.FetchBlobs(ctx, blobs)
 }

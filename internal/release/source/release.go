@@ -2,14 +2,10 @@ package source
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/history"
-	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/github"
 )
@@ -63,49 +59,4 @@ func (c *Chart) Floor(ctx context.Context, published history.Published) (bump.Ve
 		}
 	}
 	return least, nil
-}
-
-// settling is how long GitHub is given to tie a new commit to the pull request that brought it.
-const settling = 15 * time.Second
-
-// PullFor returns the merged pull request that brought a commit to the release
-// branch, or nil if it came without one. made is the commit's date.
-func (r *Repository) PullFor(ctx context.Context, commit git.OID, made time.Time) (*github.Pull, error) {
-	if pull, known := r.pulls[commit]; known || r.GitHub == nil {
-		return pull, nil
-	}
-	pulls, err := r.GitHub.PullsWith(ctx, commit)
-	if err != nil && !errors.Is(err, github.ErrNotFound) {
-		return nil, err
-	}
-	var found *github.Pull
-	for _, pull := range pulls {
-		if !pull.Merged() || found != nil && found.Closed.Before(pull.Closed) {
-			continue
-		}
-		// The base is not compared by name: it may have been renamed since.
-		brought, err := r.brought(ctx, pull, commit)
-		if err != nil {
-			return nil, err
-		}
-		if brought {
-			found = &pull
-		}
-	}
-	if age := r.Now().Sub(made); found == nil && age.Abs() < settling && !r.Past {
-		detail := fmt.Sprintf("commit %s is too new to be sure that no pull request brought it", commit.Short())
-		return nil, hold.Hold{Reason: hold.Unsettled, Detail: detail, Retry: settling - age}.Stop()
-	}
-	r.pulls[commit] = found
-	return found, nil
-}
-
-func (r *Repository) brought(ctx context.Context, pull github.Pull, commit git.OID) (bool, error) {
-	if pull.MergeCommit == commit {
-		return true, nil
-	}
-	if onBranch, err := r.Git.Contains(ctx, r.Tip.Commit, pull.MergeCommit); !onBranch || err != nil {
-		return false, err
-	}
-	return r.Git.Contains(ctx, pull.MergeCommit, commit)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/depgraph"
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -59,9 +60,11 @@ type Repository struct {
 	configurations []history.Configuration
 	configured     git.OID
 	pulls          map[git.OID]*github.Pull
-	named          map[string]*Chart
-	snapshots      map[git.OID]*git.Snapshot
-	addresses      []string
+	// pushes is the branch's activity log, or nil until it is read.
+	pushes    *[]approval.Push
+	named     map[string]*Chart
+	snapshots map[git.OID]*git.Snapshot
+	addresses []string
 }
 
 // MirrorKey names a repository's mirror. Tidying reads the id from it.

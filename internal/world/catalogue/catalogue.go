@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/index"
@@ -23,6 +24,8 @@ type Catalogue struct {
 	Title string
 	// Address has no URL if that is unknown.
 	Address destination.Address
+	// Sender tells this publisher from others.
+	Sender string
 }
 
 // listing is what both files show.
@@ -31,6 +34,7 @@ type listing struct {
 	// Add is the command that adds the repository.
 	Add    string
 	Charts []chartView
+	stamp  stamp
 }
 
 type chartView struct {
@@ -43,8 +47,9 @@ type chartView struct {
 
 type release struct {
 	Version, AppVersion, Date string
-	Breaking                  bool
-	Changes                   []Change
+	// MayBreak is set for a minor step below 1.0.0, which is all that a break takes there.
+	Breaking, MayBreak bool
+	Changes            []Change
 }
 
 // Names go into commands and anchors, so a chart with any other is left out.
@@ -61,8 +66,12 @@ func (c Catalogue) list(file io.ReadSeeker) (listing, error) {
 			byChart[record.Chart] = append(byChart[record.Chart], record)
 		}
 	}
+	out := listing{Title: c.Title}
+	if out.stamp, err = newStamp(c, file); err != nil {
+		return listing{}, err
+	}
 	c.Address.URL = cmp.Or(c.Address.URL, "URL")
-	out := listing{Title: c.Title, Add: c.Address.AddCommand()}
+	out.Add = c.Address.AddCommand()
 	for _, name := range contents.Charts() {
 		if records := byChart[name]; len(records) > 0 {
 			out.Charts = append(out.Charts, c.describe(name, records))
@@ -71,8 +80,8 @@ func (c Catalogue) list(file io.ReadSeeker) (listing, error) {
 	return out, nil
 }
 
-// worthReading picks, from the highest down, the recent versions, and then the
-// one that the last of them is judged against.
+// worthReading picks, from the highest down, the recent versions, and then two stable
+// ones: the first may be the one to install, and each is judged against the next.
 func worthReading(texts []string) []int {
 	versions := make([]bump.Version, len(texts))
 	var order []int
@@ -87,8 +96,8 @@ func worthReading(texts []string) []int {
 	if len(order) <= recent {
 		return order
 	}
-	stable := slices.IndexFunc(order[recent:], func(i int) bool { return !versions[i].IsPrerelease() })
-	return append(order[:recent], order[recent+max(stable, 0)])
+	stable := slices.DeleteFunc(slices.Clone(order[recent:]), func(i int) bool { return versions[i].IsPrerelease() })
+	return append(order[:recent], stable[:min(len(stable), 2)]...)
 }
 
 func (c Catalogue) describe(name string, records []index.Record) chartView {
@@ -97,14 +106,15 @@ func (c Catalogue) describe(name string, records []index.Record) chartView {
 		versions[i], _ = bump.ParseVersion(record.Version)
 	}
 	isStable := func(v bump.Version) bool { return !v.IsPrerelease() }
-	newest := records[max(0, slices.IndexFunc(versions, isStable))]
+	installed := max(0, slices.IndexFunc(versions, isStable))
+	newest := records[installed]
 	view := chartView{Name: name, Description: notes.Line(newest.Metadata.Description), Deprecated: newest.Metadata.Deprecated, Newest: newest.Version}
 	install := destination.Install{Address: c.Address, Version: destination.Version{Chart: name, Version: newest.Version}, Library: newest.Metadata.Type == "library"}
 	view.Language, view.Usage = install.Lines()
 	if !install.Library {
-		view.Usage = install.Command()
+		view.Usage = install.FreshCommands()
 	}
-	for i, record := range records[:min(len(records), recent)] {
+	for i, record := range records[:min(len(records), max(recent, installed+1))] {
 		// Users come to 2.0.0 from the last 1.x, not from its own release candidate.
 		var previous bump.Version
 		if at := slices.IndexFunc(versions[i+1:], isStable); at >= 0 {
@@ -112,6 +122,7 @@ func (c Catalogue) describe(name string, records []index.Record) chartView {
 		}
 		r := release{Version: notes.Line(record.Version), AppVersion: notes.Line(record.Metadata.AppVersion), Changes: Changes(record.Metadata)}
 		r.Breaking = isBreaking(previous, versions[i], r.Changes)
+		r.MayBreak = strings.HasPrefix(strings.TrimPrefix(record.Version, "v"), "0.") && !previous.IsZero() && previous.Step(versions[i]) == bump.Minor
 		if !record.Created.IsZero() {
 			r.Date = record.Created.UTC().Format("2006-01-02")
 		}

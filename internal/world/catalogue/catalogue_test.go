@@ -3,6 +3,7 @@ package catalogue_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -59,19 +60,19 @@ func TestRecentVersionsAndWhatBreaks(t *testing.T) {
 	s := newSite(t, nil)
 	s.list(web("0.1.0", ""), web("0.2.0", ""), web("0.3.0", "- {kind: added, description: A probe}"), web("0.4.0", "- Breaking: no more Ingress"))
 	s.list(web("1.0.0-rc.1", "not a list"), web("1.0.0", "- One\n- Two"), web("1.1.0-rc.1", ""))
-	want := "<!-- chartwright:begin -->\n\n## Charts\n\n```sh\nhelm repo add acme https://example.com\n```\n\n### web\n\nA server\n\n" +
-		"```sh\nhelm upgrade --install web acme/web --version 1.0.0\n```\n" + `
+	want := "<!-- chartwright:begin -->\n\n## Charts\n\n```sh\nhelm repo add acme https://example.com --force-update\n```\n\n### web\n\nA server\n\n" +
+		"```sh\nhelm repo update acme\nhelm upgrade --install web acme/web --version 1.0.0\n```\n" + `
 | Version | App version | Date | Notes |
 |---|---|---|---|
 | 1.1.0-rc.1 | v7 | 2030-01-02 |  |
 | 1.0.0 | v7 | 2030-01-02 | **Breaking**<br>One<br>Two |
 | 1.0.0-rc.1 | v7 | 2030-01-02 | **Breaking** |
 | 0.4.0 | v7 | 2030-01-02 | **Breaking**<br>Breaking: no more Ingress |
-| 0.3.0 | v7 | 2030-01-02 | added: A probe |
+| 0.3.0 | v7 | 2030-01-02 | May break<br>added: A probe |
 
 <!-- chartwright:end -->
 `
-	if got := s.read("README.md"); got != want {
+	if got := regexp.MustCompile(`<!-- chartwright:from .*\n`).ReplaceAllString(s.read("README.md"), ""); got != want {
 		t.Errorf("README.md is:\n%s", got)
 	}
 	if got := strings.Count(s.read("index.html"), `<span class="alert">Breaking</span>`); got != 3 {

@@ -21,9 +21,12 @@ const (
 	endMark   = "<!-- chartwright:end -->"
 )
 
-const (
-	readmeFile = "README.md"
-	pageFile   = "index.html"
+const pageFile = "index.html"
+
+var (
+	readmeFiles = []string{"README.md", "readme.md", "Readme.md"}
+	// Jekyll makes the home page from an index.md, which an index.html would displace.
+	pageFiles = []string{pageFile, "index.md"}
 )
 
 var (
@@ -33,27 +36,57 @@ var (
 	sectionTemplate string
 )
 
-// Files returns the files to write beside an index. One that cannot be updated
-// without harm is left alone with a warning, and never holds up a release.
-func (c Catalogue) Files(ctx context.Context, view destination.View, index io.ReadSeeker) (files map[string][]byte, warnings []string, err error) {
-	list, err := c.list(index)
+// Files is a destination.Deriver. A file that cannot be updated without harm is left alone with a warning, and never holds up a release.
+func (c Catalogue) Files(ctx context.Context, view destination.View, index func() (io.ReadSeeker, error)) (files map[string][]byte, warnings []string, err error) {
+	return c.files(ctx, view, index, false)
+}
+
+// Follow is a destination.Deriver for a writer that keeps no catalogue: it updates the one that another has written, if there is any.
+func Follow(ctx context.Context, view destination.View, index func() (io.ReadSeeker, error)) (files map[string][]byte, warnings []string, err error) {
+	_, text, _, err := first(ctx, view, readmeFiles...)
+	if last, stamped := readStamp(text); stamped {
+		return last.Catalogue.files(ctx, view, index, true)
+	}
+	if fault.IsFixable(err) {
+		err = nil
+	}
+	return nil, nil, err
+}
+
+func (c Catalogue) files(ctx context.Context, view destination.View, index func() (io.ReadSeeker, error), follows bool) (files map[string][]byte, warnings []string, err error) {
+	file, err := index()
 	if err != nil {
 		return nil, nil, err
 	}
-	if c.Address.URL == "" {
-		warnings = append(warnings, "the catalogue cannot say where the repository is served; set the destination's url")
+	list, err := c.list(file)
+	if err != nil {
+		return nil, nil, err
 	}
 	files = map[string][]byte{}
-	for _, update := range []func(context.Context, destination.View) (string, []byte, error){list.readme, list.page} {
-		name, data, err := update(ctx, view)
+	for _, page := range []struct {
+		names  []string
+		update func(name string, old []byte) ([]byte, error)
+	}{{readmeFiles, list.readme}, {pageFiles, list.page}} {
+		name, old, _, err := first(ctx, view, page.names...)
+		last, stamped := readStamp(old)
+		if err == nil && (follows && !stamped || stamped && list.stamp.yieldsTo(last)) {
+			continue
+		}
+		var data []byte
+		if err == nil {
+			data, err = page.update(name, old)
+		}
 		switch {
 		case fault.IsFixable(err):
-			warnings = append(warnings, fmt.Sprintf("the catalogue is left out of %s: %v", name, err))
+			warnings = append(warnings, fmt.Sprintf("the catalogue is left out of %s: %v", strings.Replace(name, "index.md", pageFile, 1), err))
 		case err != nil:
 			return nil, nil, err
-		default:
+		case !bytes.Equal(data, old):
 			files[name] = data
 		}
+	}
+	if c.Address.URL == "" && len(files) > 0 && !follows {
+		warnings = append(warnings, "the catalogue cannot say where the repository is served; set the destination's url")
 	}
 	return files, warnings, nil
 }
@@ -71,13 +104,9 @@ func first(ctx context.Context, view destination.View, names ...string) (name st
 	return names[0], nil, false, nil
 }
 
-func (l listing) readme(ctx context.Context, view destination.View) (string, []byte, error) {
-	name, text, _, err := first(ctx, view, readmeFile, "readme.md", "Readme.md")
-	if err != nil {
-		return name, nil, err
-	}
+func (l listing) readme(_ string, text []byte) ([]byte, error) {
 	if bytes.IndexByte(text, 0) >= 0 {
-		return name, nil, fault.Fixable("it is not UTF-8; save it as that")
+		return nil, fault.Fixable("it is not UTF-8; save it as that")
 	}
 	if !bytes.Contains(text, []byte(beginMark)) && !bytes.Contains(text, []byte(endMark)) {
 		gap := "\n\n"
@@ -86,33 +115,27 @@ func (l listing) readme(ctx context.Context, view destination.View) (string, []b
 		} else if bytes.HasSuffix(text, []byte("\n")) {
 			gap = "\n"
 		}
-		text = append(text, withLineEnds(text, gap+beginMark+"\n"+endMark+"\n")...)
+		text = append(slices.Clip(text), withLineEnds(text, gap+beginMark+"\n"+endMark+"\n")...)
 	}
-	text, err = splice(text, l.markdown())
-	return name, text, err
+	return splice(text, l.stamp.String()+l.markdown())
 }
 
-func (l listing) page(ctx context.Context, view destination.View) (string, []byte, error) {
-	// Jekyll makes the home page from an index.md, which an index.html would displace.
-	name, text, found, err := first(ctx, view, pageFile, "index.md")
-	switch {
-	case err != nil:
-		return pageFile, nil, err
-	case name != pageFile:
-		return pageFile, nil, fault.Fixable("%s is the home page; remove it to get the generated one", name)
-	case !found:
+func (l listing) page(name string, text []byte) ([]byte, error) {
+	if name != pageFile {
+		return nil, fault.Fixable("%s is the home page; remove it to get the generated one", name)
+	}
+	if text == nil {
 		text = []byte(strings.ReplaceAll(emptyPage, "TITLE", template.HTMLEscapeString(l.Title)))
 	}
 	section, err := template.New(pageFile).Parse(sectionTemplate)
 	if err != nil {
-		return pageFile, nil, err
+		return nil, err
 	}
 	var html strings.Builder
 	if err := section.Execute(&html, l); err != nil {
-		return pageFile, nil, err
+		return nil, err
 	}
-	text, err = splice(text, withoutLiquid(html.String()))
-	return pageFile, text, err
+	return splice(text, l.stamp.String()+withoutLiquid(html.String()))
 }
 
 func splice(text []byte, section string) ([]byte, error) {
@@ -147,6 +170,8 @@ func (l listing) markdown() string {
 			var remarks []string
 			if r.Breaking {
 				remarks = append(remarks, "**Breaking**")
+			} else if r.MayBreak {
+				remarks = append(remarks, "May break")
 			}
 			for _, change := range r.Changes {
 				remarks = append(remarks, text(change.String()))

@@ -32,6 +32,9 @@ type Signer struct {
 	Warnings []string
 }
 
+// ErrCannotSign means that a key is well formed, but of no use now.
+var ErrCannotSign = errors.New("cannot sign")
+
 // NewSigner unlocks a key from an armoured or binary keyring. name is part of
 // a user id or the end of a fingerprint, and may be empty if there is one secret key.
 func NewSigner(keyring []byte, name string, passphrase []byte, now func() time.Time) (*Signer, error) {
@@ -45,7 +48,7 @@ func NewSigner(keyring []byte, name string, passphrase []byte, now func() time.T
 	}
 	key, ok := entity.SigningKey(now())
 	if !ok || key.PrivateKey == nil || key.PrivateKey.Dummy() {
-		return nil, fault.Fixable("the key of %s cannot sign: it has expired, is revoked or was exported without its secret; extend it or use another", keyOwner(entity))
+		return nil, fault.Fixable("the key of %s %w: it has expired, is revoked or was exported without its secret; extend it or use another", keyOwner(entity), ErrCannotSign)
 	}
 	if key.PrivateKey.Encrypted {
 		if len(passphrase) == 0 {

@@ -6,6 +6,7 @@ package credentials
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -26,7 +27,7 @@ type Set struct {
 	secrets reader
 }
 
-// Load reads the operator's file, and makes sure that each secret can be read and each key can sign.
+// Load reads the operator's file, and makes sure that each secret can be read.
 func Load(file string, now func() time.Time) (Set, error) {
 	data, err := readFile(file)
 	if err != nil {
@@ -52,6 +53,9 @@ func (s *Set) try(c config.Credential) (err error) {
 		var signer *chart.Signer
 		if signer, err = s.secrets.signer(c.Signing); err == nil {
 			s.Warnings = append(s.Warnings, signer.Warnings...)
+		} else if errors.Is(err, chart.ErrCannotSign) {
+			// A key expires by itself, and that must not keep the service from starting.
+			s.Warnings, err = append(s.Warnings, fmt.Sprintf("nothing is published where credential %s signs, since %v", c.Name, err)), nil
 		}
 	}
 	return err

@@ -1,17 +1,19 @@
 package destination
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // MaxFileBytes is the most that is read of an index or an archive.
@@ -28,21 +30,38 @@ func Download(ctx context.Context, client *http.Client, address string, w io.Wri
 	}
 	resp, err := client.Do(req)
 	if fault.IsFixable(err) {
-		return err
+		return wire.Plain(err)
 	}
 	if err != nil {
-		return fault.Passing(err, 0)
+		return fault.Passing(wire.Plain(err), 0)
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s is %w: status %d", req.URL.Redacted(), ErrNotServed, resp.StatusCode)
+	shown := wire.Address(req.URL)
+	switch status := resp.StatusCode; {
+	case wire.IsPassing(status):
+		return fault.Passing(unserved{wire.Status(shown, status)}, 0)
+	case status != http.StatusOK:
+		return fmt.Errorf("%s is %w: status %d", shown, ErrNotServed, status)
 	}
-	n, err := io.Copy(w, io.LimitReader(resp.Body, MaxFileBytes+1))
+	// Some servers call every file HTML, so its first bytes decide.
+	body := bufio.NewReader(io.LimitReader(resp.Body, MaxFileBytes+1))
+	if start, _ := body.Peek(512); wire.IsPage(resp) && strings.HasPrefix(http.DetectContentType(start), "text/html") {
+		return unserved{wire.Page(resp, "a chart repository")}
+	}
+	n, err := io.Copy(w, body)
 	if n > MaxFileBytes {
-		return fault.Fixable("%s is over the limit of %d MiB", req.URL.Redacted(), MaxFileBytes>>20)
+		return fault.Fixable("%s is over the limit of %d MiB", shown, MaxFileBytes>>20)
+	}
+	if errors.As(err, new(*wire.Error)) {
+		return fault.Passing(err, 0)
 	}
 	return err
 }
+
+// unserved is an ErrNotServed in other words.
+type unserved struct{ error }
+
+func (u unserved) Unwrap() []error { return []error{u.error, ErrNotServed} }
 
 // DownloadArchive downloads and opens a chart archive.
 func DownloadArchive(ctx context.Context, client *http.Client, address string) (*chart.Archive, error) {
@@ -80,14 +99,6 @@ func (s spooled) Close() error {
 	err := s.File.Close()
 	if !s.removed {
 		err = errors.Join(err, os.Remove(s.Name()))
-	}
-	return err
-}
-
-// WithoutURL returns the cause of a failed request without its URL, whose query may be signed.
-func WithoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err
 	}
 	return err
 }

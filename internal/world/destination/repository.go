@@ -36,9 +36,11 @@ type Repository struct {
 	// Host keeps the archives in the store's place or, with Mirror, as well.
 	Host   Host
 	Mirror bool
-	// Derive returns the files that follow from a new index, to be written with it.
-	Derive func(ctx context.Context, view View, index io.ReadSeeker) (files map[string][]byte, warnings []string, err error)
+	Derive Deriver
 }
+
+// Deriver returns those of the files that follow from an index which are not as they should be. It opens the index only if there may be any.
+type Deriver func(ctx context.Context, view View, index func() (io.ReadSeeker, error)) (files map[string][]byte, warnings []string, err error)
 
 // Host keeps archives apart from the index.
 type Host interface {
@@ -187,23 +189,26 @@ func (r Repository) attempt(ctx context.Context, items []Item) ([]Outcome, error
 func (r Repository) write(ctx context.Context, view View, change Change, outcomes []Outcome) error {
 	var warnings []string
 	if r.Derive != nil && change.Index != nil {
-		patched, err := Spool(change.Index)
+		var patched io.ReadSeekCloser
+		files, said, err := r.Derive(ctx, view, func() (_ io.ReadSeeker, err error) {
+			patched, err = Spool(change.Index)
+			return patched, err
+		})
+		if patched != nil {
+			defer patched.Close()
+			change.Index = func(w io.Writer) error {
+				if _, err := patched.Seek(0, io.SeekStart); err != nil {
+					return err
+				}
+				_, err := io.Copy(w, patched)
+				return err
+			}
+		}
 		if err != nil {
 			return err
 		}
-		defer patched.Close()
-		var files map[string][]byte
-		if files, warnings, err = r.Derive(ctx, view, patched); err != nil {
-			return err
-		}
 		maps.Copy(change.Files, files)
-		change.Index = func(w io.Writer) error {
-			if _, err := patched.Seek(0, io.SeekStart); err != nil {
-				return err
-			}
-			_, err := io.Copy(w, patched)
-			return err
-		}
+		warnings = said
 	}
 	err := view.Write(ctx, change)
 	proposed, isProposed := errors.AsType[*ProposedError](err)
@@ -219,6 +224,32 @@ func (r Repository) write(ctx context.Context, view View, change Change, outcome
 		return nil
 	}
 	return err
+}
+
+// Refresh writes what derives from the index as it is, if that has fallen behind.
+func (r Repository) Refresh(ctx context.Context) (warnings []string, err error) {
+	err = Retry(ctx, func() error {
+		view, err := r.Store.Open(ctx)
+		if err != nil {
+			return err
+		}
+		defer view.Close()
+		file, err := view.Index(ctx)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		change := Change{Summary: "Update the catalogue"}
+		change.Files, warnings, err = r.Derive(ctx, view, func() (io.ReadSeeker, error) { return file, nil })
+		if len(change.Files) == 0 || err != nil {
+			return err
+		}
+		return view.Write(ctx, change)
+	})
+	if errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*ProposedError)) {
+		return warnings, nil
+	}
+	return warnings, err
 }
 
 // Archives returns the published archive of each chart at the version given.

@@ -1,6 +1,7 @@
 package destination
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/index"
 	"github.com/chartwright/chartwright/internal/decide/notes"
@@ -26,6 +28,22 @@ type Address struct {
 	Token bool
 	// PlainHTTP is set for a registry without TLS.
 	PlainHTTP bool
+	// Private is set for a registry that gives the chart only to those who log in.
+	Private bool
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Alias makes a repository's name in Helm from the parts that tell it from others.
+func Alias(parts ...string) string {
+	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(strings.Join(parts, "-")), "-"), "-")
+}
+
+// releaseName returns one that Helm takes, which not every chart's name is.
+func releaseName(chart string) string {
+	const longest = 53
+	name := cmp.Or(Alias(chart), "chart")
+	return strings.TrimRight(name[:min(len(name), longest)], "-")
 }
 
 // Install says how to get a version that is being served.
@@ -35,9 +53,9 @@ type Install struct {
 	Library bool
 }
 
-// AddCommand returns the line that makes the repository known to Helm.
+// AddCommand returns the line that makes the repository known to Helm. It also works for someone who has added it before, with another token.
 func (a Address) AddCommand() string {
-	add := fmt.Sprintf("helm repo add %s %s", shellWord(a.Alias), shellWord(a.URL))
+	add := fmt.Sprintf("helm repo add %s %s --force-update", shellWord(a.Alias), shellWord(a.URL))
 	if a.Token {
 		return `printf %s "$GITHUB_TOKEN" | ` + add + " --username x-access-token --password-stdin"
 	}
@@ -50,7 +68,7 @@ func (i Install) Command() string {
 	if i.isRegistry() {
 		from = i.URL
 	}
-	command := fmt.Sprintf("helm upgrade --install %s %s --version %s", shellWord(strings.ToLower(i.Chart)), shellWord(from+"/"+i.Chart), shellWord(i.Version.Version))
+	command := fmt.Sprintf("helm upgrade --install %s %s --version %s", releaseName(i.Chart), shellWord(from+"/"+i.Chart), shellWord(i.Version.Version))
 	if i.PlainHTTP {
 		command += " --plain-http"
 	}
@@ -64,21 +82,41 @@ func (i Install) Lines() (language, text string) {
 	switch {
 	case i.Library:
 		return "yaml", fmt.Sprintf("dependencies:\n  - name: %q\n    version: %q\n    repository: %q", i.Chart, i.Version.Version, i.URL)
+	case i.isRegistry() && i.Private:
+		return "sh", i.loginCommand() + "\n" + i.Command()
 	case i.isRegistry():
 		return "sh", i.Command()
 	}
-	return "sh", fmt.Sprintf("%s\nhelm repo update %s\n%s", i.AddCommand(), shellWord(i.Alias), i.Command())
+	return "sh", i.AddCommand() + "\n" + i.FreshCommands()
+}
+
+// FreshCommands returns the lines that install the version for someone whose copy of the index may be older.
+func (i Install) FreshCommands() string {
+	return fmt.Sprintf("helm repo update %s\n%s", shellWord(i.Alias), i.Command())
+}
+
+func (a Address) loginCommand() string {
+	login := "helm registry login " + shellWord(config.RegistryURL(a.URL).Host())
+	if a.PlainHTTP {
+		login += " --plain-http"
+	}
+	return login
 }
 
 // Trial returns lines that try the version without a cluster.
 func (i Install) Trial() string {
 	chart := shellWord(i.Alias+"/"+i.Chart) + " --version " + shellWord(i.Version.Version)
-	return fmt.Sprintf("%s --force-update\nhelm search repo %s --versions\nhelm pull %s\nhelm template %[3]s", i.AddCommand(), shellWord(i.Alias), chart)
+	return fmt.Sprintf("%s\nhelm search repo %s --versions\nhelm pull %s\nhelm template %[3]s", i.AddCommand(), shellWord(i.Alias), chart)
 }
 
 // Body returns the announcement, in Markdown.
 func (i Install) Body() string {
-	return fmt.Sprintf("**%s %s** is published.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Block(i.Lines()))
+	body := fmt.Sprintf("**%s %s** is published.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Block(i.Lines()))
+	if !i.Private {
+		return body
+	}
+	place := map[string]string{"ghcr.io": "the package's settings on GitHub", "quay.io": "the repository's settings on Quay"}[config.RegistryURL(i.URL).Host()]
+	return fmt.Sprintf("%s\nIt can be pulled only with a login. If it is meant for everyone, make it public in %s.", body, cmp.Or(place, "the registry's settings"))
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:%+][\w./:%+-]*$`)

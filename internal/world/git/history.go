@@ -108,6 +108,9 @@ func (r *Repo) log(ctx context.Context, revisions string, options []string) ([]R
 	return log, nil
 }
 
+// EmptyTree can stand for the parent of a first commit. Git knows it without storing it.
+const EmptyTree OID = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
 // Diff returns the files that differ between two commits.
 func (r *Repo) Diff(ctx context.Context, from, to OID) ([]Change, error) {
 	out, err := r.run(ctx, call{args: []string{"diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "-z", string(from), string(to)}})

@@ -22,9 +22,13 @@ type Checkout struct {
 // OpenCheckout opens the clone whose work tree is at root.
 func OpenCheckout(ctx context.Context, root string) (*Checkout, error) {
 	c := &Checkout{root: root}
-	dir, err := c.inWorkTree(ctx, "rev-parse", "--absolute-git-dir")
+	said, err := c.inWorkTree(ctx, "rev-parse", "--show-object-format", "--absolute-git-dir")
 	if err != nil {
 		return nil, fault.Fixable("%s is not a git clone that can be read; run this in one (%w)", root, err)
+	}
+	format, dir, _ := strings.Cut(said, "\n")
+	if format != "sha1" {
+		return nil, fault.Fixable("%s names its objects with %s, which neither Chartwright nor GitHub supports; use a SHA-1 repository", root, format)
 	}
 	c.Repo = &Repo{dir: strings.TrimSpace(dir), trees: map[OID][]treeEntry{}, release: func() {}}
 	return c, nil
@@ -84,6 +88,15 @@ func (c *Checkout) Branch(ctx context.Context) string {
 func (c *Checkout) Target(ctx context.Context, ref string) string {
 	target, _ := c.run(ctx, call{args: []string{"symbolic-ref", "--quiet", ref}})
 	return strings.TrimSpace(string(target))
+}
+
+// FetchAdvice says how to get the remote's other branches. A shallow clone follows only one, however far it is deepened.
+func (c *Checkout) FetchAdvice(ctx context.Context) string {
+	deepen := ""
+	if shallow, _ := c.inWorkTree(ctx, "rev-parse", "--is-shallow-repository"); strings.TrimSpace(shallow) == "true" {
+		deepen = " --unshallow"
+	}
+	return "run git fetch" + deepen + " origin '+refs/heads/*:refs/remotes/origin/*', or set fetch-depth: 0 in the workflow"
 }
 
 // Deepen is the advice for a clone that is too shallow.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 // batch is a running `git cat-file`, which answers one object name at a time.
@@ -118,6 +120,8 @@ func (r *Repo) size(ctx context.Context, id OID) (int64, error) {
 	size, err := objects.sizes.ask(id)
 	if err == nil {
 		objects.found[id] = size
+	} else if !errors.Is(err, errMissing) {
+		err = r.unreadable(id, err)
 	}
 	return size, err
 }
@@ -127,7 +131,11 @@ func (r *Repo) BlobSize(ctx context.Context, blob OID) (int64, error) {
 	if err := r.FetchBlobs(ctx, []OID{blob}); err != nil {
 		return 0, err
 	}
-	return r.size(ctx, blob)
+	size, err := r.size(ctx, blob)
+	if errors.Is(err, errMissing) {
+		err = r.unreadable(blob, err)
+	}
+	return size, err
 }
 
 // CopyBlob writes a blob to w, fetching it if need be.
@@ -152,7 +160,7 @@ func (r *Repo) copyObject(ctx context.Context, w io.Writer, id OID) error {
 	}
 	size, err := objects.contents.ask(id)
 	if err != nil {
-		return err
+		return r.unreadable(id, err)
 	}
 	if _, err = io.CopyN(w, objects.contents.out, size); err == nil {
 		_, err = objects.contents.out.Discard(1)
@@ -161,7 +169,22 @@ func (r *Repo) copyObject(ctx context.Context, w io.Writer, id OID) error {
 		// The rest of the object is still in the pipe.
 		r.stopReader()
 	}
+	if errors.Is(err, io.EOF) {
+		return r.unreadable(id, err)
+	}
 	return err
+}
+
+// unreadable is the error of an object that should be here. A mirror that gives one is fetched anew at its next use.
+func (r *Repo) unreadable(id OID, err error) error {
+	switch {
+	case !objectName.MatchString(string(id)):
+		return err
+	case r.remote.URL == "":
+		return fmt.Errorf("git cannot read object %s of this clone; run git fsck, or clone it again", id.Short())
+	}
+	r.damaged = true
+	return fault.Passing(fmt.Errorf("git cannot read object %s in its copy of %s, which is fetched anew", id.Short(), r.remote.URL), 0)
 }
 
 // Mode is a tree entry's type.

@@ -5,12 +5,16 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Remote is anything that git can fetch from.
@@ -18,8 +22,8 @@ type Remote struct {
 	URL string
 	// Login, if set, returns the credential for HTTP.
 	Login func(ctx context.Context, write bool) (user, password string, err error)
-	// Refused, if set, is called when the credential was not taken.
-	Refused func()
+	// Refused, if set, is called when the credential was not taken, and says whether to try again.
+	Refused func(ctx context.Context, write bool, tries int) (again bool)
 	// Unattended ignores the user's git configuration, never prompts and follows no redirect.
 	Unattended bool
 }
@@ -54,8 +58,6 @@ func (r *Repo) talk(ctx context.Context, write bool, c call) error {
 		setting{"remote.origin.promisor", "true"},
 		setting{"remote.origin.partialCloneFilter", "blob:none"},
 		setting{"protocol.version", "2"},
-		setting{"http.lowSpeedLimit", "1"},
-		setting{"http.lowSpeedTime", "120"},
 	)
 	if r.remote.Unattended {
 		c.config = append(c.config, setting{"http.followRedirects", "false"})
@@ -63,23 +65,60 @@ func (r *Repo) talk(ctx context.Context, write bool, c call) error {
 	if err := r.route.apply(r.remote.URL, &c); err != nil {
 		return err
 	}
+	for tries := 1; ; tries++ {
+		err := r.try(ctx, write, c)
+		failed, exited := errors.AsType[*Error](err)
+		switch {
+		case wire.Hangs(err):
+			return fault.Passing(err, 0)
+		case !exited:
+			return err
+		case !loginTrouble.MatchString(failed.Stderr) || r.remote.Refused == nil || !r.remote.Refused(ctx, write, tries):
+			return fault.Passing(err, 0)
+		}
+		if input, ok := c.stdin.(io.Seeker); ok {
+			_, _ = input.Seek(0, io.SeekStart) // it is text in memory
+		}
+	}
+}
+
+func (r *Repo) try(ctx context.Context, write bool, c call) error {
 	if r.remote.Login != nil {
 		user, password, err := r.remote.Login(ctx, write)
 		if err != nil {
 			return err
 		}
 		basic := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-		c.config = append(c.config, setting{"http." + r.remote.URL + ".extraHeader", "Authorization: Basic " + basic})
+		c.config = append(slices.Clip(c.config), setting{"http." + r.remote.URL + ".extraHeader", "Authorization: Basic " + basic})
 	}
+	ctx, stop := wire.Watch(ctx, r.remote.URL, r.overdue(wire.StallIn(ctx), write))
+	defer stop()
 	_, err := r.run(ctx, c)
-	var failed *Error
-	if !errors.As(err, &failed) {
-		return err
+	return err
+}
+
+// overdue is the deadline of a transfer by any protocol. A server may take minutes to begin a large one, and git to index it.
+// A fetch has more time whenever its pack grows, while nothing shows how far a push has come.
+func (r *Repo) overdue(stall time.Duration, write bool) func(time.Duration) error {
+	var (
+		size   int64 = -1
+		lively time.Duration
+		limit  = 4 * stall
+	)
+	if write {
+		limit = 10 * stall
 	}
-	if loginTrouble.MatchString(failed.Stderr) && r.remote.Refused != nil {
-		r.remote.Refused()
+	return func(waited time.Duration) error {
+		if now := sizeOf(filepath.Join(r.dir, "objects", "pack")); size < 0 {
+			size = now
+		} else if now-size >= 1<<10 {
+			size, lively, limit = now, waited, 10*stall
+		}
+		if waited-lively >= limit {
+			return wire.Silent(r.remote.URL, limit)
+		}
+		return nil
 	}
-	return fault.Passing(err, 0)
 }
 
 var loginTrouble = regexp.MustCompile(`Authentication failed|could not read Username|error: 40[134]|not found|denied`)

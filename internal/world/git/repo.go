@@ -105,12 +105,14 @@ func (r *Repo) run(ctx context.Context, c call) ([]byte, error) {
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
-		err = ctx.Err()
+		err, r.damaged = context.Cause(ctx), true
 	case errors.Is(err, exec.ErrNotFound):
 		err = fault.Fixable("the git program is not on PATH; install git 2.34 or later")
 	case errors.As(err, &exit):
 		err = &Error{c.args[0], exit.ExitCode(), strings.TrimSpace(stderr.String())}
-		r.damaged = r.damaged || !exit.Exited() || damage.Match(stderr.Bytes())
+		if !exit.Exited() || damage.Match(stderr.Bytes()) {
+			r.damaged, err = true, fault.Passing(err, 0)
+		}
 	}
 	return stdout.Bytes(), err
 }

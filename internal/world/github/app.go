@@ -16,6 +16,7 @@ import (
 	gh "github.com/google/go-github/v57/github"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
@@ -50,18 +51,22 @@ type App struct {
 	owners   []string
 	now      func() time.Time
 	network  http.RoundTripper
-	jwt      http.RoundTripper
-	replies  *replyCache
-	pace     Pacer
-	access   *lru.Cache[string, *access]
+	// connections is what network ends in. A User has none of its own.
+	connections *http.Transport
+	jwt         http.RoundTripper
+	replies     *replyCache
+	pace        Pacer
+	access      *lru.Cache[string, *access]
 
 	mu     sync.Mutex
 	slug   string
 	owner  string
+	page   string
 	bot    Bot
 	limits map[int64]*rateLimit
-	// listers is replaced, never changed.
-	listers map[int64]*token
+	// listers and suspended are replaced, never changed.
+	listers   map[int64]*token
+	suspended []progress.Suspension
 }
 
 // maxAccess is how many repositories' tokens are kept.
@@ -85,9 +90,9 @@ func NewApp(o Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	network := http.DefaultTransport.(*http.Transport).Clone()
-	network.MaxIdleConnsPerHost = 16
-	network.TLSClientConfig = o.TLS
+	connections := http.DefaultTransport.(*http.Transport).Clone()
+	connections.MaxIdleConnsPerHost, connections.TLSClientConfig = 16, o.TLS
+	network := overWire(connections)
 	jwt := &keyring{appID: o.AppID, read: o.PrivateKeys, next: network}
 	if jwt.read == nil {
 		jwt.read = func() []byte { return o.PrivateKey }
@@ -100,7 +105,7 @@ func NewApp(o Options) (*App, error) {
 		return nil, err
 	}
 	return &App{
-		id: o.AppID, web: web, api: api, owners: o.Owners, now: o.Now, network: network, jwt: jwt,
+		id: o.AppID, web: web, api: api, owners: o.Owners, now: o.Now, network: network, connections: connections, jwt: jwt,
 		replies: newReplyCache(), limits: map[int64]*rateLimit{}, access: tokens, pace: o.Pace,
 	}, nil
 }
@@ -117,11 +122,14 @@ func endpoints(address string) (web, api *url.URL, err error) {
 	return web, &url.URL{Scheme: web.Scheme, Host: web.Host, Path: web.Path + "/api/v3/"}, nil
 }
 
+// ID returns the App's.
+func (a *App) ID() int64 { return a.id }
+
 // Host returns GitHub's host name.
 func (a *App) Host() string { return a.web.Hostname() }
 
 // Close drops idle connections.
-func (a *App) Close() { a.network.(*http.Transport).CloseIdleConnections() }
+func (a *App) Close() { a.connections.CloseIdleConnections() }
 
 // client returns an API client that follows no redirect: a renamed repository
 // must not answer for its old name. Rate limits are kept by installation.
@@ -134,7 +142,6 @@ func (a *App) client(installation int64, next http.RoundTripper) *gh.Client {
 	a.mu.Unlock()
 	client := gh.NewClient(&http.Client{
 		Transport:     limitTransport{limit, next},
-		Timeout:       time.Minute,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	})
 	client.BaseURL, client.UserAgent = a.api, "chartwright"
@@ -144,10 +151,14 @@ func (a *App) client(installation int64, next http.RoundTripper) *gh.Client {
 func (a *App) asApp() *gh.Client { return a.client(0, a.jwt) }
 
 func (a *App) as(token *token) *gh.Client {
-	return a.client(token.installation, paceTransport{a.pace, token.installation, tokenTransport{token, cacheTransport{a.replies, a.network}}})
+	var next http.RoundTripper = tokenTransport{token, cacheTransport{cache: a.replies, next: a.network, now: a.now}}
+	if token.writes() {
+		next = paceTransport{a.pace, token.installation, next}
+	}
+	return a.client(token.installation, next)
 }
 
-// Identify asks GitHub who the App is, which also proves its id and key.
+// Identify asks GitHub who the App is, which also proves its id and key. The owner is empty if it is an enterprise.
 func (a *App) Identify(ctx context.Context) (slug, owner string, err error) {
 	a.mu.Lock()
 	slug, owner = a.slug, a.owner
@@ -161,8 +172,15 @@ func (a *App) Identify(ctx context.Context) (slug, owner string, err error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.slug, a.owner = app.GetSlug(), app.GetOwner().GetLogin()
+	a.slug, a.owner, a.page = app.GetSlug(), app.GetOwner().GetLogin(), app.GetHTMLURL()
 	return a.slug, a.owner, nil
+}
+
+// Page returns the App's address on GitHub, or "" until Identify has had an answer.
+func (a *App) Page() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.page
 }
 
 func (a *App) botUser(ctx context.Context, client *gh.Client) (Bot, error) {

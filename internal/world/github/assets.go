@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -129,15 +128,6 @@ func (r *Repo) DeleteAsset(ctx context.Context, asset Asset) error {
 	return send(ctx, r.write, "delete "+asset.Name, http.MethodDelete, r.path("releases/assets/%d", asset.ID), nil, nil)
 }
 
-// transferTimeout is for a whole asset; other requests get a minute.
-const transferTimeout = 10 * time.Minute
-
-func forTransfer(client *gh.Client) *http.Client {
-	patient := client.Client()
-	patient.Timeout = transferTimeout
-	return patient
-}
-
 // UploadAsset attaches a file to a release.
 func (r *Repo) UploadAsset(ctx context.Context, release AssetRelease, name string, data []byte) (asset Asset, err error) {
 	template, _, _ := strings.Cut(release.UploadURL, "{")
@@ -146,11 +136,9 @@ func (r *Repo) UploadAsset(ctx context.Context, release AssetRelease, name strin
 		return asset, fmt.Errorf("upload %s: the upload address is not GitHub's, so it gets no token", name)
 	}
 	address.RawQuery = url.Values{"name": {name}}.Encode()
-	client := gh.NewClient(forTransfer(r.write))
-	client.UserAgent = r.write.UserAgent
-	req, err := client.NewUploadRequest(address.String(), bytes.NewReader(data), int64(len(data)), "application/octet-stream")
+	req, err := r.write.NewUploadRequest(address.String(), bytes.NewReader(data), int64(len(data)), "application/octet-stream")
 	if err == nil {
-		_, err = client.Do(ctx, req, &asset)
+		_, err = r.write.Do(ctx, req, &asset)
 	}
 	return asset, classify("upload "+name, err)
 }
@@ -163,16 +151,13 @@ func (r *Repo) DownloadAsset(ctx context.Context, asset Asset) ([]byte, error) {
 		return nil, err
 	}
 	req.Header.Set("Accept", "application/octet-stream")
-	resp, err := forTransfer(r.write).Do(req.WithContext(ctx))
+	resp, err := r.write.Client().Do(req.WithContext(ctx))
 	if err == nil && resp.StatusCode == http.StatusFound {
 		// The address is signed and on another host, which gets no token.
 		_ = resp.Body.Close()
 		if req, err = http.NewRequestWithContext(ctx, http.MethodGet, resp.Header.Get("Location"), nil); err == nil {
-			resp, err = (&http.Client{Transport: r.app.network, Timeout: transferTimeout}).Do(req)
+			resp, err = (&http.Client{Transport: r.app.network}).Do(req)
 		}
-	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
 	}
 	if err != nil {
 		return nil, classify(action, err)

@@ -2,117 +2,88 @@ package github
 
 import (
 	"context"
-	"net/url"
 	"slices"
-	"strconv"
-	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
-	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
-// Checks reads both of GitHub's lists for a commit.
-func (r *Repo) Checks(ctx context.Context, commit git.OID) (forge.Checks, error) {
-	var checks forge.Checks
+const actionsApp = "github-actions"
+
+// Checks reads GitHub's three lists for a commit.
+func (r *Repo) Checks(ctx context.Context, commit git.OID) (list checks.List, err error) {
 	for page, err := range pages[gh.ListCheckRunsResults](ctx, r.read, "list check runs", r.path("commits/%s/check-runs", commit), nil) {
 		if err != nil {
-			return forge.Checks{}, err
+			return list, err
 		}
 		for _, run := range page.CheckRuns {
-			switch {
-			case run.GetStatus() != "completed":
-				checks.Running = append(checks.Running, run.GetName())
-			case !slices.Contains([]string{"success", "neutral", "skipped"}, run.GetConclusion()):
-				checks.Failing = append(checks.Failing, run.GetName())
-			}
+			check := checks.Check{Name: run.GetName(), Suite: run.GetCheckSuite().GetID()}
+			list.Runs = append(list.Runs, checks.Run{Check: check, ID: run.GetID(), App: run.GetApp().GetID(), Outcome: outcome(run.GetStatus(), run.GetConclusion())})
 		}
 	}
 	// The combined state says "pending" when there are no statuses at all, so each is read.
 	for page, err := range pages[gh.CombinedStatus](ctx, r.read, "list commit statuses", r.path("commits/%s/status", commit), nil) {
 		if err != nil {
-			return forge.Checks{}, err
+			return list, err
 		}
 		for _, status := range page.Statuses {
-			switch status.GetState() {
-			case "success":
-			case "pending":
-				checks.Running = append(checks.Running, status.GetContext())
-			default:
-				checks.Failing = append(checks.Failing, status.GetContext())
-			}
+			run := checks.Run{Check: checks.Check{Name: status.GetContext()}, Outcome: outcome("completed", status.GetState())}
+			list.Runs = append(list.Runs, run)
 		}
 	}
-	slices.Sort(checks.Running)
-	slices.Sort(checks.Failing)
-	return checks, nil
-}
-
-// Conclusion is a finished check run's verdict.
-type Conclusion string
-
-// The conclusions that the App gives.
-const (
-	Success Conclusion = "success"
-	Neutral Conclusion = "neutral"
-	Failure Conclusion = "failure"
-)
-
-// Report is the App's finished check run.
-type Report struct {
-	Conclusion     Conclusion
-	Title, Summary string
-	Annotations    []Annotation
-	// Finished is set by LastReport.
-	Finished time.Time
-}
-
-// Annotation marks a line as a cause of failure.
-type Annotation struct {
-	Path    string
-	Line    int
-	Message string
-}
-
-const maxAnnotations = 50
-
-// LastReport returns the App's latest check run of a name on a commit, without
-// its annotations, or the zero Report if there is none.
-func (r *Repo) LastReport(ctx context.Context, commit git.OID, name string) (Report, error) {
-	query := url.Values{"check_name": {name}, "app_id": {strconv.FormatInt(r.app.id, 10)}}
-	var last *gh.CheckRun
-	for page, err := range pages[gh.ListCheckRunsResults](ctx, r.read, "list check runs", r.path("commits/%s/check-runs", commit), query) {
+	// The suites come last, so that a job which starts meanwhile shows in its suite.
+	var nodes []string
+	for page, err := range pages[gh.ListCheckSuiteResults](ctx, r.read, "list check suites", r.path("commits/%s/check-suites", commit), nil) {
 		if err != nil {
-			return Report{}, err
+			return list, err
 		}
-		for _, run := range page.CheckRuns {
-			if run.GetID() > last.GetID() {
-				last = run
+		for _, suite := range page.CheckSuites {
+			if suite.GetApp().GetSlug() == actionsApp {
+				list.Suites = append(list.Suites, checks.Suite{ID: suite.GetID(), Created: suite.GetCreatedAt().Time, Outcome: outcome(suite.GetStatus(), suite.GetConclusion())})
+				nodes = append(nodes, suite.GetNodeID())
 			}
 		}
 	}
-	return Report{
-		Conclusion: Conclusion(last.GetConclusion()), Finished: last.GetCompletedAt().Time,
-		Title: last.GetOutput().GetTitle(), Summary: last.GetOutput().GetSummary(),
-	}, nil
+	if !list.NeedsWorkflows() {
+		return list, nil
+	}
+	return list, r.nameWorkflows(ctx, list.Suites, nodes)
 }
 
-// SetReport makes report the App's latest check run of a name on a commit.
-// It adds a run, since an update would keep the old annotations.
-func (r *Repo) SetReport(ctx context.Context, commit git.OID, name string, report Report) error {
-	last, err := r.LastReport(ctx, commit, name)
-	if err != nil || last.Conclusion == report.Conclusion && last.Title == report.Title && forge.SameText(last.Summary, report.Summary) {
-		return err
+func outcome(status, conclusion string) checks.Outcome {
+	switch {
+	case conclusion == "action_required", status == "action_required":
+		return checks.Unapproved
+	case status != "completed", conclusion == "pending":
+		return checks.Running
+	case conclusion == "success", conclusion == "neutral", conclusion == "skipped":
+		return checks.Passed
+	case conclusion == "cancelled":
+		return checks.Cancelled
 	}
-	output := &gh.CheckRunOutput{Title: &report.Title, Summary: &report.Summary}
-	for _, a := range report.Annotations[:min(len(report.Annotations), maxAnnotations)] {
-		output.Annotations = append(output.Annotations, &gh.CheckRunAnnotation{
-			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: gh.String("failure"), Message: &a.Message,
-		})
+	return checks.Failed
+}
+
+// nameWorkflows leaves them unknown if the App may not read Actions.
+func (r *Repo) nameWorkflows(ctx context.Context, suites []checks.Suite, nodes []string) error {
+	const query = `query($ids: [ID!]!) { nodes(ids: $ids) { ... on CheckSuite { workflowRun { event workflow { id name } } } } }`
+	type node struct {
+		WorkflowRun struct {
+			Event    string
+			Workflow struct{ ID, Name string }
+		}
 	}
-	_, _, err = r.write.Checks.CreateCheckRun(ctx, r.owner, r.name, gh.CreateCheckRunOptions{
-		Name: name, HeadSHA: string(commit), Status: gh.String("completed"), Conclusion: gh.String(string(report.Conclusion)), Output: output,
-	})
-	return classify("create a check run", err)
+	for ids := range slices.Chunk(nodes, pageSize) {
+		data, err := graph[struct{ Nodes []node }](ctx, r.read, "read the workflows", query, variables{IDs: ids})
+		if err := unlessLasting(err); err != nil {
+			return err
+		}
+		for i, n := range data.Nodes[:min(len(data.Nodes), len(ids))] {
+			suites[i].Workflow = checks.Workflow{ID: n.WorkflowRun.Workflow.ID, Name: n.WorkflowRun.Workflow.Name, Event: n.WorkflowRun.Event}
+		}
+		suites = suites[len(ids):]
+	}
+	return nil
 }

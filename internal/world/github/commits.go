@@ -80,7 +80,7 @@ func (r *Repo) CreateCommit(ctx context.Context, message string, parents []git.O
 	}
 	if len(entries) > 0 {
 		body := struct {
-			Base    git.OID `json:"base_tree"`
+			Base    git.OID `json:"base_tree,omitempty"`
 			Entries []entry `json:"tree"`
 		}{tree, entries}
 		if err := send(ctx, r.write, "create a tree", http.MethodPost, r.path("git/trees"), body, &created); err != nil {
@@ -91,7 +91,7 @@ func (r *Repo) CreateCommit(ctx context.Context, message string, parents []git.O
 	body := struct {
 		Message string    `json:"message"`
 		Tree    git.OID   `json:"tree"`
-		Parents []git.OID `json:"parents"`
+		Parents []git.OID `json:"parents,omitempty"`
 	}{message, tree, parents}
 	err := send(ctx, r.write, "create a commit", http.MethodPost, r.path("git/commits"), body, &created)
 	return created.SHA, err
@@ -143,6 +143,8 @@ func (r *Repo) Pushes(ctx context.Context, branch string) ([]approval.Push, erro
 	pushes := make([]approval.Push, len(entries))
 	for i, e := range entries {
 		pushes[i] = approval.Push{Before: e.Before, After: e.After, At: e.Timestamp, ByApp: e.Actor.GetID() == r.Bot.ID, FastForward: e.Type == "push", Forced: e.Type == "force_push"}
+		pushes[i].By = e.Actor.GetLogin()
+		pushes[i].Merge = e.Type == "pr_merge" || e.Type == "merge_queue_merge"
 	}
 	return pushes, err
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"path"
-	"slices"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -49,8 +47,11 @@ func (r *Repo) tree(ctx context.Context, revision string) (tree gh.Tree, err err
 	return tree, err
 }
 
-// MayHave reports whether a commit has a file of that name in any directory, or more files than GitHub lists.
-func (r *Repo) MayHave(ctx context.Context, commit git.OID, name string) (bool, error) {
+// Files lists a commit's paths. all is unset if it has more than GitHub lists.
+func (r *Repo) Files(ctx context.Context, commit git.OID) (paths []string, all bool, err error) {
 	tree, err := r.tree(ctx, string(commit))
-	return tree.GetTruncated() || slices.ContainsFunc(tree.Entries, func(e *gh.TreeEntry) bool { return path.Base(e.GetPath()) == name }), err
+	for _, entry := range tree.Entries {
+		paths = append(paths, entry.GetPath())
+	}
+	return paths, !tree.GetTruncated(), err
 }

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,29 +10,30 @@ import (
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/progress"
 )
+
+// ErrNoOwners means that nothing says whose installations to serve.
+var ErrNoOwners = errors.New("an enterprise owns the App, so there is no one account to serve; name its organisations with --owners")
 
 // Serves reports whether the operator allows the account to use this service.
 func (a *App) Serves(ctx context.Context, account string) (bool, error) {
 	if len(a.owners) == 0 {
-		if _, _, err := a.Identify(ctx); err != nil {
-			return false, err
+		if _, owner, err := a.Identify(ctx); err != nil || owner == "" {
+			return false, cmp.Or(err, ErrNoOwners)
 		}
 	}
 	return a.MayServe(account), nil
 }
 
-// MayServe is Serves without a request. It is true while the App's owner is not known.
+// MayServe is Serves without a request. It is true while GitHub has not been asked who owns the App.
 func (a *App) MayServe(account string) bool {
-	owners := a.owners
-	if len(owners) == 0 {
-		a.mu.Lock()
-		owners = []string{a.owner}
-		a.mu.Unlock()
+	if len(a.owners) > 0 {
+		return slices.ContainsFunc(a.owners, func(o string) bool { return o == AnyOwner || strings.EqualFold(o, account) })
 	}
-	return slices.ContainsFunc(owners, func(o string) bool {
-		return o == AnyOwner || o == "" && len(a.owners) == 0 || strings.EqualFold(o, account)
-	})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.slug == "" || a.owner != "" && strings.EqualFold(a.owner, account)
 }
 
 // IsSelf reports whether a login is known to be the App's. It makes no request.
@@ -52,15 +54,19 @@ func (a *App) Repositories(ctx context.Context) ([]config.RepoIdentity, error) {
 	former := a.listers
 	a.mu.Unlock()
 	var (
-		repos    []config.RepoIdentity
-		failures []error
-		listers  = map[int64]*token{}
-		listedBy = map[string]int64{}
+		repos     []config.RepoIdentity
+		failures  []error
+		suspended []progress.Suspension
+		listers   = map[int64]*token{}
+		listedBy  = map[string]int64{}
 	)
 	for _, installation := range installations {
 		served, err := a.Serves(ctx, installation.GetAccount().GetLogin())
 		if err != nil {
 			return nil, err
+		}
+		if served && installation.SuspendedAt != nil {
+			suspended = append(suspended, progress.Suspension{Account: installation.GetAccount().GetLogin(), Since: installation.SuspendedAt.Time, URL: installation.GetHTMLURL()})
 		}
 		if !served || installation.SuspendedAt != nil {
 			continue
@@ -69,7 +75,7 @@ func (a *App) Repositories(ctx context.Context) ([]config.RepoIdentity, error) {
 		id := installation.GetID()
 		listers[id] = former[id]
 		if listers[id] == nil {
-			listers[id] = &token{app: a, installation: id, scope: scope{Permissions: permissions{"metadata": "read"}}}
+			listers[id] = &token{app: a, installation: id, probe: "installation/repositories?per_page=1", scope: scope{Permissions: permissions{"metadata": "read"}}}
 		}
 		for page, err := range pages[gh.ListRepositories](ctx, a.as(listers[id]), "list repositories", "installation/repositories", nil) {
 			if !errors.Is(err, ErrNotInstalled) {
@@ -86,7 +92,7 @@ func (a *App) Repositories(ctx context.Context) ([]config.RepoIdentity, error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.listers = listers
+	a.listers, a.suspended = listers, suspended
 	for id := range a.limits {
 		if id > 0 && listers[id] == nil {
 			delete(a.limits, id)
@@ -101,6 +107,13 @@ func (a *App) Repositories(ctx context.Context) ([]config.RepoIdentity, error) {
 		}
 	}
 	return repos, nil
+}
+
+// Suspended returns the installations that Repositories last passed over for that reason.
+func (a *App) Suspended() []progress.Suspension {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.suspended
 }
 
 // ForgetOwner drops the tokens for an account's repositories, whose installation has changed.

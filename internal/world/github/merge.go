@@ -11,7 +11,6 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/forge"
-	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // MergeMethods returns the methods that the repository and the branch's
@@ -26,15 +25,8 @@ func (r *Repo) MergeMethods(ctx context.Context, branch string) ([]config.MergeM
 	allowed := map[config.MergeMethod]*bool{
 		config.Squash: info.AllowSquashMerge, config.MergeCommit: info.AllowMergeCommit, config.Rebase: info.AllowRebaseMerge,
 	}
-	type rule struct {
-		Type       string `json:"type"`
-		Parameters struct {
-			Methods []string `json:"allowed_merge_methods"`
-		} `json:"parameters"`
-	}
-	rules, err := all[rule](ctx, r.read, "read the branch's rules", r.path("rules/branches/%s", escapeRef(branch)), nil)
-	var noRulesets *Refusal // plans and servers without rulesets
-	if err != nil && !errors.Is(err, ErrNotFound) && !errors.As(err, &noRulesets) {
+	rules, err := r.rules(ctx, branch)
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc([]config.MergeMethod{config.Squash, config.MergeCommit, config.Rebase}, func(method config.MergeMethod) bool {
@@ -45,14 +37,36 @@ func (r *Repo) MergeMethods(ctx context.Context, branch string) ([]config.MergeM
 	}), nil
 }
 
+type rule struct {
+	Type       string `json:"type"`
+	Parameters struct {
+		Methods []string `json:"allowed_merge_methods"`
+	} `json:"parameters"`
+}
+
+// rules returns those of a branch's rulesets, which some plans and servers do not have.
+func (r *Repo) rules(ctx context.Context, branch string) ([]rule, error) {
+	rules, err := all[rule](ctx, r.read, "read the branch's rules", r.path("rules/branches/%s", escapeRef(branch)), nil)
+	if errors.Is(err, ErrNotFound) || errors.As(err, new(*Refusal)) {
+		return nil, nil
+	}
+	return rules, err
+}
+
+// RequiresSignatures reports whether a ruleset lets only signed commits onto a branch.
+func (r *Repo) RequiresSignatures(ctx context.Context, branch string) (bool, error) {
+	rules, err := r.rules(ctx, branch)
+	return slices.ContainsFunc(rules, func(rule rule) bool { return rule.Type == "required_signatures" }), err
+}
+
 // ErrHeadMoved means that the pull request's head, or its base, is no longer the commit that was to be merged.
 var ErrHeadMoved = errors.New("the head of the pull request has moved")
 
-// Merge merges a pull request if its head is still the given commit. An empty message leaves it to GitHub.
+// Merge merges a pull request if its head is still the same. An empty message leaves it to GitHub.
 // If the branch has a merge queue, it puts the pull request there, and the error is ErrQueued.
-func (r *Repo) Merge(ctx context.Context, number int, head git.OID, method config.MergeMethod, title, message string) error {
-	_, _, err := r.write.PullRequests.Merge(ctx, r.owner, r.name, number, message, &gh.PullRequestOptions{
-		SHA: string(head), MergeMethod: string(method), CommitTitle: title,
+func (r *Repo) Merge(ctx context.Context, pull Pull, method config.MergeMethod, title, message string) error {
+	_, _, err := r.write.PullRequests.Merge(ctx, r.owner, r.name, pull.Number, message, &gh.PullRequestOptions{
+		SHA: string(pull.Head), MergeMethod: string(method), CommitTitle: title,
 	})
 	err = classify("merge the pull request", err)
 	var refusal *Refusal
@@ -60,7 +74,7 @@ func (r *Repo) Merge(ctx context.Context, number int, head git.OID, method confi
 		return ErrHeadMoved
 	}
 	if refusal != nil && refusal.says("merge queue") {
-		err = r.enqueue(ctx, number, head, err)
+		err = r.enqueue(ctx, pull, err)
 	}
 	if errors.As(err, &refusal) && refusal.says("was modified") {
 		return ErrHeadMoved

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Pacer gives an installation's next write a moment, and returns the wait for it.
@@ -45,10 +46,5 @@ func (t paceTransport) await(ctx context.Context) error {
 	if !reserved {
 		return fault.Passing(errPaced, wait)
 	}
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return wire.Sleep(ctx, wait)
 }

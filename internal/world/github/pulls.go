@@ -18,12 +18,13 @@ type Pull = forge.Pull
 
 func (r *Repo) pull(p *gh.PullRequest) Pull {
 	pull := Pull{
-		Number: p.GetNumber(), Title: p.GetTitle(), Body: p.GetBody(), URL: p.GetHTMLURL(),
+		Number: p.GetNumber(), NodeID: p.GetNodeID(), Title: p.GetTitle(), Body: p.GetBody(), URL: p.GetHTMLURL(),
 		Ours: p.GetUser().GetID() == r.Bot.ID && p.GetHead().GetRepo().GetID() == r.ID,
 		Open: p.GetState() == "open", Draft: p.GetDraft(),
 		HeadRef: p.GetHead().GetRef(), BaseRef: p.GetBase().GetRef(), Head: git.OID(p.GetHead().GetSHA()),
 		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time, Closed: p.GetClosedAt().Time,
-		Author: p.GetUser().GetLogin(), MergedByApp: p.GetMergedBy().GetID() == r.Bot.ID, MergedByBot: p.MergedBy != nil && person(p.MergedBy).Bot,
+		Author: p.GetUser().GetLogin(), MergedBy: p.GetMergedBy().GetLogin(),
+		MergedByApp: p.GetMergedBy().GetID() == r.Bot.ID, MergedByBot: p.MergedBy != nil && person(p.MergedBy).Bot,
 		Behind:    p.GetMergeableState() == "behind",
 		Conflicts: p.Mergeable != nil && !*p.Mergeable,
 	}

@@ -64,6 +64,10 @@ func (r *Repo) watch(ctx context.Context, subject string, firstPage bool) contex
 	return context.WithValue(ctx, watchKey{}, watch{pulse, r.Name.Key() + " " + subject, r.read, firstPage})
 }
 
+func isWatched(ctx context.Context) bool { return ctx.Value(watchKey{}) != nil }
+
+func unwatched(ctx context.Context) context.Context { return context.WithValue(ctx, watchKey{}, nil) }
+
 // Unwatch takes a subject out of the pulse, when another read has come to stand for it.
 func (r *Repo) Unwatch(ctx context.Context, subject string) {
 	if pulse, _ := ctx.Value(pulseKey{}).(*Pulse); pulse != nil {

@@ -1,15 +1,13 @@
 package github
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strconv"
-	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -44,63 +42,59 @@ func (r *Repo) MergeGroups(ctx context.Context, branch string) ([]MergeGroup, er
 // It comes with the refusal of the direct merge, so ask for it before any Refusal.
 var ErrQueued = errors.New("the pull request is in the merge queue")
 
-// asyncMerge is the state of a request to merge in the background.
-type asyncMerge struct {
-	Status  string `json:"status"`
-	Details struct {
-		Message string `json:"message"`
-		UUID    string `json:"uuid"`
-	} `json:"details"`
+// QueueState is where a pull request stands with the merge queue.
+type QueueState struct {
+	Queued bool `json:"isInMergeQueue"`
+	Closed bool `json:"closed"`
 }
 
-const (
-	enqueuePolls = 4
-	enqueuePause = 250 * time.Millisecond
-)
+// QueueState is zero on a server that has no queues.
+func (r *Repo) QueueState(ctx context.Context, pull Pull) (QueueState, error) {
+	const query = `query($id: ID!) { node(id: $id) { ... on PullRequest { closed isInMergeQueue } } }`
+	data, err := graph[struct{ Node QueueState }](ctx, r.read, "read the merge queue", query, variables{ID: pull.NodeID})
+	return data.Node, unlessLasting(err)
+}
 
-// enqueue asks for a place in the merge queue, which is safe to repeat. Branch rules are
-// checked only after the answer, so it waits for the result. A server without this route leaves refused standing.
-func (r *Repo) enqueue(ctx context.Context, number int, head git.OID, refused error) error {
-	path := r.path("pulls/%d/merge-async", number)
-	state, err := r.askAsync(ctx, http.MethodPut, path, map[string]string{"sha": string(head), "merge_action": "merge_queue"})
-	if errors.Is(err, ErrNotFound) {
-		return refused
-	}
-	for poll := 0; err == nil && state.Status == "pending" && poll < enqueuePolls; poll++ {
-		select {
-		case <-time.After(time.Duration(poll) * enqueuePause):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		state, err = r.askAsync(ctx, http.MethodGet, path+"/"+url.PathEscape(state.Details.UUID), nil)
-	}
+// enqueue asks for a place in the merge queue, and is safe to repeat. refused is the answer to the direct merge.
+func (r *Repo) enqueue(ctx context.Context, pull Pull, refused error) error {
+	const mutation = `mutation($id: ID!, $head: GitObjectID!) { enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }`
+	_, err := graph[struct{}](ctx, r.write, "join the merge queue", mutation, variables{ID: pull.NodeID, Head: string(pull.Head)})
+	refusal, isRefusal := errors.AsType[*Refusal](err)
 	switch {
+	case errors.Is(err, ErrNotFound):
+		return refused
+	case isRefusal && refusal.says("async"):
+		return r.enqueueAsync(ctx, pull.Number, pull.Head, refused)
+	case isRefusal:
+		// GitHub's words for a moved head, and for a place that is taken already, are not documented.
+		now, readErr := r.Pull(ctx, pull.Number)
+		if readErr != nil || now.Head != pull.Head {
+			return cmp.Or(readErr, ErrHeadMoved)
+		}
+		if state, readErr := r.QueueState(ctx, pull); !state.Queued {
+			return cmp.Or(readErr, err)
+		}
 	case err != nil:
 		return err
-	case state.Status == "merged":
-		return nil
-	case state.Status == "enqueued":
-		return fmt.Errorf("%w: %w", ErrQueued, refused)
-	case state.Status == "failed":
-		return fault.Fixable("could not join the merge queue: %w", &Refusal{http.StatusMethodNotAllowed, state.Details.Message})
 	}
-	return fault.Passing(errors.New("GitHub has not yet put the pull request in the merge queue"), 0)
+	return fmt.Errorf("%w: %w", ErrQueued, refused)
 }
 
-// askAsync reads the state from the 202, the 400 and the 409 too, which go-github takes for errors.
-func (r *Repo) askAsync(ctx context.Context, method, path string, body any) (state asyncMerge, err error) {
-	req, err := r.write.NewRequest(method, path, body)
-	if err != nil {
-		return state, err
+// Dequeue takes a pull request out of the merge queue, unless it has left.
+func (r *Repo) Dequeue(ctx context.Context, pull Pull) error {
+	const mutation = `mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }`
+	_, err := graph[struct{}](ctx, r.write, "take the pull request out of the merge queue", mutation, variables{ID: pull.NodeID})
+	if !fault.IsFixable(err) {
+		return err
 	}
-	_, err = r.write.Do(ctx, req, &state)
-	if accepted, ok := errors.AsType[*gh.AcceptedError](err); ok {
-		err = json.Unmarshal(accepted.Raw, &state)
+	if state, readErr := r.QueueState(ctx, pull); !state.Queued {
+		return readErr
 	}
-	if reply, ok := errors.AsType[*gh.ErrorResponse](err); ok {
-		if json.NewDecoder(reply.Response.Body).Decode(&state) == nil && state.Details.Message+state.Details.UUID != "" {
-			return state, nil
-		}
-	}
-	return state, classify("join the merge queue", err)
+	return fmt.Errorf("%w; remove it there by hand", err)
+}
+
+// IsLocked reports whether a branch was not moved because its pull request is in the merge queue.
+func IsLocked(err error) bool {
+	refusal, refused := errors.AsType[*Refusal](err)
+	return refused && refusal.says("queued for merging")
 }

@@ -30,7 +30,7 @@ type rateLimit struct {
 func (l *rateLimit) note(header http.Header) {
 	remaining, noRemaining := strconv.Atoi(header.Get("X-RateLimit-Remaining"))
 	reset, noReset := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
-	if noRemaining == nil && noReset == nil {
+	if noRemaining == nil && noReset == nil && header.Get("X-RateLimit-Resource") != "graphql" {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.remaining, l.reset = remaining, time.Unix(reset, 0)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -11,6 +12,7 @@ import (
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Need is a permission that the App uses.
@@ -31,15 +33,19 @@ func Needs() []Need {
 		{"contents", "write", "Contents", "Reading charts and releases; proposal branches, merges, and pushes to the charts repository", []string{"push", "release"}, false},
 		{"pull_requests", "write", "Pull requests", "Opening proposals, and commenting on them", []string{"pull_request", "pull_request_review"}, false},
 		{"issues", "write", "Issues", "Hearing of comments, and reacting to them", []string{"issue_comment"}, false},
-		{"checks", "write", "Checks", "Its own checks, and waiting for others'", nil, false},
+		{"checks", "write", "Checks", "Its own checks, and waiting for others'", []string{"check_run", "check_suite"}, false},
 		{"statuses", "read", "Commit statuses", "Waiting for them before a merge", []string{"status"}, false},
 		{"pages", "read", "Pages", "The site's address, and its builds", []string{"page_build"}, false},
+		{"actions", "read", "Actions", "Telling a workflow's failure from one that a later run has mended", nil, true},
 		{"pages", "write", "Pages", "Asking for a build that did not start, or hangs", nil, true},
 		{"merge_queues", "read", "Merge queues", "Checking the groups of a merge queue", []string{"merge_group"}, true},
 		{"members", "read", "Members", "Teams as approvers or reviewers", nil, true},
 		{"workflows", "write", "Workflows", "Updates and releases that GitHub refuses because workflow files differ", nil, true},
 	}
 }
+
+// Advised reports whether an optional permission is of use in most repositories.
+func (n Need) Advised() bool { return n.Name == "actions" }
 
 // MetBy reports whether the granted permissions hold this one.
 func (n Need) MetBy(granted map[string]string) bool {
@@ -81,14 +87,14 @@ func Register(ctx context.Context, address string, trust *tls.Config, code strin
 	network := http.DefaultTransport.(*http.Transport).Clone()
 	network.TLSClientConfig = trust
 	defer network.CloseIdleConnections()
-	client := gh.NewClient(&http.Client{Transport: network, Timeout: 30 * time.Second})
+	client := gh.NewClient(&http.Client{Transport: overWire(network)})
 	client.BaseURL = api
 	err = send(ctx, client, "create the App", http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &app)
 	if errors.Is(err, ErrNotFound) {
 		return app, fault.Fixable("GitHub does not know this code, which lasts an hour and works once; delete the App there if it was made, and start again")
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return app, fault.Passing(errors.New("GitHub did not answer: "+failure.Err.Error()), 0)
+	if failure, ok := errors.AsType[*wire.Error](err); ok {
+		return app, fault.Passing(fmt.Errorf("%s %s", api, failure.Cause), 0)
 	}
 	return app, err
 }

@@ -16,8 +16,15 @@ import (
 
 // Releases lists the published releases, in no order.
 func (r *Repo) Releases(ctx context.Context) ([]bump.Release, error) {
-	var releases []bump.Release
+	var (
+		releases []bump.Release
+		count    int
+	)
 	for page, err := range pages[[]*gh.RepositoryRelease](ctx, r.read, "list releases", r.path("releases"), nil) {
+		// The list has no stated order, so a new release need not show on the first page, which is all that a pulse has of it.
+		if count++; count == 2 && err == nil && isWatched(ctx) {
+			err = unlessLasting(send(ctx, r.read, "read the latest release", http.MethodGet, r.path("releases/latest"), nil, &struct{}{}))
+		}
 		var refusal *Refusal
 		if len(releases) > 0 && errors.As(err, &refusal) && refusal.Status == http.StatusUnprocessableEntity {
 			break // GitHub may refuse to page past the first 1,000

@@ -12,6 +12,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Repo is one repository, with tokens that reach no other private one.
@@ -31,6 +32,7 @@ type Repo struct {
 	token       string
 	read, write *gh.Client
 	owner, name string
+	reruns      []git.OID
 }
 
 // Open returns a repository that the App is installed on, under its present
@@ -41,6 +43,16 @@ func (a *App) Open(ctx context.Context, name config.RepoName) (*Repo, error) {
 		return nil, err
 	}
 	repo, err := a.describe(ctx, name, access, a.as(access.read))
+	if errors.Is(err, ErrNotInstalled) {
+		// Only the installation can say so. If it is still there, new tokens get one more try.
+		a.forget(name)
+		if access, err = a.accessTo(ctx, name); err != nil {
+			return nil, err
+		}
+		if repo, err = a.describe(ctx, name, access, a.as(access.read)); errors.Is(err, ErrNotInstalled) {
+			return nil, fault.Passing(fmt.Errorf("GitHub does not show %s, though the App is installed on it", name), 0)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +67,7 @@ func (r *Repo) OpenPublic(ctx context.Context, name config.RepoName) (*Repo, err
 	if errors.As(err, &refusal) {
 		// An organisation with an IP allow list refuses our token, but not the public.
 		const anonymous = -1
-		return r.app.describe(ctx, name, nil, r.app.client(anonymous, cacheTransport{r.app.replies, r.app.network}))
+		return r.app.describe(ctx, name, nil, r.app.client(anonymous, cacheTransport{r.app.replies, r.app.network, r.app.now}))
 	}
 	return repo, err
 }
@@ -64,7 +76,6 @@ func (a *App) describe(ctx context.Context, name config.RepoName, access *access
 	info, _, err := client.Repositories.Get(ctx, name.Owner(), name.Name())
 	err = classify("read the repository", err)
 	if errors.Is(err, ErrNotFound) || err == nil && (!name.Is(config.RepoName(info.GetFullName())) || access == nil && info.GetPrivate()) {
-		a.forget(name)
 		return nil, ErrNotInstalled
 	}
 	if err != nil {
@@ -93,17 +104,22 @@ func (r *Repo) Remote() git.Remote {
 		return remote
 	}
 	remote.Login = func(ctx context.Context, write bool) (string, string, error) {
-		token := r.access.read
-		if write {
-			token = r.access.write
+		secret, err := r.access.token(write).get(ctx)
+		if err != nil {
+			return "", "", err
 		}
-		value, err := token.get(ctx)
-		return "x-access-token", value, err
+		return "x-access-token", secret.value, nil
 	}
-	remote.Refused = func() {
+	remote.Refused = func(ctx context.Context, write bool, tries int) (again bool) {
+		token := r.access.token(write)
+		secret, err := token.get(ctx)
+		if err == nil && secret.isYoung(r.app.now()) && (!write || token.scope.Permissions["contents"] == "write") && tries <= len(tokenPauses) {
+			return wire.Sleep(ctx, tokenPauses[tries-1]) == nil
+		}
 		r.access.read.expire()
 		r.access.write.expire()
 		r.app.forget(r.Name)
+		return false
 	}
 	return remote
 }

@@ -16,6 +16,7 @@ import (
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // ErrNotFound means that something is missing, has moved, or is out of the App's sight.
@@ -40,7 +41,10 @@ func classify(action string, err error) error {
 	var reply *gh.ErrorResponse
 	if !errors.As(err, &reply) {
 		wait, _ := fault.RetryAfter(err)
-		return fault.Passing(fmt.Errorf("%s: %w", action, err), wait)
+		if errors.As(err, new(*json.SyntaxError)) {
+			err = errors.New("the answer is not JSON, so it is not from GitHub's API; check the GitHub URL, and any proxy before it")
+		}
+		return fault.Passing(fmt.Errorf("%s: %w", action, wire.Plain(err)), wait)
 	}
 	message := reply.Message
 	for _, detail := range reply.Errors {
@@ -51,17 +55,29 @@ func classify(action string, err error) error {
 		}
 	}
 	status := reply.Response.StatusCode
+	if message == "" {
+		message = wire.Status(wire.Address(reply.Response.Request.URL), status).Error()
+	}
 	switch needs := reply.Response.Header.Get("X-Accepted-GitHub-Permissions"); {
 	case status == http.StatusNotFound, status == http.StatusMovedPermanently, status == http.StatusTemporaryRedirect:
 		return fmt.Errorf("%s: %w", action, ErrNotFound)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s: %w: %s", action, ErrBadCredentials, message)
 	case status >= http.StatusInternalServerError:
-		return fault.Passing(fmt.Errorf("%s: GitHub answered %d", action, status), 0)
+		return fault.Passing(fmt.Errorf("%s: %w", action, wire.Status(wire.Address(reply.Response.Request.URL), status)), 0)
 	case status == http.StatusForbidden && needs != "" && strings.Contains(message, "not accessible"):
 		return fault.Fixable("could not %s: %w; give the App the permission %s, and accept it on the installation", action, &Refusal{status, message}, needs)
 	}
 	return fault.Fixable("could not %s: %w", action, &Refusal{status, message})
+}
+
+// overWire gives requests their deadlines. A file or an asset may be a web page, but nothing else is.
+func overWire(network http.RoundTripper) http.RoundTripper {
+	isFile := func(resp *http.Response) bool {
+		accept := resp.Request.Header.Get("Accept")
+		return resp.StatusCode == http.StatusOK && (accept == "" || strings.Contains(accept, "raw") || strings.Contains(accept, "octet-stream"))
+	}
+	return wire.API{Kind: "GitHub's API", Next: wire.Transport{Next: network}, Answers: isFile}
 }
 
 // send makes one request that go-github v57 has no fitting method for.

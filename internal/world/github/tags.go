@@ -16,7 +16,7 @@ import (
 // refs returns the objects of the refs below a prefix such as "tags/", by the rest of their names. GitHub does not page this list.
 func (r *Repo) refs(ctx context.Context, prefix string) (map[string]git.OID, error) {
 	var refs []*gh.Reference
-	err := send(ctx, r.read, "list "+strings.TrimSuffix(prefix, "/"), http.MethodGet, r.path("git/matching-refs/%s", prefix), nil, &refs)
+	err := send(ctx, r.read, "list "+strings.Split(prefix, "/")[0], http.MethodGet, r.path("git/matching-refs/%s", prefix), nil, &refs)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status == http.StatusConflict {
 		err = nil // the repository is empty
 	}
@@ -61,10 +61,28 @@ func (r *Repo) tagged(ctx context.Context, tag string) (*gh.RepositoryCommit, er
 
 // CreateTag tags a commit, unless the tag exists: a tag is never moved.
 func (r *Repo) CreateTag(ctx context.Context, tag string, commit git.OID) error {
-	_, _, err := r.write.Git.CreateRef(ctx, r.owner, r.name, &gh.Reference{Ref: new("refs/tags/" + tag), Object: &gh.GitObject{SHA: new(string(commit))}})
-	err = classify("create tag "+tag, err)
+	return r.createRef(ctx, "refs/tags/"+tag, commit)
+}
+
+func (r *Repo) createRef(ctx context.Context, ref string, commit git.OID) error {
+	_, _, err := r.write.Git.CreateRef(ctx, r.owner, r.name, &gh.Reference{Ref: &ref, Object: &gh.GitObject{SHA: new(string(commit))}})
+	err = classify("create "+strings.Replace(ref, "refs/tags/", "tag ", 1), err)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && strings.Contains(refusal.Message, "already exists") {
 		return nil
 	}
 	return err
+}
+
+// Notes are refs that are neither branches nor tags. Unlike a check run one never expires, and unlike a comment it notifies nobody.
+const notePrefix = "chartwright/"
+
+// HasNote reports whether AddNote has recorded a name.
+func (r *Repo) HasNote(ctx context.Context, name string) (bool, error) {
+	refs, err := r.refs(ctx, notePrefix+name)
+	return refs[""] != "", err
+}
+
+// AddNote records a name, at a commit. It is safe to repeat.
+func (r *Repo) AddNote(ctx context.Context, name string, commit git.OID) error {
+	return r.createRef(ctx, "refs/"+notePrefix+name, commit)
 }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
@@ -61,36 +60,16 @@ func (t *Thread) isOn(topic Topic) func(approval.Comment) bool {
 // Said reports whether the App has a comment on the topic.
 func (t *Thread) Said(topic Topic) bool { return slices.ContainsFunc(t.Comments, t.isOn(topic)) }
 
-// Topics returns the topic of each of the App's comments.
-func (t *Thread) Topics() map[Topic]bool {
-	topics := map[Topic]bool{}
-	for topic := range t.Times() {
-		topics[topic] = true
-	}
-	return topics
-}
-
-// Times returns when the App first commented on each topic.
-func (t *Thread) Times() map[Topic]time.Time {
-	times := map[Topic]time.Time{}
+// Remarks returns the App's first comment on each topic.
+func (t *Thread) Remarks() forge.Said {
+	said := forge.Said{}
 	for _, c := range slices.Backward(t.Comments) {
 		if match := markedTopic.FindStringSubmatch(c.Body); match != nil && c.Author.ID == t.repo.Bot.ID {
 			topic, _ := url.PathUnescape(match[1])
-			times[Topic(topic)] = c.Created
+			said[Topic(topic)] = forge.Remark{At: c.Created, Text: c.Body}
 		}
 	}
-	return times
-}
-
-// OwnText returns all that the App has said.
-func (t *Thread) OwnText() string {
-	var text strings.Builder
-	for _, c := range t.Comments {
-		if c.Author.ID == t.repo.Bot.ID {
-			text.WriteString(c.Body + "\n")
-		}
-	}
-	return text.String()
+	return said
 }
 
 var markedTopic = regexp.MustCompile(`^<!-- chartwright:([^>]*) -->`)

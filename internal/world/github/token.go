@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	gh "github.com/google/go-github/v57/github"
@@ -42,37 +45,56 @@ type token struct {
 	app          *App
 	installation int64
 	scope        scope
+	// probe is a path that the token can certainly read.
+	probe string
 	// refused is called when GitHub no longer takes the token as it is.
 	refused func()
 	// successor finds the same token of the repository's present installation.
 	successor func(context.Context) (*token, error)
 
 	mu      sync.Mutex
-	value   string
-	expires time.Time
+	current *secret
+}
+
+// secret is one value of a token.
+type secret struct {
+	value           string
+	minted, expires time.Time
+	// proven is set once the API has taken it.
+	proven atomic.Bool
+}
+
+// isYoung reports whether some of GitHub's servers may not have heard of it yet.
+func (s *secret) isYoung(now time.Time) bool { return now.Sub(s.minted) < time.Minute }
+
+// tokenPauses lie between the tries of a young token. Another token would only start the wait again.
+var tokenPauses = []time.Duration{10 * time.Millisecond, 250 * time.Millisecond, time.Second, 3 * time.Second, 10 * time.Second}
+
+func (t *token) writes() bool {
+	return slices.Contains(slices.Collect(maps.Values(t.scope.Permissions)), "write")
 }
 
 // renewal leaves a token enough life for the longest git transfer.
 const renewal = 10 * time.Minute
 
 // get goes on with another installation if the App was installed anew since the token was made.
-func (t *token) get(ctx context.Context) (string, error) {
+func (t *token) get(ctx context.Context) (*secret, error) {
 	value, err := t.mint(ctx)
 	if !errors.Is(err, ErrNotInstalled) || t.successor == nil {
 		return value, err
 	}
 	next, err := t.successor(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	return next.mint(ctx)
 }
 
-func (t *token) mint(ctx context.Context) (string, error) {
+func (t *token) mint(ctx context.Context) (*secret, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.value != "" && t.expires.Sub(t.app.now()) > renewal {
-		return t.value, nil
+	if t.current != nil && t.current.expires.Sub(t.app.now()) > renewal {
+		return t.current, nil
 	}
 	var minted gh.InstallationToken
 	path := fmt.Sprintf("app/installations/%d/access_tokens", t.installation)
@@ -80,18 +102,18 @@ func (t *token) mint(ctx context.Context) (string, error) {
 		t.giveUp()
 		var refusal *Refusal
 		if errors.As(err, &refusal) || errors.Is(err, ErrNotFound) {
-			return "", fmt.Errorf("%w: %s", ErrNotInstalled, err.Error())
+			return nil, fmt.Errorf("%w: %s", ErrNotInstalled, err.Error())
 		}
-		return "", err
+		return nil, err
 	}
-	t.value, t.expires = minted.GetToken(), minted.GetExpiresAt().Time
-	return t.value, nil
+	t.current = &secret{value: minted.GetToken(), minted: t.app.now(), expires: minted.GetExpiresAt().Time}
+	return t.current, nil
 }
 
 func (t *token) expire() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.value = ""
+	t.current = nil
 }
 
 func (t *token) giveUp() {
@@ -100,44 +122,15 @@ func (t *token) giveUp() {
 	}
 }
 
-// tokenTransport signs requests with a token, and renews it once after a 401,
-// which is safe for any method because the request was not carried out.
-type tokenTransport struct {
-	token *token
-	next  http.RoundTripper
-}
-
-func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	for attempt := 0; ; attempt++ {
-		value, err := t.token.get(req.Context())
-		if err != nil {
-			return nil, err
-		}
-		signed := req.Clone(req.Context())
-		signed.Header.Set("Authorization", "Bearer "+value)
-		if attempt > 0 && req.GetBody != nil {
-			if signed.Body, err = req.GetBody(); err != nil {
-				return nil, err
-			}
-		}
-		resp, err := t.next.RoundTrip(signed)
-		if err == nil && resp.StatusCode == http.StatusForbidden && !isRateLimit(resp) {
-			// The installation may have been suspended, or given new permissions since.
-			t.token.giveUp()
-			if says(resp, "installation has been suspended") {
-				return nil, fmt.Errorf("%w: the installation is suspended", ErrNotInstalled)
-			}
-		}
-		if err != nil || resp.StatusCode != http.StatusUnauthorized || attempt > 0 {
-			return resp, err
-		}
-		_ = resp.Body.Close()
-		t.token.expire()
-	}
-}
-
 // access is a repository's two tokens, each scoped to it alone.
 type access struct{ read, write *token }
+
+func (a *access) token(write bool) *token {
+	if write {
+		return a.write
+	}
+	return a.read
+}
 
 // ErrNotInstalled means that no repository has that name now, that the App is
 // not installed there or is suspended, or that its owner is not served.
@@ -169,24 +162,21 @@ func (a *App) accessTo(ctx context.Context, name config.RepoName) (*access, erro
 	}
 	scoped := func(write bool, wanted permissions) *token {
 		return &token{
-			app: a, installation: installation.ID, refused: func() { a.forget(name) },
+			app: a, installation: installation.ID, probe: repoPath(name), refused: func() { a.forget(name) },
 			scope: scope{[]string{name.Name()}, wanted.within(installation.Permissions)},
 			successor: func(ctx context.Context) (*token, error) {
 				next, err := a.accessTo(ctx, name)
 				if err != nil {
 					return nil, err
 				}
-				if write {
-					return next.write, nil
-				}
-				return next.read, nil
+				return next.token(write), nil
 			},
 		}
 	}
 	known = &access{
 		read: scoped(false, permissions{
 			"contents": "read", "pull_requests": "read", "issues": "read", "checks": "read",
-			"statuses": "read", "pages": "read", "members": "read",
+			"statuses": "read", "pages": "read", "members": "read", "actions": "read",
 		}),
 		write: scoped(true, permissions{
 			"contents": "write", "pull_requests": "write", "issues": "write", "checks": "write",

@@ -12,13 +12,10 @@ import (
 	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
-const (
-	connectTimeout = 15 * time.Second
-	headerTimeout  = 30 * time.Second
-	requestTimeout = 5 * time.Minute
-)
+const connectTimeout = 15 * time.Second
 
 // Client returns a client that enforces the policy on each address as it is
 // dialled, which covers redirects and names whose answer changes.
@@ -33,25 +30,23 @@ type proxyFunc = func(*http.Request) (*url.URL, error)
 
 func (p Policy) client(proxy proxyFunc) *http.Client {
 	return &http.Client{
-		Timeout: requestTimeout,
-		Transport: &guard{
+		Transport: wire.Transport{Next: &guard{
 			policy:  p,
 			direct:  p.transport(nil, p.dial),
 			proxied: p.transport(proxy, (&net.Dialer{Timeout: connectTimeout}).DialContext),
-		},
+		}},
 	}
 }
 
 func (p Policy) transport(proxy proxyFunc, dial func(context.Context, string, string) (net.Conn, error)) *http.Transport {
 	return &http.Transport{
-		Proxy:                 proxy,
-		DialContext:           dial,
-		TLSClientConfig:       p.Authorities.TLS(),
-		ForceAttemptHTTP2:     true,
-		TLSHandshakeTimeout:   connectTimeout,
-		ResponseHeaderTimeout: headerTimeout,
-		IdleConnTimeout:       time.Minute,
-		MaxIdleConns:          32,
+		Proxy:               proxy,
+		DialContext:         dial,
+		TLSClientConfig:     p.Authorities.TLS(),
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: connectTimeout,
+		IdleConnTimeout:     time.Minute,
+		MaxIdleConns:        32,
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/index"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // location is a file of the store, or else a URL.
@@ -66,7 +67,7 @@ func (a *audit) fetch(ctx context.Context, at location) (data []byte, missing, e
 	if at.url != "" {
 		var body bytes.Buffer
 		if err := destination.Download(ctx, a.HTTP, at.url, &body); err != nil {
-			return nil, destination.WithoutURL(err), nil
+			return nil, wire.Plain(err), nil
 		}
 		return body.Bytes(), nil, nil
 	}

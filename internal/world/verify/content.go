@@ -11,6 +11,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Source is a destination as far as a comparison reads it.
@@ -130,7 +131,7 @@ func compareVersion(ctx context.Context, v destination.Version, holders []*Mirro
 func (m *Mirror) reportUnread(kind Kind, v destination.Version, err error) {
 	known := slices.ContainsFunc(m.Report.Problems, func(p Problem) bool { return p.Chart == v.Chart && p.Version == v.Version && !p.Repaired })
 	if !known {
-		m.report(kind, v, fmt.Sprintf("its content could not be compared with that at the other destinations: %v", destination.WithoutURL(err)))
+		m.report(kind, v, fmt.Sprintf("its content could not be compared with that at the other destinations: %v", wire.Plain(err)))
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/index"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // Kind is a kind of problem.
@@ -90,7 +91,7 @@ const archivesAtOnce = 8
 func (a Auditor) URL(ctx context.Context, base string) (*Report, error) {
 	address := strings.TrimSuffix(strings.TrimRight(base, "/"), "/index.yaml") + "/index.yaml"
 	file, err := destination.Spool(func(w io.Writer) error { return destination.Download(ctx, a.HTTP, address, w) })
-	if errors.Is(err, destination.ErrNotServed) {
+	if errors.Is(err, destination.ErrNotServed) && !errors.As(err, new(*wire.Error)) {
 		return nil, fault.Fixable("%w; give the URL that `helm repo add` takes", err)
 	}
 	if err != nil {

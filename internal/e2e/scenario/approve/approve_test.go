@@ -91,6 +91,7 @@ func TestWithoutAnActivityLogOnlyAFullSHAApproves(t *testing.T) {
 
 	pr.Approve().WantOpen().WantSaid("Waiting for GitHub's activity log")
 	pr.Comment(world.Maintainer, "/approve "+pr.Info().HeadSHA)
+	w.Wait()
 	pr.WantMerged()
 }
 
@@ -217,7 +218,7 @@ func TestOwnUpdateFromTheBaseKeepsApproval(t *testing.T) {
 		t.Fatal("the proposal was not brought up to date")
 	}
 	w.Repo.SetCheck(pr.Info().HeadSHA, "e2e", "completed", "success")
-	w.Quiet()
+	w.Wait()
 	pr.WantMerged()
 }
 

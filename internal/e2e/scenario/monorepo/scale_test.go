@@ -140,7 +140,7 @@ func TestLargeReleaseTakesFewCalls(t *testing.T) {
 	}
 }
 
-func TestIdleResyncCostsThreeCallsEach(t *testing.T) {
+func TestIdleResyncCostsFiveCallsEach(t *testing.T) {
 	w := world.New(t, world.Setting{RealPages: true, Config: strings.Replace(world.BaseConfig, "publish:", "  - {path: charts/other, app: other/app}\npublish:", 1),
 		Consent: anyChart, Files: world.Plain("other"), Before: func(w *world.World) {
 			w.Must(w.Stranger("other/app", world.Files{"main.go": "package app\n"}).PublishRelease(world.Maintainer, githubsim.NewRelease{Tag: "v1.0.0"}))
@@ -156,8 +156,8 @@ func TestIdleResyncCostsThreeCallsEach(t *testing.T) {
 		counts := map[string]int{}
 		for _, r := range w.Sim.Requests()[before:] {
 			_, rest, ok := strings.Cut(r.Path, "/repos/")
-			if !ok {
-				continue // the lists of installations and their repositories
+			if !ok || r.Lagged {
+				continue // the lists of installations and their repositories, and a new token's first refusal
 			}
 			parts := append(strings.Split(rest, "/"), "")
 			if counts[parts[0]+"/"+parts[1]]++; r.Status != status {
@@ -166,7 +166,7 @@ func TestIdleResyncCostsThreeCallsEach(t *testing.T) {
 		}
 		t.Log(counts)
 		// The charts repository is watched by the chart's, and is installed itself.
-		if counts["acme/controller"] > 3+3*len(open) || counts["acme/helm-charts"] > 3 || counts["other/app"] > 3 || len(counts) != 3 {
+		if counts["acme/controller"] > 5+3*len(open) || counts["acme/helm-charts"] > 5 || counts["other/app"] > 5 || len(counts) != 3 {
 			t.Errorf("the calls were %v", w.Sim.Requests()[before:])
 		}
 	}

@@ -113,7 +113,7 @@ func oneIsDown(t *testing.T, o operator) {
 	w.Resync()
 	pr.WantMerged()
 	w.WantPublished("controller", "0.10.2", "0.11.0")
-	pr.WantSaid("helm repo add charts ").WantSaid("helm repo add acme ").WantSaid("is not available", o.registry.Host, "does not answer")
+	pr.WantSaid("helm repo add charts-one-is-down-stable ").WantSaid("helm repo add acme ").WantSaid("is not available", o.registry.Host, "does not answer")
 	w.WantStatus("failure", "does not answer")
 	w.WantStable()
 

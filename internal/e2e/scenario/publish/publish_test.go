@@ -231,6 +231,7 @@ func TestBadConfigurationStopsEverythingUntilItIsFixed(t *testing.T) {
 	w.WantPublished("controller", "0.10.2")
 
 	w.Push(world.Files{config.Path: world.BaseConfig})
+	w.Wait()
 	w.WantPublished("controller", "0.10.2", "0.10.3", "0.10.4", "0.11.0")
 }
 

@@ -83,6 +83,7 @@ func TestBotsClosingIsNoDecision(t *testing.T) {
 	w.WantStable()
 	w.Later(25 * time.Hour)
 	pr.WantSaid("Reopened")
+	w.Wait()
 	w.WantPublished("controller", "1.2.0", "1.2.1")
 }
 

@@ -95,8 +95,11 @@ func TestMergeJoinsTheQueueWithTheApprovedHead(t *testing.T) {
 	defer app.Close()
 	repo, err := app.Open(w.Context(), "acme/controller")
 	w.Must(err)
+	pull, err := repo.Pull(w.Context(), pr.Number())
+	w.Must(err)
 	merge := func() error {
-		return repo.Merge(w.Context(), pr.Number(), git.OID(pr.Info().HeadSHA), config.Squash, "Change", "")
+		pull.Head = git.OID(pr.Info().HeadSHA)
+		return repo.Merge(w.Context(), pull, config.Squash, "Change", "")
 	}
 	wantRefused := func(reason string) {
 		t.Helper()
@@ -108,13 +111,13 @@ func TestMergeJoinsTheQueueWithTheApprovedHead(t *testing.T) {
 	wantRefused("review")
 	w.Must(pr.Pull.Review(world.Maintainer, "APPROVED", ""))
 
-	w.Sim.Inject(githubsim.Fault{Path: `/merge-async$`, Status: http.StatusNotFound})
+	w.Sim.Inject(githubsim.Fault{Path: githubsim.GraphQLPath, Status: http.StatusNotFound})
 	wantRefused("merge queue")
-	w.Sim.Before(http.MethodPut, `/merge-async$`, func() { w.Commit(w.Repo, world.Colleague, pr.Info().HeadRef, world.Files{"late": "push"}) })
+	w.Sim.Before(http.MethodPost, githubsim.GraphQLPath, func() { w.Commit(w.Repo, world.Colleague, pr.Info().HeadRef, world.Files{"late": "push"}) })
 	if err := merge(); !errors.Is(err, github.ErrHeadMoved) || pr.Queued() {
 		t.Fatalf("got %v, want a refusal because the head moved", err)
 	}
-	w.Sim.Before(http.MethodPut, `/merge-async$`, func() { w.Must(pr.SetDraft(world.Colleague, true)) })
+	w.Sim.Before(http.MethodPost, githubsim.GraphQLPath, func() { w.Must(pr.SetDraft(world.Colleague, true)) })
 	wantRefused("not ready")
 	w.Must(pr.SetDraft(world.Colleague, false))
 

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,7 +40,8 @@ func TestStatusFollowsEachWayToARelease(t *testing.T) {
 	before := w.Shows(world.Timeline, `"published":"0.11.1"`, `"for":"nothing"`, `"by":"auto-approve"`, `"by":"button"`)
 	w.Later(time.Minute)
 	w.Later(5 * time.Hour)
-	if after := w.Shows(world.Timeline); after != before {
+	seen := regexp.MustCompile(`"seen":".*?"`)
+	if after := w.Shows(world.Timeline); seen.ReplaceAllString(after, "") != seen.ReplaceAllString(before, "") {
 		t.Errorf("idle looks changed\n%sto\n%s", before, after)
 	}
 
@@ -65,7 +68,7 @@ func TestStatusQuotesNoPrivateApp(t *testing.T) {
 	w.AppChange("Codename Falcon", "major")
 	w.ReleaseWith(githubsim.NewRelease{Tag: "v0.17.1", Body: "## Breaking changes\n- Falcon replaces the agent\n"})
 	text := w.Shows("chart?repository=acme/chart&chart=controller", `"app":{"current":"0.17.0","newest":"0.17.1"}`, `"for":"approval"`)
-	w.WantNotIn(text, "Falcon", "acme/controller")
+	w.WantNotIn(text, "Falcon", "/acme/controller", `"acme/controller`)
 }
 
 func TestReleaseNeedsNoStatusTables(t *testing.T) {
@@ -87,4 +90,16 @@ func TestStatusTakesNoOtherWaitForAnImage(t *testing.T) {
 	w := world.New(t, world.Setting{Config: world.AtOnce, Service: func(o *server.Options) { openPages(o); world.OnLoopback(o) }})
 	w.Push(world.Files{world.ChartFile: world.ChartYAML("0.10.2", "0.17.0") + "dependencies: [{name: db, version: 1.0.0, repository: '" + busy.URL + "'}]\n"})
 	w.Shows("charts", `"for":"problem"`, "dependency db", "answered 503")
+}
+
+func TestConfigurationUnderAWrongNameIsNamed(t *testing.T) {
+	w := world.New(t, world.Setting{Service: func(o *server.Options) { openPages(o); o.Onboard = true }})
+	other := w.NewRepo("acme/other", false)
+	files := world.Plain("other")
+	files[".github/chartwright.yml"] = "charts: [charts/*]\n"
+	tip := w.Commit(other, world.Maintainer, "main", files)
+	w.Shows("charts", "chartwright.yml is not read under that name")
+	if runs := other.CheckRuns(tip); len(other.Pulls()) != 0 || len(runs) != 1 || !strings.Contains(runs[0].Summary, "rename it") {
+		t.Errorf("there are %d pull requests, and the checks %+v", len(other.Pulls()), runs)
+	}
 }

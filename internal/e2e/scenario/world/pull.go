@@ -69,6 +69,9 @@ func (p Pull) Merge(method githubsim.MergeMethod) Pull {
 	return p
 }
 
+// Runs returns the workflow runs on the head, oldest first.
+func (p Pull) Runs() []*githubsim.WorkflowRun { return p.w.Repo.WorkflowRuns(p.Info().HeadSHA) }
+
 // Close has the maintainer close it without merging.
 func (p Pull) Close() {
 	p.w.Helper()

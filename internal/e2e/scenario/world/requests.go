@@ -1,7 +1,6 @@
 package world
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -24,9 +23,7 @@ func (w *World) WantNoFetch() {
 
 // Writes returns the requests since a count of requests that could have changed something on GitHub.
 func (w *World) Writes(since int) []githubsim.Request {
-	return slices.DeleteFunc(w.Sim.Requests()[since:], func(r githubsim.Request) bool {
-		return r.Method == http.MethodGet || strings.HasSuffix(r.Path, "/access_tokens") || strings.HasSuffix(r.Path, "/git-upload-pack")
-	})
+	return slices.DeleteFunc(w.Sim.Requests()[since:], func(r githubsim.Request) bool { return r.Reads || r.Lagged })
 }
 
 // WantStable fails if another look changes anything.

@@ -66,7 +66,8 @@ func (p Pull) WantInstallable(u Terminal, place string, flags ...string) Pull {
 			continue
 		}
 		for _, helm := range []string{"helm", "helm4"} {
-			script := "helm() { '" + testenv.Program(p.w.T, helm) + "' \"$@\"; }\nexport HELM_REPOSITORY_CONFIG=$(mktemp -d)/repositories.yaml\n" +
+			// The caller has logged in where that is needed.
+			script := "helm() { [ $1 = registry ] || '" + testenv.Program(p.w.T, helm) + "' \"$@\"; }\nexport HELM_REPOSITORY_CONFIG=$(mktemp -d)/repositories.yaml\n" +
 				strings.Replace(lines[1], "helm upgrade --install", "helm template", 1) + " " + strings.Join(flags, " ")
 			p.w.WantIn(u.Run(script), "image: example.com/controller:")
 		}

@@ -25,6 +25,8 @@ type Setting struct {
 	PagesOff         bool
 	// RealPages gives lists the pages of github.com, for tests that count requests.
 	RealPages bool
+	// Workflows take the place of the usual CI, which ends by itself within a minute.
+	Workflows []githubsim.Workflow
 	// Files go on top of the usual ones; Bare leaves the usual chart out.
 	Files Files
 	Bare  bool
@@ -78,6 +80,12 @@ func New(t *testing.T, s Setting) *World {
 	maps.Copy(start, s.Files)
 	w.Commit(w.Repo, Maintainer, "main", start)
 	w.Must(w.Repo.PublishRelease(Maintainer, githubsim.NewRelease{Tag: "v0.17.0"}))
+	if s.Workflows == nil {
+		s.Workflows = []githubsim.Workflow{{Name: "CI", Dir: "charts", Stages: [][]string{{"lint"}, {"install"}}, Step: 10 * time.Second}}
+	}
+	for _, workflow := range s.Workflows {
+		w.Repo.AddWorkflow(workflow)
+	}
 	if s.Before != nil {
 		s.Before(w)
 	}

@@ -29,11 +29,23 @@ type Branch struct {
 	SignOff bool
 	// Pulls, if set, takes each change to the index as a pull request.
 	Pulls Pulls
+	// API, if set, gives what makes a commit for a branch that requires signatures.
+	API func(context.Context) (API, error)
 	// Sender, if set, stands for a publisher whose every change holds all that it
 	// still waits for, so that its newest pull request replaces its others.
 	Sender string
 	// Check, if set, may refuse a file that is about to be written.
 	Check func(name string, size int64) error
+	// Seen, if set, is where the branch was a moment ago.
+	Seen git.OID
+
+	asSeen bool
+}
+
+// AsSeen returns the branch for reading only. It is not fetched again if the mirror has the commit that was seen.
+func (b Branch) AsSeen() Branch {
+	b.asSeen = b.Seen != ""
+	return b
 }
 
 func (b Branch) String() string {
@@ -50,7 +62,7 @@ func (b Branch) Open(ctx context.Context) (destination.View, error) {
 
 // Listing returns what the index holds of the named charts, and the commit that it was read at.
 func (b Branch) Listing(ctx context.Context, charts ...string) (*index.Listing, git.OID, error) {
-	tip, err := b.fetch(ctx)
+	tip, err := b.AsSeen().fetch(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -59,43 +71,17 @@ func (b Branch) Listing(ctx context.Context, charts ...string) (*index.Listing, 
 }
 
 func (b Branch) fetch(ctx context.Context) (*git.Snapshot, error) {
+	if b.asSeen {
+		if has, _ := b.Repo.Has(ctx, b.Seen); has {
+			return b.Repo.Snapshot(ctx, b.Seen)
+		}
+	}
 	tip, err := b.Repo.FetchTip(ctx, string(b.Place.Branch))
 	if err != nil && !errors.Is(err, git.ErrNoBranch) {
 		return nil, fmt.Errorf("read %s: %w", b.Name, err)
 	}
 	return b.Repo.Snapshot(ctx, tip)
 }
-
-func (b Branch) commit(ctx context.Context, tip *git.Snapshot, objects map[string]git.Object, message string) (git.OID, error) {
-	if b.SignOff {
-		message += "\n\n" + b.Author.SignOff()
-	}
-	return b.Repo.WriteCommit(ctx, tip, objects, b.Author, message+"\n")
-}
-
-// push commits objects on top of tip. A push that fails is a lost race if the
-// branch has moved, which includes a push whose answer was lost.
-func (b Branch) push(ctx context.Context, tip *git.Snapshot, objects map[string]git.Object, message string) error {
-	commit, err := b.commit(ctx, tip, objects, message)
-	if err != nil {
-		return err
-	}
-	if err = b.Repo.Push(ctx, commit, string(b.Place.Branch)); err == nil {
-		return nil
-	}
-	if fault.IsFixable(err) {
-		return fmt.Errorf("%s: %w", b.Name, RefusedError{err})
-	}
-	if now, readErr := b.fetch(ctx); readErr == nil && (now.Commit != tip.Commit || errors.As(err, new(git.LockedError))) {
-		return fmt.Errorf("%w: %s", destination.ErrLostRace, err.Error())
-	}
-	return fmt.Errorf("%s: %w", b.Name, err)
-}
-
-// RefusedError is a push that the server turned down by a rule, which no retry can help.
-type RefusedError struct{ error }
-
-func (e RefusedError) Unwrap() error { return e.error }
 
 type view struct {
 	Branch

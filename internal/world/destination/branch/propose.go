@@ -63,9 +63,13 @@ func (v view) open(ctx context.Context, head string, objects map[string]git.Obje
 		return github.Pull{}, err
 	}
 	if pushed == "" {
-		commit, err := v.commit(ctx, v.tip, objects, summary)
+		signed, err := v.requiresSignatures(ctx)
+		var commit git.OID
 		if err == nil {
-			err = v.Repo.Push(ctx, commit, head)
+			commit, err = v.commit(ctx, v.tip, objects, summary)
+		}
+		if err == nil {
+			err = v.send(ctx, v.tip, commit, head, signed)
 		}
 		if err != nil {
 			if rival, _ := v.Pulls.BranchTip(ctx, head); rival == "" {

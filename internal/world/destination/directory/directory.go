@@ -59,6 +59,8 @@ func (v *view) Index(context.Context) (_ io.ReadSeekCloser, err error) {
 	}
 	if v.read, err = v.index.Stat(); err == nil && !v.read.Mode().IsRegular() {
 		err = fault.Fixable("%s is not a regular file; name the index file itself", v.IndexFile)
+	} else if err == nil && v.read.Size() > destination.MaxFileBytes {
+		err = fault.Fixable("%s is over the limit of %d MiB; move some charts to another directory, with an index of its own", v.IndexFile, destination.MaxFileBytes>>20)
 	}
 	if err != nil {
 		return nil, errors.Join(err, v.index.Close())

@@ -3,14 +3,15 @@ package oci
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
+	"sync"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
@@ -18,13 +19,13 @@ import (
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 const (
@@ -53,13 +54,17 @@ type Registry struct {
 	url     config.RegistryURL
 	options Options
 	client  *auth.Client
+	// layers holds the archive of each manifest that was seen, by its digest.
+	layers sync.Map
 }
 
 // New makes no request.
 func New(url config.RegistryURL, o Options) *Registry {
-	client := &auth.Client{Client: o.HTTP, Cache: auth.NewCache(), Credential: o.Login}
+	web := *o.HTTP
+	web.Transport = wire.API{Kind: "a registry", Next: cmp.Or(web.Transport, http.DefaultTransport)}
+	client := &auth.Client{Client: &web, Cache: auth.NewCache(), Credential: o.Login}
 	client.SetUserAgent("chartwright")
-	return &Registry{url, o, client}
+	return &Registry{url: url, options: o, client: client}
 }
 
 func (r *Registry) String() string { return string(r.url) }
@@ -67,7 +72,8 @@ func (r *Registry) String() string { return string(r.url) }
 // slot is the tag of one version.
 type slot struct {
 	*remote.Repository
-	tag string
+	tag    string
+	layers *sync.Map
 }
 
 func (s slot) String() string { return "oci://" + s.Reference.String() + ":" + s.tag }
@@ -79,7 +85,7 @@ func (r *Registry) slot(v destination.Version) (slot, error) {
 	}
 	repo.Client, repo.PlainHTTP = r.client, r.options.PlainHTTP
 	// A tag cannot hold a plus, and Helm reads an underscore as one.
-	s := slot{repo, strings.ReplaceAll(v.Version, "+", "_")}
+	s := slot{repo, strings.ReplaceAll(v.Version, "+", "_"), &r.layers}
 	tagged := repo.Reference
 	tagged.Reference = s.tag
 	if tagged.ValidateReferenceAsTag() != nil {
@@ -88,57 +94,12 @@ func (r *Registry) slot(v destination.Version) (slot, error) {
 	return s, nil
 }
 
-// layer returns the archive that the tag holds, if there is such a tag.
-func (s slot) layer(ctx context.Context) (layer ocispec.Descriptor, found bool, err error) {
-	descriptor, body, err := s.FetchReference(ctx, s.tag)
-	if errors.Is(err, errdef.ErrNotFound) {
-		return layer, false, nil
-	}
-	if err != nil {
-		return layer, false, s.explain(err)
-	}
-	defer body.Close()
-	var manifest ocispec.Manifest
-	if descriptor.Size <= maxManifestBytes {
-		text, err := content.ReadAll(body, descriptor)
-		if err != nil {
-			return layer, false, s.explain(err)
-		}
-		_ = json.Unmarshal(text, &manifest) // what is unreadable has no chart layer
-	}
-	i := slices.IndexFunc(manifest.Layers, func(l ocispec.Descriptor) bool {
-		return (l.MediaType == chartType || l.MediaType == legacyChartType) && l.Digest.Validate() == nil && l.Size <= destination.MaxFileBytes
-	})
-	if i < 0 {
-		return layer, false, fault.Fixable("%s holds something other than a chart, such as an image, and a tag is never overwritten; publish charts under a path of their own", s)
-	}
-	return manifest.Layers[i], true, nil
-}
-
 func (s slot) download(ctx context.Context, layer ocispec.Descriptor) (*chart.Archive, error) {
 	data, err := content.FetchAll(ctx, s.Blobs(), layer)
 	if err != nil {
 		return nil, s.explain(err)
 	}
 	return chart.Open(data)
-}
-
-// explain decides whose an error is. It leaves out the registry's URLs, which can hold an upload's secret state.
-func (s slot) explain(err error) error {
-	answer, answered := errors.AsType[*errcode.ErrorResponse](err)
-	switch {
-	case fault.IsFixable(err):
-		return err
-	case errors.Is(err, auth.ErrBasicCredentialNotFound), answered && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
-		return fault.Fixable("%s refuses the login; give the destination a credential that may pull and push, or on the command line run `helm registry login %s`", s, s.Reference.Registry)
-	case answered && answer.StatusCode < http.StatusInternalServerError && answer.StatusCode != http.StatusTooManyRequests:
-		return fault.Fixable("%s answered %d (%.300s); check that the path exists and takes Helm charts", s, answer.StatusCode, answer.Errors.Error())
-	case answered:
-		return fault.Passing(fmt.Errorf("%s answered %d", s, answer.StatusCode), 0)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return fault.Fixable("%s does not speak TLS; allow that with plain-http in the operator's credential, or on the command line with --plain-http", s)
-	}
-	return fault.Passing(fmt.Errorf("%s: %w", s, destination.WithoutURL(err)), 0)
 }
 
 // Holds says which versions have a tag. One that cannot be held counts as absent, for Publish to explain.
@@ -156,7 +117,7 @@ func (r *Registry) Holds(ctx context.Context, versions []destination.Version) ([
 			if presences[i].Held {
 				presences[i].Digest = layer.Digest.Encoded()
 			}
-			if fault.IsFixable(err) {
+			if fault.IsLasting(err) {
 				return nil
 			}
 			return err
@@ -170,7 +131,7 @@ func (r *Registry) Publish(ctx context.Context, archives []*chart.Archive, signe
 	outcomes := make([]destination.Outcome, len(archives))
 	for i, archive := range archives {
 		outcome, err := r.publish(ctx, archive, signer)
-		if err != nil && !fault.IsFixable(err) {
+		if err != nil && !fault.IsLasting(err) {
 			return nil, err
 		}
 		outcome.Chart, outcome.Version = archive.Metadata.Name, archive.Metadata.Version
@@ -190,9 +151,12 @@ func (r *Registry) publish(ctx context.Context, archive *chart.Archive, signer *
 		return destination.Outcome{}, err
 	}
 	outcome := destination.Outcome{Status: destination.Unchanged, URL: s.String()}
+	// Quay creates a repository when a token for pushing is asked for, and refuses any question about it before.
+	ctx = auth.AppendRepositoryScope(ctx, s.Reference, auth.ActionPull, auth.ActionPush)
 	var manifest []byte
 	layer, found, err := s.layer(ctx)
-	if err == nil && !found {
+	// Artifactory refuses until it has a blob. The second lookup then decides, so no tag is set after a refused one.
+	if err == nil && !found || errors.Is(err, errRefused) {
 		if manifest, err = s.upload(ctx, archive, signer); err == nil {
 			layer, found, err = s.layer(ctx)
 		}
@@ -243,7 +207,9 @@ func (s slot) upload(ctx context.Context, archive *chart.Archive, signer *chart.
 	}
 	manifest := ocispec.Manifest{MediaType: ocispec.MediaTypeImageManifest, Config: descriptors[0], Layers: descriptors[1:], Annotations: annotations(archive.Metadata)}
 	manifest.SchemaVersion = 2
-	return json.Marshal(manifest)
+	text, err := json.Marshal(manifest)
+	s.layers.Store(content.NewDescriptorFromBytes(manifest.MediaType, text).Digest, manifest.Layers[0])
+	return text, err
 }
 
 // annotations are those that registries show, and that link a package to its source.
@@ -258,11 +224,16 @@ func annotations(m *chart.Metadata) map[string]string {
 	return all
 }
 
-// Served downloads the version, with the publisher's own login.
+// Served downloads the version with the publisher's own login, and finds out whether others need one.
 func (r *Registry) Served(ctx context.Context, v destination.Version) (destination.Install, error) {
 	archive, err := r.Archive(ctx, v)
 	if err != nil {
 		return destination.Install{}, err
 	}
-	return destination.Install{Address: destination.Address{URL: string(r.url), PlainHTTP: r.options.PlainHTTP}, Version: v, Library: archive.Metadata.Type == "library"}, nil
+	address := destination.Address{URL: string(r.url), PlainHTTP: r.options.PlainHTTP}
+	public, _ := New(r.url, Options{HTTP: r.options.HTTP, PlainHTTP: r.options.PlainHTTP}).slot(v) // Archive has made the same
+	if _, err := public.Resolve(ctx, public.tag); err != nil {
+		address.Private = errors.Is(err, errdef.ErrNotFound) || errors.Is(public.explain(err), errRefused)
+	}
+	return destination.Install{Address: address, Version: v, Library: archive.Metadata.Type == "library"}, nil
 }

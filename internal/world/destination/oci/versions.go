@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"strings"
 
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/chartwright/chartwright/internal/world/destination"
@@ -25,9 +28,25 @@ func (r *Registry) Versions(ctx context.Context, charts []string) (map[string]de
 			}
 			return nil
 		})
-		if reply, ok := errors.AsType[*errcode.ErrorResponse](err); err != nil && (!ok || reply.StatusCode != http.StatusNotFound) {
-			return nil, s.explain(err)
+		if reply, ok := errors.AsType[*errcode.ErrorResponse](err); err == nil || ok && reply.StatusCode == http.StatusNotFound {
+			continue
+		}
+		// Quay says of a repository that it lacks what it says to a wrong password.
+		if err = s.explain(err); !errors.Is(err, errRefused) || !r.takesLogin(ctx, s) {
+			return nil, err
 		}
 	}
 	return versions, nil
+}
+
+// takesLogin reports whether there is a login, and the registry as a whole accepts it.
+func (r *Registry) takesLogin(ctx context.Context, s slot) bool {
+	if r.options.Login == nil {
+		return false
+	}
+	if login, err := r.options.Login(ctx, s.Reference.Host()); err != nil || login == auth.EmptyCredential {
+		return false
+	}
+	whole := remote.Registry{RepositoryOptions: remote.RepositoryOptions{Client: r.client, Reference: s.Reference, PlainHTTP: s.PlainHTTP}}
+	return whole.Ping(ctx) == nil
 }

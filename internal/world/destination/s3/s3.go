@@ -22,6 +22,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 const (
@@ -40,9 +41,10 @@ type Access struct {
 
 // Bucket is a prefix in a bucket. It implements destination.Store.
 type Bucket struct {
-	client   *minio.Client
-	settings config.S3
-	probed   atomic.Bool
+	client    *minio.Client
+	settings  config.S3
+	transport *transport
+	probed    atomic.Bool
 }
 
 // New makes no request. It uses the given key alone, and never looks for one in its surroundings.
@@ -57,11 +59,12 @@ func New(settings config.S3, access Access, client *http.Client) (*Bucket, error
 		region = cmp.Or(region, "us-east-1") // other stores need not answer where a bucket is
 	}
 	endpoint, err := url.Parse(cmp.Or(string(b.settings.Endpoint), amazon))
+	b.transport = newTransport(client, access, region)
 	if err == nil {
 		b.client, err = minio.New(endpoint.Host, &minio.Options{
 			Creds:  credentials.NewStaticV4(access.KeyID, access.Secret, access.SessionToken),
 			Secure: endpoint.Scheme == "https", Region: region, MaxRetries: 3,
-			Transport: cmp.Or(client.Transport, http.DefaultTransport),
+			Transport: b.transport,
 		})
 	}
 	if err != nil {
@@ -77,12 +80,19 @@ func (b *Bucket) name() string { return string(b.settings.Bucket) }
 func (b *Bucket) key(name string) string { return path.Join(string(b.settings.Dir), name) }
 
 // URL returns where anyone reads the prefix, if the bucket lets them.
-func (b *Bucket) URL() string {
+func (b *Bucket) URL(ctx context.Context) (string, error) {
 	if b.settings.URL != "" {
-		return string(b.settings.URL)
+		return string(b.settings.URL), nil
 	}
-	endpoint := cmp.Or(string(b.settings.Endpoint), "https://s3."+cmp.Or(string(b.settings.Region), "us-east-1")+".amazonaws.com")
-	return destination.ArchiveURL(endpoint, path.Join(b.name(), b.key(".")))
+	endpoint, region := string(b.settings.Endpoint), string(b.settings.Region)
+	if endpoint+region == "" {
+		// Amazon redirects or refuses a reader who asks in another region.
+		var err error
+		if region, err = b.client.GetBucketLocation(ctx, b.name()); err != nil {
+			return "", b.explain("find the region of", ".", err)
+		}
+	}
+	return destination.ArchiveURL(cmp.Or(endpoint, "https://s3."+region+".amazonaws.com"), path.Join(b.name(), b.key("."))), nil
 }
 
 // Open implements destination.Store.
@@ -91,7 +101,7 @@ func (b *Bucket) Open(context.Context) (destination.View, error) { return &view{
 // explain decides whose an error is.
 func (b *Bucket) explain(action, name string, err error) error {
 	if err == nil || fault.IsFixable(err) {
-		return err
+		return wire.Plain(err)
 	}
 	place := "s3://" + b.name() + "/" + b.key(name)
 	switch answer := minio.ToErrorResponse(err); {
@@ -101,16 +111,25 @@ func (b *Bucket) explain(action, name string, err error) error {
 		return fault.Fixable("there is no bucket %s; create it, or correct its name", b.name())
 	case answer.StatusCode == http.StatusForbidden:
 		return fault.Fixable("could not %s %s (%s); check the access key, which needs s3:GetObject, s3:PutObject and s3:ListBucket", action, place, answer.Code)
-	case answer.StatusCode >= http.StatusMultipleChoices && answer.StatusCode < http.StatusInternalServerError &&
-		answer.StatusCode != http.StatusTooManyRequests && answer.Code != "RequestTimeout":
-		return fault.Fixable("could not %s %s (%s: %.200s); check the endpoint and region", action, place, answer.Code, answer.Message)
+	case wire.IsPassing(answer.StatusCode), answer.Code == "RequestTimeout":
+		err = wire.Status(b.client.EndpointURL().String(), answer.StatusCode)
+	case answer.StatusCode >= http.StatusMultipleChoices && strings.Contains(answer.Message, "<"):
+		return fault.Fixable("could not %s %s: %w; check the endpoint and region", action, place, wire.Status(b.client.EndpointURL().String(), answer.StatusCode))
+	case answer.StatusCode >= http.StatusMultipleChoices:
+		return fault.Fixable("could not %s %s (%d %s: %.200s); check the endpoint and region", action, place, answer.StatusCode, answer.Code, answer.Message)
 	}
-	return fault.Passing(fmt.Errorf("%s %s: %w", action, place, destination.WithoutURL(err)), 0)
+	return fault.Passing(fmt.Errorf("%s %s: %w", action, place, wire.Plain(err)), 0)
+}
+
+// uncompressed asks for an object as it is stored. Cloudflare weakens the ETag of what it compresses, and R2 takes no weak one back.
+func uncompressed() (options minio.GetObjectOptions) {
+	options.Set("Accept-Encoding", "identity")
+	return options
 }
 
 // get copies an object, and returns the ETag of exactly the bytes that it copied.
 func (b *Bucket) get(ctx context.Context, name string, w io.Writer) (etag string, err error) {
-	body, info, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name(), b.key(name), minio.GetObjectOptions{})
+	body, info, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name(), b.key(name), uncompressed())
 	if err != nil {
 		return "", b.explain("read", name, err)
 	}
@@ -120,62 +139,6 @@ func (b *Bucket) get(ctx context.Context, name string, w io.Writer) (etag string
 		return "", fault.Fixable("%s in bucket %s is over the limit of %d MiB", b.key(name), b.name(), destination.MaxFileBytes>>20)
 	}
 	return info.ETag, b.explain("read", name, err)
-}
-
-// condition restricts a write.
-type condition func(*minio.PutObjectOptions)
-
-func always(*minio.PutObjectOptions)     {}
-func ifAbsent(o *minio.PutObjectOptions) { o.SetMatchETagExcept("*") }
-func ifStill(etag string) condition      { return func(o *minio.PutObjectOptions) { o.SetMatchETag(etag) } }
-
-func (b *Bucket) put(ctx context.Context, name string, content io.ReadSeeker, only condition) error {
-	size, err := content.Seek(0, io.SeekEnd)
-	if err == nil {
-		_, err = content.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		return err
-	}
-	// One request, so that the condition and the write are one step.
-	options := minio.PutObjectOptions{DisableMultipart: true, ContentType: "text/plain; charset=utf-8"}
-	if destination.IsArchive(name) {
-		options.ContentType = "application/gzip"
-	} else {
-		options.CacheControl = "no-cache"
-	}
-	only(&options)
-	_, err = b.client.PutObject(ctx, b.name(), b.key(name), content, size, options)
-	switch answer := minio.ToErrorResponse(err); {
-	case answer.StatusCode == http.StatusPreconditionFailed, answer.Code == "ConditionalRequestConflict", answer.Code == minio.NoSuchKey:
-		return destination.ErrLostRace
-	case answer.StatusCode == http.StatusNotImplemented:
-		return b.unconditional()
-	}
-	return b.explain("write", name, err)
-}
-
-func (b *Bucket) unconditional() error {
-	return fault.Fixable("the store of bucket %s does not honour If-Match and If-None-Match, so two publishers could lose each other's entries; upgrade it, or use another", b.name())
-}
-
-// probe makes sure that the store refuses a write whose condition fails. Some
-// compatible ones ignore conditions, and would lose entries without a sign.
-func (b *Bucket) probe(ctx context.Context) error {
-	if b.probed.Load() {
-		return nil
-	}
-	const text = "Chartwright tries this store's conditional writes on this file.\n"
-	if err := b.put(ctx, probeFile, strings.NewReader(text), ifAbsent); err != nil && !errors.Is(err, destination.ErrLostRace) {
-		return err
-	}
-	for _, failing := range []condition{ifAbsent, ifStill(strings.Repeat("0", 32))} {
-		if err := b.put(ctx, probeFile, strings.NewReader(text), failing); !errors.Is(err, destination.ErrLostRace) {
-			return cmp.Or(err, b.unconditional())
-		}
-	}
-	b.probed.Store(true)
-	return nil
 }
 
 type view struct {
@@ -224,6 +187,9 @@ func (v *view) Archives(ctx context.Context) ([]string, error) {
 }
 
 func (v *view) Write(ctx context.Context, change destination.Change) error {
+	if strings.HasPrefix(v.etag, "W/") {
+		return fault.Fixable("%s comes with a weak ETag, so it cannot be replaced safely; have whatever stands before the bucket not compress it, or name the store's own endpoint", v)
+	}
 	if err := v.probe(ctx); err != nil {
 		return err
 	}
@@ -247,5 +213,5 @@ func (v *view) Write(ctx context.Context, change destination.Change) error {
 	if v.etag == "" {
 		return v.put(ctx, indexFile, patched, ifAbsent)
 	}
-	return v.put(ctx, indexFile, patched, ifStill(v.etag))
+	return v.replace(ctx, indexFile, patched, v.etag)
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/minio/minio-go/v7"
@@ -52,6 +53,8 @@ func TestS3(t *testing.T) {
 		"killed at each step":                 s.killedAtEachStep,
 		"a store without conditions":          s.withoutConditions,
 		"an unreadable index is not replaced": s.unreadableIndex,
+		"R2 weakens what it compresses":       s.weakETags,
+		"Ceph takes only a bare ETag":         s.bareETags,
 	} {
 		t.Run(name, test)
 	}
@@ -159,5 +162,61 @@ func (s store) unreadableIndex(t *testing.T) {
 	wantText(t, c.fails("publish"), "s3://charts/damaged/index.yaml is left as it is")
 	if _, err := s.client.StatObject(t.Context(), "charts", "damaged/web-1.0.0.tgz", minio.StatObjectOptions{}); err == nil {
 		t.Error("the archive was written")
+	}
+}
+
+// weakETags answers as Cloudflare does to a client that accepts gzip, and refuses a weak ETag as R2 does.
+func (s store) weakETags(t *testing.T) {
+	var always atomic.Bool
+	proxy := httputil.NewSingleHostReverseProxy(s.url)
+	proxy.ModifyResponse = func(resp *http.Response) error {
+		compresses := always.Load() || resp.Request.Header.Get("Accept-Encoding") != "identity"
+		if etag := resp.Header.Get("ETag"); etag != "" && resp.Request.Method == http.MethodGet && compresses {
+			resp.Header.Set("ETag", "W/"+etag)
+		}
+		return nil
+	}
+	c := s.checkout(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.Header.Get("If-Match"), "W/") {
+			w.WriteHeader(http.StatusPreconditionFailed)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	})), "weak", "")
+	c.publishTwice()
+	always.Store(true)
+	c.chart("web", "3.0.0")
+	wantText(t, c.fails("publish"), "weak ETag", "compress")
+}
+
+func (c *checkout) publishTwice() {
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		c.chart("web", version)
+		c.publish("published")
+	}
+	wantText(c.t, c.run("chartwright", "verify"), "2 entries, 0 problems")
+}
+
+func (s store) bareETags(t *testing.T) {
+	var (
+		proxy = httputil.NewSingleHostReverseProxy(s.url)
+		// bare is the status for a bare ETag. With none, the server judges it.
+		bare atomic.Int32
+	)
+	c := s.checkout(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch match := r.Header.Get("If-Match"); {
+		case strings.HasPrefix(match, `"`):
+			w.WriteHeader(http.StatusPreconditionFailed)
+		case match != "" && bare.Load() != 0:
+			w.WriteHeader(int(bare.Load()))
+		default:
+			proxy.ServeHTTP(w, r)
+		}
+	})), "bare", "")
+	c.publishTwice()
+	c.chart("web", "3.0.0")
+	for _, status := range []int32{http.StatusPreconditionFailed, http.StatusOK} {
+		bare.Store(status)
+		wantText(t, c.fails("publish"), "does not honour If-Match")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -39,7 +40,7 @@ func openBucket(ctx context.Context, d config.Destination, deps Deps) (Target, e
 		return nil, err
 	}
 	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: deps.HTTP, Now: deps.Now}
-	return files{repository, d, deps, destination.Address{URL: bucket.URL(), Alias: string(d.S3.Bucket)}}, nil
+	return files{repository, d, deps, destination.Address{Alias: destination.Alias(string(d.S3.Bucket), string(d.S3.Dir))}}, nil
 }
 
 func openDirectory(d config.Destination, deps Deps) (Target, error) {
@@ -60,7 +61,10 @@ func openDirectory(d config.Destination, deps Deps) (Target, error) {
 		repository: destination.Repository{Store: store, URL: string(settings.URL), HTTP: deps.HTTP, Now: deps.Now},
 		settings:   d, deps: deps, address: destination.Address{URL: string(settings.URL), Alias: "charts"},
 	}
-	if settings.Catalogue {
+	if _, place, isServed := strings.Cut(f.address.URL, "://"); isServed {
+		f.address.Alias = destination.Alias(place)
+	}
+	if f.repository.Derive = catalogue.Follow; settings.Catalogue {
 		f.repository.Derive = catalogue.Catalogue{Title: "Helm charts", Address: f.address}.Files
 	}
 	return f, nil
@@ -68,6 +72,13 @@ func openDirectory(d config.Destination, deps Deps) (Target, error) {
 
 func (f files) Use(_ context.Context, use func(destination.Repository) error) error {
 	return use(f.repository)
+}
+
+func (f files) Refresh(ctx context.Context) ([]string, error) {
+	if f.settings.Directory == nil || !f.settings.Directory.Catalogue {
+		return nil, nil
+	}
+	return f.repository.Refresh(ctx)
 }
 
 func (f files) Holds(ctx context.Context, versions []destination.Version) ([]shipment.Presence, error) {
@@ -86,6 +97,12 @@ func (f files) Publish(ctx context.Context, archives []*chart.Archive) (_ []dest
 }
 
 func (f files) Served(ctx context.Context, v destination.Version) (destination.Install, error) {
+	if bucket, isBucket := f.repository.Store.(*s3.Bucket); isBucket {
+		var err error
+		if f.address.URL, err = bucket.URL(ctx); err != nil {
+			return destination.Install{}, err
+		}
+	}
 	if f.address.URL == "" {
 		return destination.Install{}, fault.Fixable("%s does not say where %s is served; set its url", config.Path, f.settings)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -27,6 +28,10 @@ type Pages struct {
 	repos       map[string]*github.Repo
 	// large holds the warnings about the files of the last write.
 	large []string
+	// secured holds the form with https:// of each plain address that was tried, or the address itself.
+	secured map[string]string
+	// askedForBuild keeps one run from asking for several builds, and Rebuilds is set if GitHub agreed.
+	askedForBuild, Rebuilds bool
 }
 
 func openPages(d config.Destination, deps Deps) (Target, error) {
@@ -36,7 +41,7 @@ func openPages(d config.Destination, deps Deps) (Target, error) {
 	if d.Pages.Releases != nil && d.Pages.Releases.Manifests && deps.Render == nil {
 		return nil, unavailable(d, "releases.manifests")
 	}
-	return &Pages{destination: d, settings: d.Pages, deps: deps, repos: map[string]*github.Repo{}}, nil
+	return &Pages{destination: d, settings: d.Pages, deps: deps, repos: map[string]*github.Repo{}, secured: map[string]string{}}, nil
 }
 
 func (p *Pages) github(ctx context.Context, name config.RepoName) (repo *github.Repo, err error) {
@@ -58,6 +63,7 @@ func (p *Pages) withBranch(ctx context.Context, place config.Place, use func(bra
 		return err
 	}
 	defer b.Repo.Close()
+	b.API = func(ctx context.Context) (branch.API, error) { return p.github(ctx, p.settings.Repo) }
 	return use(b)
 }
 
@@ -67,7 +73,7 @@ func (p *Pages) repository(b branch.Branch) destination.Repository {
 
 // read lends the repository without what only writing needs.
 func (p *Pages) read(ctx context.Context, use func(destination.Repository) error) error {
-	return p.withBranch(ctx, p.settings.Place(), func(b branch.Branch) error { return use(p.repository(b)) })
+	return p.withBranch(ctx, p.settings.Place(), func(b branch.Branch) error { return use(p.repository(b.AsSeen())) })
 }
 
 // Use implements Indexed.
@@ -80,15 +86,27 @@ func (p *Pages) Use(ctx context.Context, use func(destination.Repository) error)
 			}
 		}
 		r := p.repository(b)
-		if p.settings.Catalogue {
+		if r.Derive = catalogue.Follow; p.settings.Catalogue {
 			address, err := p.Address(ctx)
 			if err != nil && !fault.IsFixable(err) {
 				return err
 			}
-			r.Derive = catalogue.Catalogue{Title: string(p.settings.Repo), Address: address}.Files
+			r.Derive = catalogue.Catalogue{Title: string(p.settings.Repo), Address: address, Sender: p.deps.Sender}.Files
 		}
 		return use(r)
 	})
+}
+
+// Refresh implements Indexed.
+func (p *Pages) Refresh(ctx context.Context) (warnings []string, err error) {
+	if !p.settings.Catalogue {
+		return nil, nil
+	}
+	err = p.Use(ctx, func(r destination.Repository) error {
+		warnings, err = r.Refresh(ctx)
+		return err
+	})
+	return warnings, err
 }
 
 // Holds implements Target.
@@ -149,7 +167,9 @@ func (p *Pages) Publish(ctx context.Context, archives []*chart.Archive) (outcome
 		outcomes, err = r.Publish(ctx, destination.Items(archives...))
 		return err
 	})
-	if errors.As(err, new(branch.RefusedError)) && !p.settings.PullRequest {
+	if refused := errors.As(err, new(branch.RefusedError)); refused && strings.Contains(err.Error(), "verified signatures") {
+		err = fmt.Errorf("%w\nGitHub signs only an App's or a workflow's commits; publish with such a token, or let this publisher bypass the rule", err)
+	} else if refused && !p.settings.PullRequest {
 		err = fmt.Errorf("%w\nIf the branch takes only pull requests, set pull-request: true on the destination", err)
 	}
 	if err != nil {

@@ -1,8 +1,12 @@
 package target_test
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,8 +37,9 @@ func TestHelmPullsFromPages(t *testing.T) {
 	}
 	h.wantPulled(h.site()+"/charts", first[0], verified...)
 	h.wantPulled(h.site()+"/absolute", first[1])
-	wantText(t, first[0].Install, "helm repo add acme "+h.site()+"/charts\n", "acme/foo-bar --version 1.0.0-beta2+b7")
-	wantText(t, h.onPages("charts/README.md"), "### foo-bar", "helm repo add acme "+h.site()+"/charts\n")
+	add := "helm repo add acme-charts-charts " + h.site() + "/charts --force-update\n"
+	wantText(t, first[0].Install, add, "acme-charts-charts/foo-bar --version 1.0.0-beta2+b7")
+	wantText(t, h.onPages("charts/README.md"), "### foo-bar", add)
 
 	tip := h.repo.Head("gh-pages")
 	if h.publish("unchanged unchanged", "--compare"); h.repo.Head("gh-pages") != tip {
@@ -134,7 +139,7 @@ func TestPrivateRepositoryGetsWorkingInstallLines(t *testing.T) {
 		// There is no cluster, so the last line renders what it would install.
 		script := strings.NewReplacer("helm upgrade --install", helm+" template", "helm ", helm+" ").Replace(install)
 		wantText(t, h.run("sh", "-ec", script), "greeting: hello")
-		h.run(helm, "repo", "remove", "acme")
+		h.run(helm, "repo", "remove", "acme-charts")
 	}
 }
 
@@ -168,8 +173,8 @@ func TestDirectoryAndAFailingNeighbour(t *testing.T) {
 	directory := fmt.Sprintf("directory: {path: site, url: %q, sign: release}", site)
 	c.configure("oci: oci://"+strings.TrimPrefix(down, "http://")+"/charts", directory)
 	wantText(t, c.fails("publish", "--plain-http"), "answered 503", "published  web 1.0.0  site")
-	if tries.Load() != 1+3 {
-		t.Errorf("the registry got %d requests, want one for the baseline and three tries", tries.Load())
+	if tries.Load() != 3 {
+		t.Errorf("the registry got %d requests, want three tries", tries.Load())
 	}
 	c.configure(directory)
 	c.wantPulled(site, c.publish("unchanged", "--wait", "1m")[0], verified...)
@@ -195,4 +200,39 @@ func TestNothingToPublishPackagesNothing(t *testing.T) {
 	}
 	c.publish(strings.TrimSpace(strings.Repeat("unchanged ", charts)))
 	wantText(t, c.fails("publish", "--compare"), "values.schema.json")
+}
+
+func TestWaitAsksForABuildThatDidNotStart(t *testing.T) {
+	t.Parallel()
+	h := newHub(t, githubsim.RepoOptions{})
+	h.repo.SetPagesMode(githubsim.PagesOnRequest)
+	h.configure("pages: acme/charts")
+	h.chart("web", "1.0.0")
+	h.publish("published")
+	h.wantPulled(h.site(), h.publish("unchanged", "--wait", "10s")[0])
+
+	h.repo.SetPagesMode(githubsim.PagesFail)
+	h.chart("web", "1.0.1")
+	wantText(t, h.fails("publish", "--wait", "10s"), "the Pages build of acme/charts failed")
+}
+
+func TestSiteThatDoesNotEnforceHTTPSIsAnnouncedWithIt(t *testing.T) {
+	t.Parallel()
+	h := newHub(t, githubsim.RepoOptions{})
+	site, err := url.Parse(h.site())
+	must(t, err)
+	secure := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(site))
+	defer secure.Close()
+	h.write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	h.env = append(h.env, "SSL_CERT_FILE=authority.pem")
+	h.repo.SetPagesDomain("http://" + secure.Listener.Addr().String() + "/")
+	h.configure("pages: acme/charts")
+	h.chart("web", "1.0.0")
+	wantText(t, h.publish("published", "--wait", "2s")[0].Install, " "+secure.URL)
+
+	plain := serve(t, httputil.NewSingleHostReverseProxy(site))
+	h.repo.SetPagesDomain(plain)
+	h.chart("web", "1.0.1")
+	published := h.publish("published", "--wait", "2s")[0]
+	wantText(t, published.Install+strings.Join(published.Warnings, "\n"), " "+plain, "only over plain HTTP")
 }

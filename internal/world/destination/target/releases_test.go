@@ -132,8 +132,8 @@ func (k *killer) step() bool {
 }
 
 // publish reports whether the publisher was killed, as opposed to finishing in fewer steps.
-func (k *killer) publish(c *checkout, n int) bool {
-	cmd := c.command("chartwright", "publish")
+func (k *killer) publish(c *checkout, n int, flags ...string) bool {
+	cmd := c.command("chartwright", append([]string{"publish"}, flags...)...)
 	var log strings.Builder
 	cmd.Stderr = &log
 	k.left.Store(int32(n))

@@ -1,9 +1,11 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -24,7 +26,7 @@ const (
 // public site is read through GitHub's raw files, with a token. The alias is set even after an error.
 func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
 	s := p.settings
-	address := destination.Address{URL: string(s.URL), Alias: strings.ToLower(s.Repo.Owner())}
+	address := destination.Address{URL: string(s.URL), Alias: p.alias()}
 	if address.URL != "" {
 		return address, nil
 	}
@@ -51,8 +53,35 @@ func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
 	case !inside:
 		below = string(s.Dir)
 	}
+	if !strings.HasPrefix(site.URL, strings.TrimSuffix(repo.URL, string(repo.Name))) {
+		site.URL = p.secure(ctx, site.URL)
+	}
 	address.URL = strings.TrimRight(destination.ArchiveURL(site.URL, strings.Trim(below, "/")), "/")
 	return address, nil
+}
+
+// alias is the owner's name for the usual repository, and longer for any other, so that Helm can know several of one owner.
+func (p *Pages) alias() string {
+	s, name := p.settings, p.settings.Repo.Name()
+	if strings.EqualFold(name, "helm-charts") {
+		name = ""
+	}
+	return destination.Alias(s.Repo.Owner(), name, string(s.Dir))
+}
+
+// secure returns a site's address with https:// if that answers. GitHub gives http:// for as long as HTTPS is not enforced.
+func (p *Pages) secure(ctx context.Context, site string) string {
+	rest, isPlain := strings.CutPrefix(site, "http://")
+	if _, tried := p.secured[site]; isPlain && !tried {
+		p.secured[site] = site
+		if req, err := http.NewRequestWithContext(ctx, http.MethodHead, "https://"+rest+"/", nil); err == nil {
+			if resp, err := p.deps.HTTP.Do(req); err == nil {
+				_ = resp.Body.Close()
+				p.secured[site] = "https://" + rest
+			}
+		}
+	}
+	return cmp.Or(p.secured[site], site)
 }
 
 // siteWarnings says what will keep users from a chart that is pushed. Failing to find out is no failure of the push.
@@ -64,6 +93,11 @@ func (p *Pages) siteWarnings(ctx context.Context) []string {
 	var warnings []string
 	if _, err := p.Address(ctx); fault.IsFixable(err) {
 		warnings = append(warnings, err.Error())
+	}
+	for plain, secured := range p.secured {
+		if plain == secured {
+			warnings = append(warnings, fmt.Sprintf("%s is served only over plain HTTP, so anyone on the way can change a chart; at %s/settings/pages, get it a certificate and enforce HTTPS", plain, repo.URL))
+		}
 	}
 	if size, err := repo.BranchBytes(ctx, string(p.settings.Branch)); err == nil {
 		warnings = append(warnings, p.siteSizeWarning(size)...)

@@ -43,6 +43,8 @@ type Indexed interface {
 	Target
 	// Use lends the repository, to yank from or audit.
 	Use(ctx context.Context, use func(destination.Repository) error) error
+	// Refresh brings the catalogue, if one is configured, up to the index. It returns warnings.
+	Refresh(ctx context.Context) ([]string, error)
 }
 
 // ErrNoAPI is what Deps.GitHub wraps if there is no token. Plain pushes go on without one.
@@ -54,6 +56,8 @@ type Deps struct {
 	HTTP *http.Client
 	Now  func() time.Time
 
+	// Sender stands for the publisher among those of one catalogue. It is empty on the command line.
+	Sender string
 	// Branch opens a branch. Its Repo is closed before another is opened.
 	Branch func(ctx context.Context, repo config.RepoName, place config.Place) (branch.Branch, error)
 	GitHub func(ctx context.Context, repo config.RepoName) (*github.Repo, error)
