@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -110,6 +112,9 @@ func (c *console) serve(ctx context.Context, o *serveOptions) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60) // most of a look's time is git's, so collecting sooner costs little
 	}
 	service, err := server.Start(ctx, o.Options)
 	if err != nil {

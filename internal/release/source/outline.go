@@ -52,7 +52,10 @@ func (r *Repository) fetchOutlines(ctx context.Context, charts []*Chart) error {
 	if r.Tip == nil {
 		return nil
 	}
-	var blobs []git.OID
+	var (
+		blobs []git.OID
+		dirs  []string
+	)
 	for _, c := range charts {
 		tree, err := r.Tip.Object(c.Dir)
 		if err != nil {
@@ -62,6 +65,7 @@ func (r *Repository) fetchOutlines(ctx context.Context, charts []*Chart) error {
 		if r.Work != nil || r.Cache.outlines.Contains(c.tree) {
 			continue
 		}
+		dirs = append(dirs, c.Dir)
 		names := slices.Clone(depgraph.Files)
 		for _, pin := range c.Pins {
 			names = append(names, string(pin.File))
@@ -79,6 +83,10 @@ func (r *Repository) fetchOutlines(ctx context.Context, charts []*Chart) error {
 	// The configuration's history is read next, and a new mirror then needs one request less.
 	if object, err := r.Tip.Object(config.Path); err == nil && object.IsFile() && len(blobs) > 0 {
 		blobs = append(blobs, object.ID)
+	}
+	// A chart that alone has changed is about to be read whole.
+	if len(dirs) == 1 && dirs[0] != "." && r.Tip.Prefetch(dirs[0], blobs...) == nil {
+		return nil
 	}
 	return r.Git.FetchBlobs(ctx, blobs)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -146,4 +147,28 @@ func TestMistakesAreLocatedAndRepeatNoSecret(t *testing.T) {
 			t.Errorf("%s\ngave %s\nwant %s", text, got, want)
 		}
 	}
+}
+
+func TestExpiredKeyStopsOnlyWhatItSigns(t *testing.T) {
+	dir := t.TempDir()
+	_, destinations := documented(t, dir)
+	longAgo := &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA, KeyLifetimeSecs: 1, Time: func() time.Time { return time.Unix(1e9, 0) }}
+	key, err := openpgp.NewEntity("Acme", "", "charts@example.com", longAgo)
+	must(t, err)
+	var keyring bytes.Buffer
+	must(t, key.SerializePrivateWithoutSigning(&keyring, nil))
+	set, err := load(t, dir, map[string]string{"key.gpg": keyring.String()})
+	if must(t, err); !strings.Contains(strings.Join(set.Warnings, "\n"), "expired") {
+		t.Errorf("the warnings are %q", set.Warnings)
+	}
+	controller := config.RepoIdentity{Name: "acme/controller", ID: 1}
+	signed, err := set.Lend(controller, "controller", destinations[0])
+	must(t, err)
+	if _, err := signed.Signer(); !fault.IsFixable(err) {
+		t.Errorf("the expired key gave %v", err)
+	}
+	unsigned, err := set.Lend(controller, "controller", destinations[2])
+	must(t, err)
+	_, err = unsigned.BucketAccess()
+	must(t, err)
 }

@@ -29,8 +29,18 @@ type Cache struct {
 func NewCache(dir string) *Cache { return &Cache{dir: dir, turns: map[string]chan struct{}{}} }
 
 // Each fetch adds a pack. Fetching afresh now and then bounds their number and
-// size, with no repacking to run or to recover from.
-const maxPackFiles = 1000
+// size, with no repacking to run or to recover from. Every run of git opens them all, so a small mirror starts over sooner.
+const (
+	maxPackFiles      = 1000
+	maxSmallPackFiles = 120
+	smallMirrorBytes  = 4 << 20
+)
+
+func isCluttered(dir string) bool {
+	dir = filepath.Join(dir, "objects", "pack")
+	files, _ := os.ReadDir(dir)
+	return len(files) > maxPackFiles || len(files) > maxSmallPackFiles && sizeOf(dir) < smallMirrorBytes
+}
 
 // Open returns the repository for key, waiting until its last user has closed it.
 func (c *Cache) Open(ctx context.Context, key string, remote Remote) (*Repo, error) {
@@ -71,8 +81,7 @@ var damage = regexp.MustCompile(`(?i)no space left|out of disk ?space|disk quota
 
 // openFresh starts over if the last use was cut short, since a killed git leaves lock files behind.
 func openFresh(ctx context.Context, dir, inUse string, remote Remote) (*Repo, error) {
-	packs, _ := os.ReadDir(filepath.Join(dir, "objects", "pack"))
-	if _, err := os.Stat(inUse); !errors.Is(err, fs.ErrNotExist) || len(packs) > maxPackFiles {
+	if _, err := os.Stat(inUse); !errors.Is(err, fs.ErrNotExist) || isCluttered(dir) {
 		if err := os.RemoveAll(dir); err != nil {
 			return nil, err
 		}

@@ -130,6 +130,7 @@ func (r *Repo) command(ctx context.Context, c call) *exec.Cmd {
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), notForGit), "GIT_DIR="+r.dir, "LC_ALL=C", "GIT_LITERAL_PATHSPECS=1")
 	if r.remote.Unattended {
 		cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=")
+		c.config = append(slices.Clip(c.config), setting{"core.fsync", "none"}) // a mirror that a crash damages is fetched anew
 	}
 	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 	for _, s := range append(c.config, setting{"gc.auto", "0"}, setting{"maintenance.auto", "false"}, setting{"log.showSignature", "false"}, setting{"log.follow", "false"}) {

@@ -55,7 +55,7 @@ func (s *Snapshot) Object(name string) (Object, error) {
 }
 
 // Prefetch brings every blob below dir in one request, where reading them would make one each.
-func (s *Snapshot) Prefetch(dir string) error {
+func (s *Snapshot) Prefetch(dir string, more ...OID) error {
 	object, err := s.Object(dir)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (s *Snapshot) Prefetch(dir string) error {
 		}
 		seen[queue[0].ID] = true
 	}
-	return s.repo.FetchBlobs(s.ctx, blobs)
+	return s.repo.FetchBlobs(s.ctx, append(blobs, more...))
 }
 
 // ReadLink implements fs.ReadLinkFS.

@@ -16,6 +16,7 @@ import (
 	gh "github.com/google/go-github/v57/github"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/progress"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
@@ -57,6 +58,8 @@ type App struct {
 	replies     *replyCache
 	pace        Pacer
 	access      *lru.Cache[string, *access]
+	// configs holds the latest configurations by their blobs, since every publisher reads its charts repository's. Nothing changes one.
+	configs *lru.Cache[string, *config.File]
 
 	mu     sync.Mutex
 	slug   string
@@ -67,6 +70,11 @@ type App struct {
 	// listers and suspended are replaced, never changed.
 	listers   map[int64]*token
 	suspended []progress.Suspension
+}
+
+func newConfigs() *lru.Cache[string, *config.File] {
+	configs, _ := lru.New[string, *config.File](64)
+	return configs
 }
 
 // maxAccess is how many repositories' tokens are kept.
@@ -106,7 +114,7 @@ func NewApp(o Options) (*App, error) {
 	}
 	return &App{
 		id: o.AppID, web: web, api: api, owners: o.Owners, now: o.Now, network: network, connections: connections, jwt: jwt,
-		replies: newReplyCache(), limits: map[int64]*rateLimit{}, access: tokens, pace: o.Pace,
+		replies: newReplyCache(), limits: map[int64]*rateLimit{}, access: tokens, pace: o.Pace, configs: newConfigs(),
 	}, nil
 }
 

@@ -146,6 +146,9 @@ func (r *Repo) ConfigAt(ctx context.Context, commit git.OID) (*config.File, erro
 	if err != nil {
 		return nil, err
 	}
+	if parsed, known := r.app.configs.Get(file.GetSHA()); known {
+		return parsed, nil
+	}
 	text := ""
 	if file != nil {
 		text, err = file.GetContent()
@@ -153,7 +156,11 @@ func (r *Repo) ConfigAt(ctx context.Context, commit git.OID) (*config.File, erro
 	if file == nil || file.GetType() != "file" || err != nil {
 		return nil, fault.Fixable("%s is not a regular file of at most %d KiB; make it one", config.Path, config.MaxBytes>>10)
 	}
-	return config.Parse(config.Path, []byte(text))
+	parsed, err := config.Parse(config.Path, []byte(text))
+	if err == nil && file.GetSHA() != "" {
+		r.app.configs.Add(file.GetSHA(), parsed)
+	}
+	return parsed, err
 }
 
 // BranchTip returns a branch's last commit, or "" if there is no such branch.

@@ -25,7 +25,7 @@ func NewUser(address, secret string, now func() time.Time) (*User, error) {
 	if err != nil {
 		return nil, err
 	}
-	app := &App{web: web, api: api, now: now, network: overWire(http.DefaultTransport), limits: map[int64]*rateLimit{}}
+	app := &App{web: web, api: api, now: now, network: overWire(http.DefaultTransport), limits: map[int64]*rateLimit{}, configs: newConfigs()}
 	return &User{app: app, secret: secret}, nil
 }
 

@@ -77,6 +77,7 @@ func TestOperatorsCredentials(t *testing.T) {
 	for path, test := range map[string]func(*testing.T, operator){
 		"signed-everywhere": signedEverywhere,
 		"one-is-down":       oneIsDown,
+		"one-hangs":         oneHangs,
 		"not-lent":          notLent,
 		"rotated":           rotatedPassword,
 	} {
@@ -177,4 +178,16 @@ func TestCredentialDoesNotOpenAPrivateNetwork(t *testing.T) {
 	if inside.Requests.Load() > 0 {
 		t.Error("a private address was reached")
 	}
+}
+
+func oneHangs(t *testing.T, o operator) {
+	w := world.New(t, world.Setting{Service: o.serve, Config: strings.Replace(world.BaseConfig, "  - pages", "  - "+o.oci+"\n  - pages", 1)})
+	pr := w.Release("v0.18.0").Proposal()
+	w.Sim.Before(http.MethodPut, world.MergePath, func() { o.registry.Stuck.Store(true) })
+	w.Sim.Before(http.MethodPost, `/helm-charts\.git/git-receive-pack$`, func() {
+		if o.registry.Stuck.Store(false); o.registry.Waiting.Load() == 0 {
+			t.Error("the site was written only once the registry had been given up")
+		}
+	})
+	pr.Approve().WantSaid("helm repo add acme ").WantSaid("helm upgrade --install controller oci://")
 }

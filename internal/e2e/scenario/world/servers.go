@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/bcrypt"
 
@@ -45,6 +46,9 @@ type Door struct {
 	Host     string
 	Down     atomic.Bool
 	Requests atomic.Int64
+	// Stuck keeps each request waiting for as long as it is set, and Waiting counts those.
+	Stuck   atomic.Bool
+	Waiting atomic.Int64
 }
 
 // NewDoor opens a door to the server at an address.
@@ -52,7 +56,10 @@ func NewDoor(t *testing.T, address string) *Door {
 	d, proxy := &Door{}, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		d.Requests.Add(1)
-		if d.Down.Load() {
+		for d.Waiting.Add(1); d.Stuck.Load() && r.Context().Err() == nil; {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if d.Waiting.Add(-1); d.Down.Load() {
 			panic(http.ErrAbortHandler)
 		}
 		proxy.ServeHTTP(w, r)

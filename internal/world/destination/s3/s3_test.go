@@ -5,8 +5,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/wire"
 )
 
 // inMemory answers every request itself, whatever host it names.
@@ -31,5 +34,24 @@ func TestAmazonBucketIsReadInItsOwnRegion(t *testing.T) {
 	}
 	if address, err := bucket.URL(t.Context()); address != "https://s3.eu-north-1.amazonaws.com/charts/stable" {
 		t.Errorf("it is read at %s: %v", address, err)
+	}
+}
+
+func TestBucketThatStallsIsGivenUp(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "9999")
+		w.Header().Set("ETag", `"1"`)
+		w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	client := &http.Client{Transport: wire.Transport{Next: http.DefaultTransport}}
+	bucket, err := New(config.S3{Bucket: "charts", Region: "local"}, Access{Endpoint: server.URL, KeyID: "a", Secret: "b"}, client)
+	if err == nil {
+		_, err = destination.Repository{Store: bucket}.Versions(wire.WithStall(t.Context(), 60*time.Millisecond), []string{"web"})
+	}
+	if !wire.Hangs(err) {
+		t.Errorf("got %v", err)
 	}
 }

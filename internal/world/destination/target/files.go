@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,24 +107,26 @@ func (f files) Served(ctx context.Context, v destination.Version) (destination.I
 	if f.address.URL == "" {
 		return destination.Install{}, fault.Fixable("%s does not say where %s is served; set its url", config.Path, f.settings)
 	}
-	return served(ctx, f.repository, f.address, v)
+	return served(ctx, func(_ context.Context, use func(destination.Repository) error) error { return use(f.repository) }, f.address, v)
 }
 
-// served checks that the address gives the very archive that the store lists.
-func served(ctx context.Context, r destination.Repository, address destination.Address, v destination.Version) (destination.Install, error) {
+// served checks that the address gives the very archive that the store lists. The store is let go before the address is asked.
+func served(ctx context.Context, read func(context.Context, func(destination.Repository) error) error, address destination.Address, v destination.Version) (destination.Install, error) {
 	var (
 		archive   *chart.Archive
 		presences []shipment.Presence
-		err       error
+		client    *http.Client
 	)
-	if address.Token {
-		// Such an address reads the store itself.
-		archive, err = r.Archive(ctx, v)
-	} else if presences, err = r.Holds(ctx, []destination.Version{v}); err == nil {
-		if !presences[0].Held {
-			return destination.Install{}, fault.Passing(fmt.Errorf("%s is %w: %s does not list it", v, destination.ErrNotServed, r.Store), 0)
+	err := read(ctx, func(r destination.Repository) (err error) {
+		if client = r.HTTP; address.Token {
+			archive, err = r.Archive(ctx, v) // such an address reads the store itself
+		} else if presences, err = r.Holds(ctx, []destination.Version{v}); err == nil && !presences[0].Held {
+			err = fault.Passing(fmt.Errorf("%s is %w: %s does not list it", v, destination.ErrNotServed, r.Store), 0)
 		}
-		archive, err = destination.Pull(ctx, r.HTTP, address.URL, v, presences[0].Digest)
+		return err
+	})
+	if err == nil && !address.Token {
+		archive, err = destination.Pull(ctx, client, address.URL, v, presences[0].Digest)
 	}
 	if err != nil {
 		return destination.Install{}, err

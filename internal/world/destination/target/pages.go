@@ -219,9 +219,5 @@ func (p *Pages) Served(ctx context.Context, v destination.Version) (install dest
 	if err != nil {
 		return install, err
 	}
-	err = p.read(ctx, func(r destination.Repository) error {
-		install, err = served(ctx, r, address, v)
-		return err
-	})
-	return install, err
+	return served(ctx, p.read, address, v)
 }
