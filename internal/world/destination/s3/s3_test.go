@@ -47,7 +47,7 @@ func TestBucketThatStallsIsGivenUp(t *testing.T) {
 	}))
 	defer server.Close()
 	client := &http.Client{Transport: wire.Transport{Next: http.DefaultTransport}}
-	bucket, err := New(config.S3{Bucket: "charts", Region: "local"}, Access{Endpoint: server.URL, KeyID: "a", Secret: "b"}, client)
+	bucket, err := New(config.S3{Bucket: "charts", Region: "local"}, Access{Endpoint: config.Endpoint(server.URL), KeyID: "a", Secret: "b"}, client)
 	if err == nil {
 		_, err = destination.Repository{Store: bucket}.Versions(wire.WithStall(t.Context(), 60*time.Millisecond), []string{"web"})
 	}
