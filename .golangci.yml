@@ -106,7 +106,8 @@ linters:
           deny:
             - {pkg: github.com/chartwright/chartwright/internal/, desc: other programs import this package}
         github-client:
-          files: ["!**/internal/world/github/**"]
+          # The live test plays a maintainer, and must not share the beliefs of the client that it tries.
+          files: ["!**/internal/world/github/**", "!**/internal/e2e/live/**"]
           deny:
             - {pkg: github.com/google/go-github, desc: only world/github talks to GitHub}
             - {pkg: github.com/bradleyfalzon/ghinstallation, desc: only world/github talks to GitHub}

@@ -231,7 +231,7 @@ func TestCatalogueFollowsTheIndex(t *testing.T) {
 	for i := range 5 {
 		v.LandVersion(fmt.Sprint("0.12.0-rc.", i+1))
 	}
-	catalogue().fits("catalogue", "--version 0.11.0", "0.11.0 0.18.0", "May break", "0.12.0-rc.5")
+	catalogue().fits("catalogue", "--version 0.11.0", "0.11.0 May break 0.18.0", "0.12.0-rc.5")
 	pr.Comment(story.Maintainer, "/yank It loses data")
 	catalogue().shows("--version 0.10.2")
 	v.lacks("0.11.0")

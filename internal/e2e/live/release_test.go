@@ -194,7 +194,10 @@ func (s *scratch) release(version string) (pull *gh.PullRequest) {
 		})
 	})
 	site := strings.TrimRight(call(s.owner.Repositories.GetPagesInfo(ctx, s.org, s.name)).GetHTMLURL(), "/")
-	resp := must(http.Get(site + "/app-" + version + ".tgz"))
+	resp, err := http.Get(site + "/app-" + version + ".tgz")
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	defer resp.Body.Close()
 	if chart, err := loader.LoadArchive(io.LimitReader(resp.Body, 1<<20)); err != nil || chart.AppVersion() != version {
 		s.t.Errorf("%s does not serve %s: %v", site, version, err)

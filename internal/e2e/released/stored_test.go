@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -47,6 +48,9 @@ func TestRecordedApprovalLapsesWhenTheLevelRises(t *testing.T) {
 
 func (s *stage) finishReleases() {
 	pulls, before := s.pulls(), s.published()
+
+	// The service gives a new head a minute for its checks to start. With GitHub's clock behind, that has always passed.
+	s.sim.Advance(-5 * time.Minute)
 
 	// The site catches up while nothing listens. That version is announced, and nothing else moves.
 	s.site.SetPagesMode(githubsim.PagesBuild)

@@ -43,9 +43,9 @@ func (c Catalogue) Files(ctx context.Context, view destination.View, index func(
 
 // Follow is a destination.Deriver for a writer that keeps no catalogue: it updates the one that another has written, if there is any.
 func Follow(ctx context.Context, view destination.View, index func() (io.ReadSeeker, error)) (files map[string][]byte, warnings []string, err error) {
-	_, text, _, err := first(ctx, view, readmeFiles...)
+	_, text, err := first(ctx, view, readmeFiles...)
 	if last, stamped := readStamp(text); stamped {
-		return last.Catalogue.files(ctx, view, index, true)
+		return last.files(ctx, view, index, true)
 	}
 	if fault.IsFixable(err) {
 		err = nil
@@ -67,7 +67,7 @@ func (c Catalogue) files(ctx context.Context, view destination.View, index func(
 		names  []string
 		update func(name string, old []byte) ([]byte, error)
 	}{{readmeFiles, list.readme}, {pageFiles, list.page}} {
-		name, old, _, err := first(ctx, view, page.names...)
+		name, old, err := first(ctx, view, page.names...)
 		last, stamped := readStamp(old)
 		if err == nil && (follows && !stamped || stamped && list.stamp.yieldsTo(last)) {
 			continue
@@ -92,16 +92,17 @@ func (c Catalogue) files(ctx context.Context, view destination.View, index func(
 }
 
 // first returns the first of the files that exists, or else no content under the first name.
-func first(ctx context.Context, view destination.View, names ...string) (name string, data []byte, found bool, err error) {
+func first(ctx context.Context, view destination.View, names ...string) (name string, data []byte, err error) {
 	for _, name := range names {
-		if found, err = view.Has(ctx, name); found && err == nil {
+		found, err := view.Has(ctx, name)
+		if found && err == nil {
 			data, err = view.Read(ctx, name)
 		}
 		if found || err != nil {
-			return name, data, found, err
+			return name, data, err
 		}
 	}
-	return names[0], nil, false, nil
+	return names[0], nil, nil
 }
 
 func (l listing) readme(_ string, text []byte) ([]byte, error) {

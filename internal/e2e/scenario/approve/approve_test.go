@@ -171,7 +171,7 @@ func TestHigherPermissionLevel(t *testing.T) {
 	pr.WantOpen()
 
 	w.Repo.Grant(world.Colleague, "maintain")
-	w.Resync()
+	w.Later(4 * time.Hour) // no delivery and no pulse shows a new role
 	pr.WantMerged()
 }
 

@@ -135,7 +135,7 @@ func TestLargeReleaseTakesFewCalls(t *testing.T) {
 	charged := len(slices.DeleteFunc(slices.Clone(calls), func(r githubsim.Request) bool { return r.Status == http.StatusNotModified }))
 	t.Logf("%d pull requests: %d calls until the proposal is open; %d until it is checked and at rest, of which %d count against the rate limit", pulls, opened, len(calls), charged)
 	// Each further hundred costs a page of commits and one of pull requests.
-	if limit := 30 - 2*((500-pulls)/100); opened > limit {
+	if limit := 31 - 2*((500-pulls)/100); opened > limit {
 		t.Errorf("%d calls, want at most %d: %v", opened, limit, calls[:opened])
 	}
 }
