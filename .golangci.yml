@@ -66,7 +66,16 @@ linters:
             - golang.org/x/text/
             - helm.sh/helm/v3/pkg/chart$
             - k8s.io/api/
-            - k8s.io/apimachinery/pkg/api/resource$
+            - k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1
+            - k8s.io/apimachinery/pkg/api/
+            - k8s.io/apimachinery/pkg/apis/meta/v1
+            - k8s.io/apimachinery/pkg/labels$
+            - k8s.io/apimachinery/pkg/runtime$
+            - k8s.io/apimachinery/pkg/runtime/schema$
+            - k8s.io/apimachinery/pkg/util/intstr$
+            - k8s.io/apimachinery/pkg/util/json$
+            - k8s.io/apimachinery/pkg/util/validation$
+            - k8s.io/client-go/kubernetes/scheme$
             - sigs.k8s.io/yaml$
         world:
           files: ["**/internal/world/**", "!$test"]

@@ -45,9 +45,18 @@ dir="$(mktemp -d "$RUNNER_TEMP/chartwright.XXXXXX")"
 echo "$dir" >>"$GITHUB_PATH"
 echo "path=$dir/$program" >>"$GITHUB_OUTPUT"
 
+# takes_value asks the program about the last argument. Its help sets a switch off from the text by several spaces.
+takes_value() {
+	local flag="${args[${#args[@]} - 1]}" help
+	[[ "$flag" =~ ^--?[a-z][a-z-]*$ ]] || return 1
+	help="$("$dir/$program" --help=true "${args[@]}" "" 2>&1 </dev/null || true)"
+	! grep -qE -e "^ +(-[a-z], )?$flag(, --[a-z-]+)?  " <<<"$help"
+}
+
 args=()
 while IFS= read -r line; do
 	line="${line%$'\r'}"
-	if [ -n "$line" ]; then args+=("$line"); fi
+	# An empty line after a flag is its value, from an expression that is not set. Any other is only spacing.
+	if [ -n "$line" ] || { [ "${#args[@]}" -gt 0 ] && takes_value; }; then args+=("$line"); fi
 done <<<"$INPUT_ARGS"
 if [ "${#args[@]}" -gt 0 ]; then exec "$dir/$program" "${args[@]}"; fi

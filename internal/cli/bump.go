@@ -27,6 +27,7 @@ type bumpOptions struct {
 	pins                           pinsFlag
 	scheme                         config.Scheme
 	channel                        config.Channel
+	suffixes                       config.Suffixes
 	line                           config.Branch
 	level                          bump.Level
 	overridden, configured, dryRun bool
@@ -61,6 +62,7 @@ depend on it get their constraint, their lock and a bump too.`,
 	flags.Var(textFlag{value: &o.level, kind: "LEVEL"}, "level", "override the evidence: "+strings.Join(bump.LevelNames(), ", "))
 	flags.BoolVar(&o.dryRun, "dry-run", false, "decide, but write nothing")
 	flags.StringVar(&o.prefix, "prefix", "", "the `TEXT` before the version in the tag, such as controller-")
+	flags.Var(textFlag{value: &o.suffixes, kind: "KIND"}, "suffixes", "what an unknown suffix of the app's version marks, as in 1.2.3-1: prerelease or rebuild")
 	flags.Var(textFlag{value: &o.scheme.Kind, kind: "SCHEME"}, "scheme", "independent, lockstep, suffix or metadata")
 	flags.Var(textFlag{value: &o.scheme.Label, kind: "LABEL"}, "scheme-label", "what stands before the app's version under suffix and metadata")
 	flags.Var(textFlag{value: &o.channel, kind: "CHANNEL"}, "channel", "follow a prerelease with one of the chart: alpha, beta or rc")
@@ -69,7 +71,7 @@ depend on it get their constraint, their lock and a bump too.`,
 	flags.StringToStringVar(&o.upstreams, "upstream", nil, "with --configured: `OWNER/NAME=TAG`, a release that pins follow")
 	flags.StringToStringVar(&o.digests, "digest", nil, "with --configured: `IMAGE:TAG=DIGEST`, for pins that hold it")
 	flags.StringVar(&o.appDir, "app-dir", "", "with --configured: the `DIR` of the app at its tag, to copy files from")
-	for _, name := range []string{"prefix", "scheme", "scheme-label", "channel"} {
+	for _, name := range []string{"prefix", "suffixes", "scheme", "scheme-label", "channel"} {
 		cmd.MarkFlagsMutuallyExclusive("configured", name)
 	}
 	complete(cmd, "level", bump.LevelNames()...)
@@ -91,7 +93,7 @@ func (c *console) bump(ctx context.Context, dir string, o bumpOptions) error {
 		}
 		o.notes = string(text.Decode(data))
 	}
-	tree, err := workspace.Open(dir)
+	tree, err := workspace.Open(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -135,9 +137,7 @@ func (c *console) plans(ctx context.Context, tree *workspace.Workspace, o bumpOp
 	if o.configured {
 		return c.configuredPlans(ctx, tree, o)
 	}
-	c.warnOfSettings(ctx, tree, o)
-	p, err := o.plainPlan(ctx, tree)
-	return plan.Batch{p}, err
+	return c.plainBump(ctx, tree, o)
 }
 
 // tell gives a chart what the flags say of its release.

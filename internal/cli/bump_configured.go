@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
@@ -13,6 +14,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -192,12 +194,8 @@ func (b *configuredBump) caution(ctx context.Context, batch plan.Batch) error {
 		if !p.Moves() {
 			continue
 		}
-		// A chart that cannot be read or packaged is among the gaps above.
-		if revision, err := inspect.Read(ctx, b.repo, files, p.Selection.Dir); err == nil {
-			if lint, _ := b.inspector.Blocks(ctx, revision); !lint.IsZero() {
-				b.console.warn("%s will not be published: %s", p.Chart, lint.Detail)
-			}
-		}
+		read := func(files fs.FS) (inspect.Revision, error) { return inspect.Read(ctx, b.repo, files, p.Selection.Dir) }
+		bumpCheck{b.console, b.inspector, shipment.PolicyFor(b.config, b.repo.Chart(p.Chart).Chart), read}.warnOf(ctx, p.Chart, b.FS, files)
 	}
 	return nil
 }

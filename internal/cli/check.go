@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -202,7 +203,7 @@ func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failur
 		}
 		for _, v := range verdicts {
 			fmt.Fprintf(w, "%-4s  %s: %s\n", map[bool]string{true: "FAIL", false: "ok"}[v.Failed], v.Dir, notes.Line(v.Outcome))
-			for _, warning := range v.Warnings {
+			for _, warning := range slices.Concat(v.Warnings, v.Lint) {
 				fmt.Fprintf(w, "      warning: %s\n", notes.Line(warning))
 			}
 			for _, e := range v.Evidence {

@@ -61,7 +61,7 @@ func (c *console) demo(ctx context.Context, o demoOptions) (err error) {
 		story.Narration = c.stderr
 	}
 	if o.chart != "" {
-		tree, err := workspace.Open(o.chart)
+		tree, err := workspace.Open(ctx, o.chart)
 		if err != nil {
 			return err
 		}

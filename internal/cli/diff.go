@@ -62,17 +62,21 @@ func loadSide(ctx context.Context, builder chart.Builder, name string) (render.S
 	if err != nil {
 		return render.Side{}, err
 	}
-	side := render.Side{Archive: archive.Data}
+	values, err := ciValues(ctx, name)
+	return render.Side{Archive: archive.Data, CIValues: values}, err
+}
+
+// ciValues returns a chart directory's ci files, which .helmignore may keep out of its archive.
+func ciValues(ctx context.Context, name string) (map[string][]byte, error) {
 	if info, _ := os.Stat(name); info == nil || !info.IsDir() {
-		return side, nil
+		return nil, nil
 	}
-	tree, err := workspace.Open(name)
+	tree, err := workspace.Open(ctx, name)
 	if err != nil {
-		return side, err
+		return nil, err
 	}
 	defer tree.Close()
-	side.CIValues, err = chart.CIValues(tree.FS, tree.Dir)
-	return side, err
+	return chart.CIValues(tree.FS, tree.Dir)
 }
 
 func printReport(w io.Writer, report compat.Report) {

@@ -34,7 +34,7 @@ its settings are carried over, and those that cannot be are named.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.action(func(ctx context.Context, args []string) error {
 			dir := append(args, ".")[0]
-			tree, err := workspace.OpenRoot(dir)
+			tree, err := workspace.OpenRoot(ctx, dir)
 			if errors.Is(err, fs.ErrNotExist) {
 				return fault.Fixable("%s does not exist; check the path", dir)
 			} else if err != nil {

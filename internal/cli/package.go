@@ -37,7 +37,7 @@ func (p *packer) builder() (chart.Builder, error) {
 	if err != nil {
 		return chart.Builder{}, usage("--allow-network: %w", err)
 	}
-	return chart.Builder{HTTP: policy.Client(), Credentials: chart.UserCredentials(), PlainHTTP: p.plainHTTP}, nil
+	return chart.Builder{HTTP: policy.Client(), WithTLS: policy.ClientWith, Credentials: chart.UserCredentials(), PlainHTTP: p.plainHTTP}, nil
 }
 
 // pack returns every chart's archive, or the first error, so that a mistake leaves nothing half done.
@@ -65,7 +65,7 @@ func loadChart(ctx context.Context, builder chart.Builder, name string, stamp ch
 		}
 		return archive.Stamped(stamp)
 	}
-	tree, err := workspace.Open(name)
+	tree, err := workspace.Open(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,11 @@ func loadChart(ctx context.Context, builder chart.Builder, name string, stamp ch
 	if err != nil {
 		return nil, err
 	}
-	return builder.Build(ctx, source, stamp)
+	archive, err := builder.Build(ctx, source, stamp)
+	if err == nil && tree.Unread != nil {
+		archive.Warnings = append(archive.Warnings, fmt.Sprintf("not checked whether all of %s is checked out: %v", name, tree.Unread))
+	}
+	return archive, err
 }
 
 func openArchive(name string) (*chart.Archive, error) {

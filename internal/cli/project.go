@@ -29,7 +29,7 @@ type project struct {
 
 // openCheckout opens the work tree that holds dir, or dir itself outside of git, and reads no configuration yet.
 func (c *console) openCheckout(ctx context.Context, dir string) (*project, error) {
-	tree, err := workspace.OpenRoot(dir)
+	tree, err := workspace.OpenRoot(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +196,7 @@ func (p *project) workTree(ctx context.Context, named config.Branch) (*source.Re
 	} else if p.InGit {
 		p.console.warn("the charts' history is left out: %v", p.noClone)
 	}
+	p.console.warnOfLinkedCharts(p.FS, p.config)
 	repo.Work = p.FS
 	return repo, repo.LoadCharts(ctx, head)
 }

@@ -25,6 +25,7 @@ func (c *console) publishCommand() *cobra.Command {
 		keys   signing
 		run    = configuredRun{console: c, signing: &keys}
 		remote string
+		lint   config.LintMode
 		pages  = config.Pages{Branch: config.DefaultPagesBranch, Dir: config.Root}
 	)
 	cmd := &cobra.Command{
@@ -50,6 +51,7 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 	flags.Var(textFlag{&pages.Branch, "BRANCH", string(pages.Branch)}, "branch", "the branch that holds index.yaml")
 	flags.Var(textFlag{&pages.Dir, "DIR", string(pages.Dir)}, "dir", "the directory on that branch")
 	flags.Var(textFlag{value: &pages.URL, kind: "URL"}, "url", urlHelp)
+	flags.Var(textFlag{value: &lint, kind: "MODE"}, "lint", "what the install check's findings do to the named charts: show, block or off; else as configured")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
 		builder, err := p.builder()
 		switch {
@@ -59,6 +61,8 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 			return usage("name the charts to publish, or give no destination flags to use %s", config.Path)
 		case len(args) == 0 && keys.on:
 			return usage("--sign goes with --repo; in %s, set sign on the destination", config.Path)
+		case len(args) == 0 && lint != "":
+			return usage("--lint goes with --repo; in %s, set lint", config.Path)
 		case len(args) == 0:
 			run.builder = builder
 			return run.run(ctx)
@@ -81,7 +85,7 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 		}
 		defer target.Repo.Close()
 		repository := destination.Repository{Store: target, URL: string(pages.URL), HTTP: builder.HTTP, Now: time.Now, Signer: signer, Derive: catalogue.Follow}
-		outcomes, err := repository.Publish(ctx, destination.Items(archives...))
+		outcomes, err := repository.Publish(ctx, c.vetted(ctx, args, archives, lint))
 		if err != nil {
 			return err
 		}

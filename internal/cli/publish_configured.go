@@ -89,7 +89,7 @@ func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.
 		AnyLine:    r.line == "" && (p.clone == nil || p.clone.Branch(ctx) == ""),
 	}
 	deps := p.deps(&r.hub, r.builder)
-	deps.Signer = r.signing.signer
+	deps.Signer, deps.Date = r.signing.signer, local.Date
 	deps.Commit = func(name config.RepoName, archive *chart.Archive) git.OID {
 		if !name.Is(repo.Home) {
 			return ""

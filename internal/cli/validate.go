@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -32,7 +33,7 @@ func (c *console) validateCommand() *cobra.Command {
 paths and pins match something. For a FILE that lies elsewhere, only the keys and
 values are checked.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: c.action(func(_ context.Context, args []string) error {
+		RunE: c.action(func(ctx context.Context, args []string) error {
 			if schema {
 				data, err := config.Schema()
 				if err == nil {
@@ -40,21 +41,21 @@ values are checked.`,
 				}
 				return err
 			}
-			return c.validate(append(args, ".")[0])
+			return c.validate(ctx, append(args, ".")[0])
 		}),
 	}
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the configuration's JSON Schema instead")
 	return cmd
 }
 
-func (c *console) validate(name string) error {
+func (c *console) validate(ctx context.Context, name string) error {
 	if inPlace, _ := filepath.Abs(name); filepath.Base(filepath.Dir(inPlace))+"/"+filepath.Base(inPlace) == config.Path {
 		name = filepath.Dir(filepath.Dir(inPlace))
 	}
 	result := validation{Charts: []string{}, Problems: []config.Problem{}}
 	var failures []error
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		failures = validateProject(name, &result)
+		failures = c.validateProject(ctx, name, &result)
 	} else if _, err := readConfig(name); err != nil {
 		failures = []error{err}
 	}
@@ -77,8 +78,8 @@ func (c *console) validate(name string) error {
 	}))...)
 }
 
-func validateProject(dir string, result *validation) []error {
-	tree, err := workspace.OpenRoot(dir)
+func (c *console) validateProject(ctx context.Context, dir string, result *validation) []error {
+	tree, err := workspace.OpenRoot(ctx, dir)
 	if err != nil {
 		return []error{err}
 	}
@@ -91,8 +92,15 @@ func validateProject(dir string, result *validation) []error {
 	if err != nil {
 		return []error{err}
 	}
+	c.warnOfLinkedCharts(tree.FS, file)
 	result.Charts = append(result.Charts, dirs...)
 	return failures
+}
+
+func (c *console) warnOfLinkedCharts(repo fs.FS, file *config.File) {
+	for _, linked := range file.LinkedCharts(repo) {
+		c.warn("%s is passed over, since it is a symbolic link; to release that chart, add %s to charts in %s", linked.Link, linked.Dir, config.Path)
+	}
 }
 
 func readConfig(file string) (*config.File, error) {

@@ -3,7 +3,7 @@
 // Command bench measures Chartwright beside Helm, as whole processes, and
 // prints the ratios as Markdown. It exits with status 1 if a target is missed.
 //
-//	go run ./tools/bench [-runs N] [-only index|branch|idle|charts]
+//	go run ./tools/bench [-runs N] [-only index|branch|idle|charts|install]
 package main
 
 import (
@@ -19,8 +19,10 @@ import (
 // bench is one run's programs, scratch directory and verdict.
 type bench struct {
 	chartwright, helm, dir string
-	runs                   int
-	missed                 bool
+	// sample is a chart's directory to measure the install check on.
+	sample string
+	runs   int
+	missed bool
 }
 
 func main() {
@@ -28,7 +30,8 @@ func main() {
 	flag.StringVar(&b.chartwright, "chartwright", "", "the program to measure; by default it is built from this module")
 	flag.StringVar(&b.helm, "helm", "helm", "the Helm to compare with")
 	flag.IntVar(&b.runs, "runs", 3, "how often to run each program; the median counts")
-	only := flag.String("only", "", "run one benchmark: index, branch, idle or charts")
+	only := flag.String("only", "", "run one benchmark: index, branch, idle, charts or install")
+	flag.StringVar(&b.sample, "chart", "charts/chartwright", "the directory of the chart, or a pattern of several, whose install check is measured")
 	flag.Parse()
 	if err := b.run(*only); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -37,13 +40,13 @@ func main() {
 }
 
 func (b *bench) run(only string) (err error) {
-	benchmarks := map[string]func() error{"index": b.index, "branch": b.branch, "idle": b.idle, "charts": b.charts}
-	names := []string{"index", "branch", "idle", "charts"}
+	benchmarks := map[string]func() error{"index": b.index, "branch": b.branch, "idle": b.idle, "charts": b.charts, "install": b.install}
+	names := []string{"index", "branch", "idle", "charts", "install"}
 	if only != "" {
 		names = []string{only}
 	}
 	if benchmarks[names[0]] == nil || b.runs < 1 {
-		return errors.New("-only takes index, branch, idle or charts, and -runs at least 1")
+		return errors.New("-only takes index, branch, idle, charts or install, and -runs at least 1")
 	}
 	if b.dir, err = os.MkdirTemp("", "chartwright-bench-"); err != nil {
 		return err

@@ -38,10 +38,10 @@ func (b *bench) measure(dir string, commands ...[]string) (cost, error) {
 	var total cost
 	for _, words := range commands {
 		cmd, start := b.command(dir, words...), time.Now()
-		if out, err := cmd.CombinedOutput(); err != nil {
+		out, err := cmd.CombinedOutput()
+		if total.time += time.Since(start); err != nil {
 			return total, fmt.Errorf("%s: %w\n%s", strings.Join(words, " "), err, out)
 		}
-		total.time += time.Since(start)
 		peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 		if runtime.GOOS != "darwin" {
 			peak <<= 10

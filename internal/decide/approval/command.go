@@ -165,7 +165,7 @@ func parseVerb(verb, arg string) (command Command, known bool) {
 		version, err := bump.ParseVersion(arg)
 		return either(err == nil && strings.Count(arg, ".") >= 2, Command{Verb: SetVersion, Version: version}, "`/version` takes a version such as `1.2.3`.")
 	case "/app":
-		version, err := bump.ParseVersion(arg)
+		version, err := bump.ParseAppVersion(arg)
 		return either(err == nil || word == "auto", Command{Verb: App, Version: version}, "`/app` takes a version of the app such as `v1.2.3`, without any prefix, or `auto` for the newest.")
 	case "/dismiss":
 		id, reason, _ := strings.Cut(arg, " ")

@@ -28,6 +28,9 @@ var (
 	saysNothing = regexp.MustCompile(`(?i)^\W*(?:$|(?:none|n/?a|nothing|nil|todo|tbd)\b(?:\W*$|\s*[(.,;]|\s+(?:in|for|this|yet|known|so far|that|to report|expected)\b)|no\W*$|(?:there (?:are|were|is) |this (?:release|version) (?:has|contains|introduces|includes) )?no (?:known )?(?:breaking|changes?\b))`)
 )
 
+// lineEnds knows the three that Markdown has.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // BreakingChanges returns the breaking changes that release notes announce, as
 // a line of text each. It knows sections under a heading or an emphasised line,
 // and tagged list items. A section that says "None", or holds only a template's
@@ -38,9 +41,9 @@ func BreakingChanges(notes string) []string {
 		section noteSection
 		fenced  bool
 	)
-	lines := strings.Split(htmlComment.ReplaceAllString(string(text.Decode([]byte(notes))), ""), "\n")
+	lines := strings.Split(lineEnds.Replace(htmlComment.ReplaceAllString(string(text.Decode([]byte(notes))), "")), "\n")
 	for i, line := range lines {
-		line = strings.TrimRight(line, " \t\r")
+		line = strings.TrimRight(line, " \t")
 		if fence.MatchString(line) {
 			fenced = !fenced
 			continue

@@ -33,6 +33,7 @@ type Track struct {
 	Leaps bool
 	// Calendar says that the versions are dates, which is otherwise known only of years with four digits.
 	Calendar bool
+	Suffixes Suffixes
 	// MinAge is how old a release must be at Now.
 	MinAge time.Duration
 	Now    time.Time
@@ -95,8 +96,10 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 		newer     []Release
 		target    Release
 		unread    []Release
-		since     time.Time
 	)
+	current = current.Reading(t.Suffixes)
+	present := t.present(current, releases)
+	selection.CurrentTag, selection.Preview = present.Tag, present.Prerelease
 	for _, release := range releases {
 		if !t.covers(release.Tag) || t.Past && release.Published.After(t.Now) {
 			continue
@@ -108,8 +111,10 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 		}
 		release.Version = version
 		order := version.CompareTags(current)
-		if order == 0 {
-			selection.CurrentTag, since, selection.Preview = release.Tag, release.Published, release.Prerelease
+		if reason := unordered(present, release); reason != "" && (order > 0 || !release.Published.Before(present.Published)) {
+			isNews := !present.Published.IsZero() && release.Published.After(present.Published)
+			selection.Skipped = append(selection.Skipped, Skip{release.Tag, reason, isNews})
+			continue
 		}
 		if order <= 0 {
 			continue
@@ -137,12 +142,24 @@ func (t Track) Select(current Version, releases []Release, refusals []Refusal) S
 		return slices.ContainsFunc(selection.Range, func(r Release) bool { return r.Tag == s.Tag })
 	})
 	for _, release := range unread {
-		if !release.Published.Before(since) {
+		if !release.Published.Before(present.Published) {
 			selection.Skipped = append(selection.Skipped, Skip{release.Tag, "it is not a version such as " + t.Prefix + "v1.2.3", true})
 		}
 	}
 	slices.SortFunc(selection.Skipped, func(a, b Skip) int { return strings.Compare(a.Tag, b.Tag) })
 	return selection
+}
+
+// present returns the release of the current version, which has no tag if there is none. Of several, that which spells it alike counts.
+func (t Track) present(current Version, releases []Release) Release {
+	present := Release{Version: current}
+	for _, release := range t.Read(releases) {
+		if release.Version.CompareTags(current) == 0 && (present.Tag == "" || release.Version.Bare() == current.Bare()) {
+			release.Version = current
+			present = release
+		}
+	}
+	return present
 }
 
 // Read returns the releases that are versions of the app, lowest first, each with its Version.
@@ -182,7 +199,7 @@ func (t Track) covers(tag string) bool {
 }
 
 // A lone number is a moving tag ("v1") or a build number more often than a version, unless it is a date.
-var dotted = regexp.MustCompile(`^v?(\d+\.\d|20\d\d[01]\d[0-3]\d$)`)
+var dotted = regexp.MustCompile(`^v?(\d+\.\d|20\d\d[01]\d[0-3]\d$|20\d\d-[01]\d-[0-3]\d)`)
 
 // VersionOf strips the prefix from a tag and reads the whole rest as a version.
 func (t Track) VersionOf(tag string) (Version, bool) {
@@ -190,15 +207,19 @@ func (t Track) VersionOf(tag string) (Version, bool) {
 	if !ok || !dotted.MatchString(text) {
 		return Version{}, false
 	}
-	version, err := ParseVersion(text)
-	return version, err == nil
+	version, err := ParseAppVersion(text)
+	return version.Reading(t.Suffixes), err == nil
 }
 
 func (t Track) whySkipped(current Version, release Release, refusals []Refusal) (reason string, surprising bool) {
 	version := release.Version
 	switch {
+	case !t.Prereleases && !release.Prerelease && version.hasUnknownSuffix():
+		return fmt.Sprintf("it is a prerelease, unless -%s marks a rebuild; if so, set suffixes to rebuild, under app or as --suffixes", version.parsed.Prerelease()), false
 	case !t.Prereleases && (release.Prerelease || version.IsPrerelease()):
 		return "it is a prerelease", false
+	case !t.Prereleases && t.Pattern == nil && isForOthers(current, version):
+		return "it is a distribution's rebuild, and the chart runs none of that kind; set app.pattern to follow those", false
 	case t.Range != nil && !version.Within(t.Range):
 		return fmt.Sprintf("it is outside the range %s", t.Range), false
 	case t.Range == nil && !t.Leaps && !t.Calendar && !current.IsZero() && version.isCalendar() && !current.isCalendar():

@@ -112,7 +112,10 @@ func (n Numbering) number(floor Version, step Step) Version {
 // inLockstep takes the app's version if that is free, and else the next patch. A chart
 // that is further ahead than that is numbered by its level until the app catches up.
 func inLockstep(floor Version, step Step) Version {
-	app := step.App.with(step.App.parsed.Prerelease(), "").StyledLike(floor)
+	app := step.App.Core().StyledLike(floor)
+	if step.App.IsPrerelease() {
+		app = step.App.with(step.App.parsed.Prerelease(), "").StyledLike(floor)
+	}
 	switch {
 	case app.Above(floor):
 		return app
@@ -156,7 +159,7 @@ func (n Numbering) AppIn(v Version) Version {
 	if !ok || !dotted.MatchString(text) {
 		return Version{}
 	}
-	app, _ := ParseVersion(text)
+	app, _ := ParseAppVersion(text)
 	return app
 }
 

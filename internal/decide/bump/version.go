@@ -1,6 +1,7 @@
 package bump
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 // Version is a version together with the way it was written.
 type Version struct {
 	parsed *semver.Version
+	// app is zero for a chart's version.
+	app appForm
 }
 
 // ParseVersion reads a version as leniently as Helm does: "v1.2.3" and "0.6" are versions.
@@ -21,7 +24,7 @@ func ParseVersion(text string) (Version, error) {
 	if err != nil {
 		return Version{}, fmt.Errorf("%q is not a semantic version such as 1.2.3", text)
 	}
-	return Version{parsed}, nil
+	return Version{parsed: parsed}, nil
 }
 
 // IsZero reports whether v holds no version. It is lower than every version.
@@ -32,21 +35,23 @@ func (v Version) String() string {
 	if v.IsZero() {
 		return ""
 	}
-	return v.parsed.Original()
+	return cmp.Or(v.app.text, v.parsed.Original())
 }
 
 // Bare returns the version as it was written, without a leading "v".
 func (v Version) Bare() string { return strings.TrimPrefix(v.String(), "v") }
 
-// IsPrerelease reports whether Helm hides the version without --devel.
-func (v Version) IsPrerelease() bool { return !v.IsZero() && v.parsed.Prerelease() != "" }
+// IsPrerelease reports whether Helm hides a chart's version without --devel, or whether an app's comes before its plain one.
+func (v Version) IsPrerelease() bool {
+	return !v.IsZero() && v.parsed.Prerelease() != "" && !v.hasRebuildSuffix()
+}
 
 // Core returns the version without its prerelease and its metadata.
 func (v Version) Core() Version {
 	if v.IsZero() {
 		return v
 	}
-	return Version{semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), "", "")}
+	return Version{parsed: semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), "", "")}
 }
 
 // Series returns the major and the minor number, as in "1.2".
@@ -84,17 +89,21 @@ func (v Version) StyledLike(model Version) Version {
 	if strings.HasPrefix(model.String(), "v") {
 		text = "v" + text
 	}
-	return Version{semver.MustParse(text)}
+	if v.isApp() {
+		v.app.text = text
+		return v
+	}
+	return Version{parsed: semver.MustParse(text)}
 }
 
 // MarshalText writes the version as it was written.
 func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
-// UnmarshalText reads a version; empty text is the zero Version.
+// UnmarshalText reads a stored version, which may be an app's; empty text is the zero Version.
 func (v *Version) UnmarshalText(text []byte) (err error) {
 	*v = Version{}
 	if len(text) > 0 {
-		*v, err = ParseVersion(string(text))
+		*v, err = ParseAppVersion(string(text))
 	}
 	return err
 }
@@ -104,13 +113,15 @@ func (v *Version) UnmarshalText(text []byte) (err error) {
 var channel = regexp.MustCompile(`(?i)^(\d|(alpha|beta|rc|pre|preview|dev|next|snapshot|canary|nightly)(\d|v\d|[.-]|$))`)
 
 // IsCandidate reports whether v announces a release to come, as 1.0.0-rc.1 does.
-func (v Version) IsCandidate() bool { return !v.IsZero() && channel.MatchString(v.parsed.Prerelease()) }
+func (v Version) IsCandidate() bool {
+	return v.IsPrerelease() && channel.MatchString(v.parsed.Prerelease())
+}
 
 // Within reports whether a range holds the version, or the one that it announces.
 func (v Version) Within(versions *semver.Constraints) bool { return versions.Check(v.Core().parsed) }
 
 func (v Version) with(prerelease, metadata string) Version {
-	return Version{semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), prerelease, metadata)}
+	return Version{parsed: semver.New(v.parsed.Major(), v.parsed.Minor(), v.parsed.Patch(), prerelease, metadata)}
 }
 
 // amended returns a version between a prerelease and the next: rc.1.1 after rc.1.
@@ -123,19 +134,6 @@ func (v Version) amended() Version {
 		parts = append(parts, "1")
 	}
 	return v.with(strings.Join(parts, "."), "").StyledLike(v)
-}
-
-var letterThenDigit = regexp.MustCompile(`([A-Za-z])-?0*(\d)`)
-
-// CompareTags orders an app's versions as their authors mean them: beta10 follows beta9, which semver denies.
-func (v Version) CompareTags(other Version) int {
-	if !v.IsPrerelease() || !other.IsPrerelease() {
-		return v.Compare(other)
-	}
-	spaced := func(v Version) Version {
-		return v.with(letterThenDigit.ReplaceAllString(v.parsed.Prerelease(), "$1.$2"), "")
-	}
-	return spaced(v).Compare(spaced(other))
 }
 
 // Next returns the version that follows v at the given level. A release
@@ -164,7 +162,7 @@ func (v Version) Next(level Level) Version {
 	if candidate {
 		suffix = ""
 	}
-	return Version{semver.New(major, minor, patch, suffix, "")}.StyledLike(v)
+	return Version{parsed: semver.New(major, minor, patch, suffix, "")}.StyledLike(v)
 }
 
 // position returns the part of v that a level raises.

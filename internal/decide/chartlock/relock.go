@@ -44,11 +44,8 @@ func Relock(declaring, lock []byte, moved map[string]string, now time.Time) ([]b
 			return nil, fault.Fixable("the dependency %s asks for %q, which does not admit %s; change its version", dep.Name, dep.Version, version)
 		}
 		if moves && Satisfies(version, dep.Version) && version != locked[i].Version {
-			at, err := edit.ParsePath(fmt.Sprintf("dependencies[%d].version", i))
-			if err == nil {
-				edited, err = edit.SetYAML(edited, at, version)
-			}
-			if err != nil {
+			var err error
+			if edited, err = edit.SetYAML(edited, edit.DependencyKey(i, "version"), version); err != nil {
 				return nil, fmt.Errorf("the lock: %w", err)
 			}
 			locked[i].Version, changed = version, true

@@ -49,3 +49,9 @@ func BestVersion(versions []string, wanted string) string {
 
 // Satisfies reports whether a version or range admits the version.
 func Satisfies(version, wanted string) bool { return BestVersion([]string{version}, wanted) != "" }
+
+// IsStrict reports whether Helm sees a version among a registry's tags. It finds any other, such as v1.2.3 or 1.2, only by its exact name.
+func IsStrict(version string) bool {
+	_, err := semver.StrictNewVersion(version)
+	return err == nil
+}

@@ -55,7 +55,7 @@ func (r Report) Without(silences []Silence) Report {
 	findings := r.Findings
 	r.Level, r.Findings, r.Silenced = min(r.Level, bump.Patch), []Finding{}, slices.Clone(r.Silenced)
 	for _, f := range findings {
-		if i := slices.IndexFunc(silences, func(s Silence) bool { return s.covers(f) }); i >= 0 {
+		if i := slices.IndexFunc(silences, func(s Silence) bool { return s.Covers(f.Rule, f.Subject) }); i >= 0 {
 			r.Silenced = append(r.Silenced, Silenced{f, silences[i].Reason})
 			continue
 		}
@@ -64,13 +64,13 @@ func (r Report) Without(silences []Silence) Report {
 	return r
 }
 
-// covers does not use path.Match, to which the slashes and brackets in subjects are special.
-func (s Silence) covers(f Finding) bool {
-	if s.Rule != f.Rule {
+// Covers does not use path.Match, to which the slashes and brackets in subjects are special.
+func (s Silence) Covers(rule Rule, subject string) bool {
+	if s.Rule != rule {
 		return false
 	}
 	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(cmp.Or(s.Subject, "*")))
-	matches, err := regexp.MatchString("(?s)^"+pattern+"$", f.Subject)
+	matches, err := regexp.MatchString("(?s)^"+pattern+"$", subject)
 	return err == nil && matches
 }
 

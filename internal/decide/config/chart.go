@@ -29,9 +29,9 @@ type Settings struct {
 	AutoApprove  bump.Level     `yaml:"auto-approve" doc:"The highest level that is released without an approval. By default none."`
 	Features     FeatureLevel   `yaml:"features" doc:"What evidence of a minor change counts as. With patch, only a break takes a larger step."`
 	Exempt       []Glob         `yaml:"exempt" doc:"Packaged files whose changes need no release, as globs from the chart's directory."`
-	Silence      []Silence      `yaml:"silence" doc:"Rules of the upgrade analysis that do not apply to this chart."`
+	Silence      []Silence      `yaml:"silence" doc:"Rules of the upgrade analysis and of the install check that do not apply to this chart."`
 	Changelog    bool           `yaml:"changelog" doc:"Add each version's release notes to the chart's CHANGELOG.md."`
-	ArtifactHub  bool           `yaml:"artifacthub" doc:"Put each version's release notes in the annotation artifacthub.io/changes."`
+	ArtifactHub  bool           `yaml:"artifacthub" doc:"Keep Artifact Hub's annotations of changes, images, prerelease and security updates right for each version."`
 	Tag          bool           `yaml:"tag" doc:"Tag the commit of each published version as NAME-VERSION."`
 }
 
@@ -44,6 +44,7 @@ type Upstream struct {
 	Range       *Constraint `yaml:"range" doc:"The versions to follow, such as <2.0.0."`
 	Prereleases bool        `yaml:"prereleases" doc:"Follow prereleases too."`
 	Calendar    bool        `yaml:"calendar" doc:"Its versions are dates, such as 24.1.0, so a new year is a minor step."`
+	Suffixes    Suffixes    `yaml:"suffixes" doc:"What a suffix marks that does not say so itself, as in 1.2.3-1."`
 	MinAge      Age         `yaml:"min-age" doc:"How old a release must be, such as 12h or 3d."`
 	Steps       Steps       `yaml:"steps" doc:"The chart's level for each of its semver steps."`
 	Notes       *bump.Level `yaml:"notes" doc:"The highest level that its release notes give. Their breaking changes are listed all the same."`
@@ -77,7 +78,7 @@ type Images struct {
 
 // Track returns the rule that picks the releases.
 func (u *Upstream) Track() bump.Track {
-	track := bump.Track{Prefix: u.Prefix, Prereleases: u.Prereleases, Calendar: u.Calendar, MinAge: time.Duration(u.MinAge)}
+	track := bump.Track{Prefix: u.Prefix, Prereleases: u.Prereleases, Calendar: u.Calendar, Suffixes: bump.Suffixes(u.Suffixes), MinAge: time.Duration(u.MinAge)}
 	if u.Pattern != nil {
 		track.Pattern = u.Pattern.Regexp
 	}
@@ -105,6 +106,15 @@ func (s Settings) WaitsForApp(home RepoName) bool {
 		return s.App != nil && s.App.Repo.Is(home)
 	}
 	return s.Changes == WithApp
+}
+
+// AppVersion reads an appVersion. It is zero if that is no version.
+func (s Settings) AppVersion(text string) bump.Version {
+	version, _ := bump.ParseAppVersion(text)
+	if s.App == nil {
+		return version
+	}
+	return version.Reading(bump.Suffixes(s.App.Suffixes))
 }
 
 // Upstreams returns the app, and whatever the pins follow.

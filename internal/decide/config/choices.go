@@ -38,6 +38,16 @@ func (LintMode) choices() []string { return []string{"show", "block", "off"} }
 // UnmarshalText refuses any other value.
 func (l *LintMode) UnmarshalText(text []byte) error { return oneOf(l, text, l.choices()) }
 
+// Suffixes says what an unknown suffix of an upstream's version marks.
+type Suffixes bump.Suffixes
+
+func (Suffixes) choices() []string {
+	return []string{string(bump.AsPrereleases), string(bump.AsRebuilds)}
+}
+
+// UnmarshalText refuses any other value.
+func (s *Suffixes) UnmarshalText(text []byte) error { return oneOf(s, text, s.choices()) }
+
 // ChangesMode says when a change to a chart is proposed.
 type ChangesMode string
 

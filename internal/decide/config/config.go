@@ -17,7 +17,7 @@ type File struct {
 	Proposal    Proposal      `yaml:"proposal" doc:"How the release pull request looks."`
 	Approval    Approval      `yaml:"approval" doc:"Who may approve a release."`
 	Merge       MergeMethod   `yaml:"merge" doc:"The merge method to prefer. By default the first allowed of squash, merge and rebase."`
-	Lint        LintMode      `yaml:"lint" doc:"What Helm's lint findings do. By default they are shown."`
+	Lint        LintMode      `yaml:"lint" doc:"What the findings of the install check and of Helm's lint do. By default they are shown, and only a chart that nobody could install is refused."`
 	RequireBump bool          `yaml:"require-bump" doc:"Make the check fail on a changed chart with no bump. By default the change waits for the next proposal."`
 	Freeze      Freeze        `yaml:"freeze" doc:"Merge no proposal and publish nothing: true, or the reason."`
 	Accept      []Accept      `yaml:"accept" doc:"The repositories that may publish into this one."`

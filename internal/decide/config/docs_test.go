@@ -75,7 +75,7 @@ func valueName(t reflect.Type) (name string, nested bool) {
 	case *Pin:
 		return "text or map", true
 	case *RuleName:
-		return "[rule](upgrade-rules.md#rules)", false
+		return "rule of [upgrades](upgrade-rules.md#rules) or of [installs](install-check.md#rules)", false
 	case interface{ choices() []string }:
 		return "`" + strings.Join(value.choices(), "`, `") + "`", false
 	case encoding.TextUnmarshaler, *string:

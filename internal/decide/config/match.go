@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/links"
 )
 
 // Match is a chart's directory with the settings that apply to it.
@@ -59,6 +60,37 @@ func (f *File) LocateOn(repo fs.FS, line Branch) (matches []Match, unmatched []e
 		return nil, []error{fault.Fixable("it holds none of the charts that name it under lines in %s; add an entry for the chart's path there", Path)}, nil
 	}
 	return matches, nil, nil
+}
+
+// LinkedChart is a symbolic link to a chart's directory.
+type LinkedChart struct{ Link, Dir string }
+
+// LinkedCharts returns the links that a glob matches, and whose charts no entry covers. Locate
+// does not follow them, since git records a chart's history where its files are.
+func (f *File) LinkedCharts(repo fs.FS) (linked []LinkedChart) {
+	for _, chart := range f.Charts {
+		// What cannot be read here, Locate reports.
+		_ = doublestar.GlobWalk(repo, string(chart.Path), func(name string, entry fs.DirEntry) error {
+			if entry.Type()&fs.ModeSymlink == 0 || name == string(chart.Path) || isInChart(repo, name) {
+				return nil
+			}
+			if dir, err := links.Follow(repo, name); err == nil && !f.Covers(dir.Path) && holdsChart(repo, dir.Path) {
+				linked = append(linked, LinkedChart{name, dir.Path})
+			}
+			return nil
+		}, doublestar.WithNoFollow())
+	}
+	return linked
+}
+
+func holdsChart(repo fs.FS, dir string) bool {
+	_, err := fs.Lstat(repo, path.Join(dir, "Chart.yaml"))
+	return err == nil
+}
+
+func isInChart(repo fs.FS, name string) bool {
+	parent := path.Dir(name)
+	return path.Base(parent) == "charts" && holdsChart(repo, path.Dir(parent))
 }
 
 // isSubchart takes the files in order.

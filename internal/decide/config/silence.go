@@ -8,16 +8,17 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/install"
 )
 
-// Silence turns off one rule of the upgrade analysis for a chart.
+// Silence turns off one rule of the upgrade analysis or of the install check for a chart.
 type Silence struct {
 	Rule    RuleName `yaml:"rule" required:"true" doc:"The rule's name."`
-	Subject string   `yaml:"subject" doc:"Silence only the findings with this subject; * stands for any text."`
+	Subject string   `yaml:"subject" doc:"Silence only the findings with this subject, which for the install check is an object or a file; * stands for any text."`
 	Reason  Reason   `yaml:"reason" required:"true" doc:"Why the rule does not apply. It is shown beside each silenced finding."`
 }
 
-// RuleName names a rule of the upgrade analysis.
+// RuleName names a rule that can be silenced.
 type RuleName compat.Rule
 
 func (RuleName) choices() []string {
@@ -25,12 +26,20 @@ func (RuleName) choices() []string {
 	for _, rule := range compat.Rules() {
 		names = append(names, string(rule.Name))
 	}
+	for _, rule := range install.Rules() {
+		if rule != install.TemplateSyntax {
+			names = append(names, string(rule))
+		}
+	}
 	return names
 }
 
 // UnmarshalText refuses a rule that does not exist.
 func (r *RuleName) UnmarshalText(text []byte) error {
 	name := string(text[:min(len(text), 64)])
+	if name == string(install.TemplateSyntax) {
+		return fmt.Errorf(`%s cannot be silenced, since Helm loads no such template; correct it, or say "lint: off"`, name)
+	}
 	nearest := slices.MinFunc(r.choices(), func(a, b string) int {
 		return levenshtein.ComputeDistance(name, a) - levenshtein.ComputeDistance(name, b)
 	})

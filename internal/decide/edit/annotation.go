@@ -10,10 +10,15 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
+// Annotation returns the path of one of a chart's annotations.
+func Annotation(key string) Path {
+	return Path{steps: []step{{key: "annotations", anyCase: true}, {key: key}}}
+}
+
 // PutYAML sets key, in the top-level map called section, to lines of text. It
-// adds the key as a literal block, and the section too, if they are missing.
+// adds the key, as a literal block unless the text is one word, and the section too, if they are missing.
 func PutYAML(src []byte, section, key, text string) ([]byte, error) {
-	p := Path{steps: []step{{key: section}, {key: key}}}
+	p := Path{steps: []step{{key: section, anyCase: true}, {key: key}}}
 	out, err := SetYAML(src, p, text)
 	if !errors.Is(err, ErrNotFound) {
 		return out, err
@@ -53,6 +58,9 @@ func PutYAML(src []byte, section, key, text string) ([]byte, error) {
 // literal returns the lines of a key with a block of text, each after a line end.
 func (f *file) literal(indent int, key, text string) string {
 	start := f.eol(0) + strings.Repeat(" ", indent)
+	if !strings.ContainsAny(text, " \n") {
+		return start + Inline(key) + ": " + Inline(text)
+	}
 	lines := start + Inline(key) + ": |"
 	if !strings.HasSuffix(text, "\n") {
 		lines += "-"

@@ -12,8 +12,9 @@ import (
 var (
 	textLine      = regexp.MustCompile(`[^\r\n]*(?:\r\n?|\n|$)`)
 	markerComment = regexp.MustCompile(`(?:#|//|/\*|--|;)[ \t]*chartwright:[ \t]*([\w./]+(?:-+[\w./]+)*)`)
-	dottedWord    = regexp.MustCompile(`[0-9A-Za-z]+(?:\.[0-9][0-9A-Za-z]*)*`)
-	versionCore   = regexp.MustCompile(`^v?\d+(?:\.\d+){1,2}$`)
+	dottedWord    = regexp.MustCompile(`v?20\d\d--?[01]\d--?[0-3]\d\b|[0-9A-Za-z]+(?:\.[0-9][0-9A-Za-z]*)*`)
+	versionCore   = regexp.MustCompile(`^v?(?:\d+(?:\.\d+){1,2}|\d{4}--?\d\d--?\d\d)$`)
+	longCore      = regexp.MustCompile(`^v?\d+(?:\.\d+){3}$`)
 	// A badge's URL doubles the hyphen.
 	versionSuffix = regexp.MustCompile(`^((?:--?(?i:alpha|beta|rc|preview|pre|dev|next|canary|nightly|snapshot)(?:-?\d+)?(?:\.\d+)*)?(?:\+[0-9A-Za-z]+(?:\.\d+)*)?)(?:[^0-9A-Za-z]|$)`)
 )
@@ -64,7 +65,10 @@ func markerLayer(name string) layer {
 			if !marked && waiting == 0 {
 				continue
 			}
-			spans := versions(rest)
+			spans := versions(rest, versionCore)
+			if len(spans) == 0 {
+				spans = versions(rest, longCore) // beside a shorter version, it would be an address
+			}
 			if len(spans) == 0 && waiting != 0 {
 				break
 			}
@@ -87,10 +91,10 @@ func markerLayer(name string) layer {
 }
 
 // versions applies the rule that Place.Marker states.
-func versions(line string) (spans [][2]int) {
+func versions(line string, core *regexp.Regexp) (spans [][2]int) {
 	end := 0
 	for _, word := range dottedWord.FindAllStringIndex(line, -1) {
-		if word[0] < end || !versionCore.MatchString(line[word[0]:word[1]]) {
+		if word[0] < end || !core.MatchString(line[word[0]:word[1]]) {
 			continue
 		}
 		end = word[1] + len(versionSuffix.FindStringSubmatch(line[word[1]:])[1])

@@ -1,6 +1,9 @@
 package edit
 
 import (
+	"cmp"
+	"strings"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -10,6 +13,7 @@ import (
 type location struct {
 	node      *yaml.Node
 	parent    *yaml.Node
+	key       string     // of the last step, as the file spells it
 	slot      int        // of node in parent.Content, or of the merge that brought it
 	inherited bool       // the last step went through a merge key
 	shared    *yaml.Node // an alias that an earlier step went through
@@ -49,7 +53,11 @@ func locate(root *yaml.Node, p Path) (location, bool) {
 			at.node, at.slot = at.parent.Content[s.index], s.index
 			continue
 		}
-		at.node, at.slot = member(at.parent, s.key, map[*yaml.Node]bool{})
+		at.key = s.key
+		if s.anyCase {
+			at.key = spelling(at.parent, s.key, map[*yaml.Node]bool{})
+		}
+		at.node, at.slot = member(at.parent, cmp.Or(at.key, s.key), map[*yaml.Node]bool{})
 		if at.node == nil {
 			return location{}, false
 		}
@@ -73,17 +81,39 @@ func member(m *yaml.Node, key string, seen map[*yaml.Node]bool) (value *yaml.Nod
 			}
 			continue
 		}
-		sources := []*yaml.Node{v}
-		if v.Kind == yaml.SequenceNode {
-			sources = v.Content
-		}
-		for _, source := range sources {
+		for _, source := range merged(v) {
 			if found, _ := member(dealias(source), key, seen); found != nil {
 				return found, slot
 			}
 		}
 	}
 	return nil, 0
+}
+
+// spelling returns the key that Helm reads a field from, or "". It sorts the keys, and the last that fits wins.
+func spelling(m *yaml.Node, field string, seen map[*yaml.Node]bool) (key string) {
+	if m.Kind != yaml.MappingNode || seen[m] {
+		return ""
+	}
+	seen[m] = true
+	for slot := 1; slot < len(m.Content); slot += 2 {
+		if k := dealias(m.Content[slot-1]); k.Tag == "!!merge" {
+			for _, source := range merged(m.Content[slot]) {
+				key = max(key, spelling(dealias(source), field, seen))
+			}
+		} else if strings.EqualFold(k.Value, field) {
+			key = max(key, k.Value)
+		}
+	}
+	return key
+}
+
+// merged returns the maps that a merge key's value names.
+func merged(value *yaml.Node) []*yaml.Node {
+	if value.Kind == yaml.SequenceNode {
+		return value.Content
+	}
+	return []*yaml.Node{value}
 }
 
 func firstAlias(n *yaml.Node) *yaml.Node {

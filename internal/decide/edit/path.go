@@ -15,6 +15,8 @@ type step struct {
 	key     string
 	index   int
 	isIndex bool
+	// anyCase is set for a field of a struct, which Helm finds in any letter case.
+	anyCase bool
 }
 
 var (
@@ -23,8 +25,13 @@ var (
 	listIndex = regexp.MustCompile(`^\[(\d{1,9})\]`)
 )
 
-// Key is the path of a top-level key, whatever characters it holds.
-func Key(name string) Path { return Path{[]step{{key: name}}} }
+// Key is the path of a top-level field of a Chart.yaml or a lock. Like Helm, it takes any letter case.
+func Key(name string) Path { return Path{[]step{{key: name, anyCase: true}}} }
+
+// DependencyKey is Key for a field of one of the dependencies.
+func DependencyKey(index int, name string) Path {
+	return Path{[]step{{key: "dependencies", anyCase: true}, {index: index, isIndex: true}, {key: name, anyCase: true}}}
+}
 
 // IsZero reports whether the path names nothing.
 func (p Path) IsZero() bool { return len(p.steps) == 0 }

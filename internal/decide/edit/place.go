@@ -25,8 +25,8 @@ type Place struct {
 	// Marker is the NAME in a comment "chartwright: NAME", which marks the versions
 	// on its own line or, if there are none, on the next.
 	//
-	// A version is two or three numbers with dots, perhaps after a v, that touch no
-	// other letter or digit. A suffix belongs to it if it is +BUILD, or if it is
+	// A version is a dashed date, or two or three numbers with dots (four, if the line has
+	// no other), perhaps after a v, that touch no other letter or digit. A suffix belongs to it if it is +BUILD, or if it is
 	// -alpha, -beta, -rc, -pre, -preview, -dev, -next, -canary, -nightly or -snapshot
 	// with any numbers. So -alpine and a badge's -informational stay as they are.
 	Marker string
@@ -91,7 +91,8 @@ func Find(file string, src []byte, p Place) ([]Scalar, error) {
 				column++
 			}
 		}
-		scalars[i] = Scalar{Value: v.text, Line: line, Column: column}
+		before := f.text[max(v.start-200, 0):v.start]
+		scalars[i] = Scalar{Value: v.text, Line: line, Column: column, Before: before[strings.LastIndexAny(before, "\r\n")+1:]}
 	}
 	return scalars, nil
 }

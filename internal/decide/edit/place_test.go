@@ -102,7 +102,7 @@ func TestRewriteRefuses(t *testing.T) {
 func TestFindPointsIntoNestedValues(t *testing.T) {
 	src := "\ufeffa: |\r\n  w = \"1\"\r\n  é = \"~> 1\"\r\n"
 	got, err := Find("a.yaml", []byte(src), Place{Path: Key("a"), HCL: Key("é"), Match: regexp.MustCompile(`\d`)})
-	if err != nil || len(got) != 1 || got[0] != (Scalar{"1", 3, 11}) {
+	if err != nil || len(got) != 1 || got[0] != (Scalar{"1", 3, 11, `  é = "~> `}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -24,6 +24,8 @@ type Scalar struct {
 	// Value is as written, without quotes: 1.10 stays "1.10". Null gives "".
 	Value        string
 	Line, Column int
+	// Before is the end of what its line has before it. Only Find sets it.
+	Before string
 }
 
 // GetYAML returns the value at p in the first document that holds it.
@@ -58,7 +60,7 @@ func SetYAML(src []byte, p Path, value string) ([]byte, error) {
 			at.shared.Line, p, at.shared.Value)
 	}
 	if at.inherited {
-		return f.apply(p, value, true, at.node.Line, f.insertions(at.parent, at.slot, p.steps[len(p.steps)-1].key, value))
+		return f.apply(p, value, true, at.node.Line, f.insertions(at.parent, at.slot, at.key, value))
 	}
 	return f.apply(p, value, false, at.node.Line, f.replacements(at, value))
 }

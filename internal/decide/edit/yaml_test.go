@@ -122,7 +122,7 @@ func TestOnlyAmbiguousValuesAreQuoted(t *testing.T) {
 
 func TestGetYAML(t *testing.T) {
 	src := []byte("\ufeffa: 1.10\r\nb: &b 'x'\r\nc: *b\r\nd: null\r\ne: \"null\"\r\n")
-	for key, want := range map[string]Scalar{"a": {"1.10", 1, 4}, "c": {"x", 3, 4}, "d": {"", 4, 4}, "e": {"null", 5, 4}} {
+	for key, want := range map[string]Scalar{"a": {"1.10", 1, 4, ""}, "c": {"x", 3, 4, ""}, "d": {"", 4, 4, ""}, "e": {"null", 5, 4, ""}} {
 		if got, err := GetYAML(src, Key(key)); err != nil || got != want {
 			t.Errorf("%s: got %v, %v; want %v", key, got, err, want)
 		}

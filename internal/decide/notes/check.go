@@ -21,6 +21,8 @@ type Verdict struct {
 	// Basis says what the evidence is counted from, if that needs saying. Warnings holds what fails nothing.
 	Basis    string   `json:"basis,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Lint holds the findings of the install check and of Helm's lint that fail nothing.
+	Lint []string `json:"lint,omitempty"`
 	// Outcome is a sentence that says how it stands and, if Failed, what to do.
 	Outcome string `json:"outcome"`
 	Failed  bool   `json:"failed"`
@@ -62,6 +64,7 @@ func (c Commands) verdict(v Verdict, budget int) string {
 		out.add("%s", Text(v.Basis))
 	}
 	out.addRows(evidenceHead, evidenceRows(v.Evidence), budget)
+	out.addRows("Lint:", bullets(v.Lint), min(budget, 3000))
 	out.addRows("Not checked:", bullets(v.NotChecked), 2000)
 	if v.Failed && v.Level > bump.Patch {
 		out.add("Someone who may approve can overrule the evidence with %s, or one piece of it with %s.", c.code("bump LEVEL"), c.code("dismiss ID REASON"))

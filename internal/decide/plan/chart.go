@@ -82,10 +82,10 @@ func (c Chart) WithPin(settings config.Pin, file File) (Chart, error) {
 // App returns the app's version that the chart stands at, which may be zero. Where appVersion is
 // no version, a pin may tell, and so may a chart's version that carries the app's.
 func (c Chart) App(numbering bump.Numbering) bump.Version {
-	app, _ := bump.ParseVersion(c.AppVersion)
+	app, _ := bump.ParseAppVersion(c.AppVersion)
 	for _, pin := range c.pins {
 		if app.IsZero() && pin.FollowsApp() {
-			app = pin.version()
+			app = pin.version(app)
 		}
 	}
 	if app.IsZero() {

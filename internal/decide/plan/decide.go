@@ -169,7 +169,7 @@ func (p Plan) Warnings() []string {
 	for _, embedded := range p.Analysis.Embedded {
 		warnings = append(warnings, fmt.Sprintf("This packages changes to %s that are not released. Release or revert those first, if they should not ship.", embedded.Chart))
 	}
-	return warnings
+	return append(warnings, p.StaleAnnotations()...)
 }
 
 // NotInRegistry says that an image is waited for.

@@ -93,8 +93,7 @@ func (d Dependency) held(lock Lock) (version bump.Version) {
 
 // key returns the path of one of the dependency's keys, in its declaration and in the lock.
 func (d Dependency) key(name string) edit.Path {
-	keys, _ := edit.ParsePath(fmt.Sprintf("dependencies[%d].%s", d.Index, name))
-	return keys
+	return edit.DependencyKey(d.Index, name)
 }
 
 func (p Plan) applyDependencies(file string, data []byte) ([]byte, error) {

@@ -83,5 +83,5 @@ func (s Selection) Disagreement() string {
 	if len(pins) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("pin %s holds %s, but appVersion is %s", pins[0], pins[0].version(), s.App.Current)
+	return fmt.Sprintf("pin %s holds %s, but appVersion is %s", pins[0], pins[0].version(s.App.Current), s.App.Current)
 }

@@ -98,6 +98,9 @@ func (p Plan) apply(file string, data []byte) (_ []byte, err error) {
 		if data, err = p.applyVersions(data); err != nil {
 			return nil, fault.Fixable("%s: cannot set the versions: %w", file, err)
 		}
+		if data, err = p.applyHub(data); err != nil {
+			return nil, fault.Fixable("%s: %w", file, err)
+		}
 	}
 	for _, pin := range p.pins {
 		if pin.file.Path != file {
@@ -107,7 +110,7 @@ func (p Plan) apply(file string, data []byte) (_ []byte, err error) {
 			pin.from, pin.to = p.Selection.Chart.Version, p.Next()
 		}
 		if pin.DigestOf != "" && !pin.to.IsZero() {
-			pin.digest = p.inputs.Digests[pin.DigestOf.At(pin.to)]
+			pin.digest = p.inputs.Digests[pin.image()]
 		}
 		if data, err = pin.apply(data); err != nil {
 			return nil, fault.Fixable("%s: cannot set pin %s: %w", file, pin, err)
@@ -116,7 +119,7 @@ func (p Plan) apply(file string, data []byte) (_ []byte, err error) {
 	if data, err = p.applyDependencies(file, data); err != nil {
 		return nil, err
 	}
-	return p.applyNotes(file, data)
+	return p.applyChangelog(file, data), nil
 }
 
 func (p Plan) applyVersions(data []byte) ([]byte, error) {

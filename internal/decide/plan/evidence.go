@@ -77,7 +77,7 @@ func (s Selection) appEvidence(span Span, b Baseline) []bump.Evidence {
 	}
 	for _, i := range s.mendedPins() {
 		pin := s.Chart.pins[i]
-		evidence = append(evidence, bump.Evidence{Source: bump.SourceApp, Level: bump.Patch, Detail: fmt.Sprintf("pin %s was left at %s when the app moved to %s", pin, pin.version(), s.App.Current)})
+		evidence = append(evidence, bump.Evidence{Source: bump.SourceApp, Level: bump.Patch, Detail: fmt.Sprintf("pin %s was left at %s when the app moved to %s", pin, pin.version(s.App.Current), s.App.Current)})
 	}
 	for _, gap := range b.Gaps {
 		evidence = append(evidence, bump.Evidence{Source: bump.SourceLabel, Detail: gap})

@@ -44,6 +44,7 @@ func (f Facts) appFeed() Feed {
 	if f.App != nil {
 		feed.Track, feed.Listing = f.App.Track(), f.Listings[AppFeed]
 	}
+	feed.Current = feed.Current.Reading(feed.Track.Suffixes)
 	feed.Track.Now, feed.Track.Past, feed.Track.Leaps = f.Now, f.Past, f.Leaps
 	feed.Track.Prereleases = feed.Track.Prereleases || f.Numbering.Channel != ""
 	for i, pin := range f.Chart.pins {
@@ -96,7 +97,7 @@ func (f Facts) pinFeeds() []Feed {
 		if i < 0 {
 			i, feeds = len(feeds), append(feeds, feed)
 		}
-		feeds[i].pins, feeds[i].Current = append(feeds[i].pins, position), lower(feeds[i].Current, pin.version())
+		feeds[i].pins = append(feeds[i].pins, position)
 	}
 	for i := range feeds {
 		feeds[i] = f.choose(feeds[i])
@@ -109,14 +110,17 @@ func (f Facts) choose(feed Feed) Feed {
 	anyPin := func(is func(pin) bool) bool {
 		return slices.ContainsFunc(feed.pins, func(i int) bool { return is(f.Chart.pins[i]) })
 	}
+	feed.Listing, feed.Track.Unready = f.Listings[feed.ID], f.unready(feed.ID)
+	for _, i := range feed.pins {
+		feed.Current = lower(feed.Current, f.Chart.pins[i].versionAmong(feed.Track.Read(feed.Releases))).Reading(feed.Track.Suffixes)
+	}
 	// A version that was merged, and that no pin has any more, was reverted.
 	for _, merged := range f.Declined.Merged[feed.key()] {
-		if !anyPin(func(p pin) bool { return p.version().CompareTags(merged.UpTo) >= 0 }) {
+		if !anyPin(func(p pin) bool { return p.version(merged.UpTo).CompareTags(merged.UpTo) >= 0 }) {
 			feed.Refusals = append(feed.Refusals, merged)
 		}
 	}
 	feed.Refusals = append(feed.Refusals, f.Declined.Others[feed.key()]...)
-	feed.Listing, feed.Track.Unready = f.Listings[feed.ID], f.unready(feed.ID)
 	feed.Selection = feed.Track.Select(feed.Current, feed.Releases, feed.Refusals)
 	// A release that would leave every pin as it is, is no news.
 	target, moves := feed.Target()
@@ -141,7 +145,7 @@ func (f Feed) key() string {
 }
 
 func (f Feed) isLike(other Feed) bool {
-	return f.key() == other.key() && f.From == other.From && f.Prereleases == other.Prereleases && f.Calendar == other.Calendar &&
+	return f.key() == other.key() && f.From == other.From && f.Prereleases == other.Prereleases && f.Calendar == other.Calendar && f.Suffixes == other.Suffixes &&
 		f.MinAge == other.MinAge && maps.Equal(f.Steps.Levels(), other.Steps.Levels()) && reflect.DeepEqual(f.Notes, other.Notes)
 }
 

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
-	"github.com/chartwright/chartwright/internal/decide/edit"
-	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 )
 
@@ -22,22 +20,14 @@ func (p Plan) notes(quotable bool) notes.Changes {
 	return notes.NewChanges(sources)
 }
 
-// applyNotes writes nothing for a draft, whose notes are not known yet.
-func (p Plan) applyNotes(file string, data []byte) ([]byte, error) {
+// applyChangelog writes nothing for a draft, whose notes are not known yet.
+func (p Plan) applyChangelog(file string, data []byte) []byte {
 	changelog := p.inputs.Changelog
-	switch {
-	case p.published == nil:
-	case file == changelog.Path:
-		// A section that a person has already written for the version to come is renamed, and otherwise kept.
-		section := notes.Section{Version: p.Version.To, Changes: *p.published, Released: p.Floor}
-		section.KeepText = p.inputs.KeepChangelog || section.Pending(string(changelog.Data))
-		return []byte(section.Into(string(data))), nil
-	case file == p.ChartFile() && p.Selection.ArtifactHub && p.Version.To != p.Selection.Chart.Version.String() && p.published.ArtifactHub() != "":
-		data, err := edit.PutYAML(data, "annotations", "artifacthub.io/changes", p.published.ArtifactHub())
-		if err != nil {
-			return nil, fault.Fixable("%s: %w", file, err)
-		}
-		return data, nil
+	if p.published == nil || file != changelog.Path {
+		return data
 	}
-	return data, nil
+	// A section that a person has already written for the version to come is renamed, and otherwise kept.
+	section := notes.Section{Version: p.Version.To, Changes: *p.published, Released: p.Floor}
+	section.KeepText = p.inputs.KeepChangelog || section.Pending(string(changelog.Data))
+	return []byte(section.Into(string(data)))
 }

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -24,12 +26,43 @@ type pin struct {
 	feed *FeedID
 }
 
-// version returns the lowest version that the pin holds, or zero.
-func (p pin) version() (lowest bump.Version) {
+var (
+	inBadge = regexp.MustCompile(`\bshields\.io/badge/[^\s"')?#]*$`)
+	// tagKey matches a pin's path, and inTag the line before a match.
+	tagKey = regexp.MustCompile(`(?i)(tag|image|image\W*version)["\]]*$`)
+	inTag  = regexp.MustCompile(`(?i)(?:(?:tag|image)["']?\s*[:=]\s*["']?(?:[\w./-]+:)?|[\w.-]+/[\w./-]+:)v?$`)
+)
+
+// held reads one of the pin's values, in which a badge has doubled each dash.
+func (p pin) held(value edit.Scalar, current, next bump.Version) pinned {
+	if inBadge.MatchString(value.Before) {
+		return splitPin(strings.ReplaceAll(value.Value, "--", "-"), current, next)
+	}
+	return splitPin(value.Value, current, next)
+}
+
+// version returns the lowest version that the pin holds, or zero. It is a rebuild only if the model is one of that kind.
+func (p pin) version(model bump.Version) (lowest bump.Version) {
+	if !model.IsRebuild() && !strings.Contains(model.String(), "+") {
+		model = bump.Version{}
+	}
 	for _, value := range p.found {
-		lowest = lower(lowest, splitPin(value.Value, bump.Version{}).version)
+		lowest = lower(lowest, p.held(value, model, model).version)
 	}
 	return lowest
+}
+
+// versionAmong is version for a pin that has no appVersion beside it, so that only the releases tell a rebuild from a variant.
+func (p pin) versionAmong(releases []bump.Release) bump.Version {
+	for _, release := range slices.Backward(releases) {
+		if !release.Version.IsRebuild() {
+			continue
+		}
+		if held := p.version(release.Version); held.CompareTags(release.Version) == 0 {
+			return held
+		}
+	}
+	return p.version(bump.Version{})
 }
 
 func lower(a, b bump.Version) bump.Version {
@@ -39,28 +72,41 @@ func lower(a, b bump.Version) bump.Version {
 	return a
 }
 
-// moved returns a value as the release leaves it.
-func (p pin) moved(value string) string {
-	held := splitPin(value, p.from)
-	switch {
-	case p.to.IsZero(), p.Follows != nil && held.version.CompareTags(p.to) > 0:
-		return value
-	case p.DigestOf == "":
-		return held.with(p.to)
-	case value == "" || digest.MatchString(value):
-		return p.digest
+// moved returns a value as the release leaves it, spelled as its place does.
+func (p pin) moved(value edit.Scalar) string {
+	held := p.held(value, p.from, p.to)
+	if p.to.IsZero() || p.Follows != nil && held.version.CompareTags(p.to) > 0 {
+		return value.Value
 	}
-	name, _, _ := strings.Cut(value, "@")
-	if held.version.IsZero() && name != "" && held.before != "" {
+	if inBadge.MatchString(value.Before) {
+		return strings.ReplaceAll(held.with(p.to, false), "-", "--")
+	}
+	isTag := p.DigestOf != "" || inTag.MatchString(value.Before) || p.Match == nil && (tagKey.MatchString(p.Path.String()) || tagKey.MatchString(p.HCL.String()))
+	name, _, _ := strings.Cut(value.Value, "@")
+	switch {
+	case p.DigestOf == "":
+		return held.with(p.to, isTag)
+	case value.Value == "" || digest.MatchString(value.Value):
+		return p.digest
+	case held.version.IsZero() && name != "" && held.before != "":
 		return name + "@" + p.digest
 	}
-	return held.with(p.to) + "@" + p.digest
+	return held.with(p.to, isTag) + "@" + p.digest
+}
+
+// image returns the image whose digest the pin is to hold.
+func (p pin) image() string {
+	plus := imagePlus
+	for _, value := range p.found {
+		plus = cmp.Or(p.held(value, p.from, p.to).plus, plus)
+	}
+	return p.DigestOf.At(p.to.ForImage(plus))
 }
 
 // changes reports whether moving alters a byte. It need not: "~> 4.54" admits 4.54.1 as it is.
 func (p pin) changes() bool {
 	for _, value := range p.found {
-		if p.moved(value.Value) != value.Value {
+		if p.moved(value) != value.Value {
 			return true
 		}
 	}
@@ -73,7 +119,7 @@ func (p pin) refusal() error {
 		if p.DigestOf == "" && (strings.Contains(value.Value, "@sha256:") || digest.MatchString(value.Value)) {
 			return fault.Fixable("%s:%d: pin %s names an image by digest, which would keep the old image running; remove the digest, or give the pin digest-of: IMAGE", p.file.Path, value.Line, p)
 		}
-		held := splitPin(value.Value, p.from)
+		held := p.held(value, p.from, p.to)
 		if rest, err := semver.NewConstraint(strings.Trim(held.after, ", ")); held.ranged && err == nil && !p.to.Within(rest) {
 			return fault.Fixable("%s:%d: %q rules out %s; widen it, or follow a range that it admits", p.file.Path, value.Line, value.Value, p.to)
 		}
@@ -88,87 +134,12 @@ func (p pin) apply(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(found) == len(p.found) {
+		found = p.found
+	}
 	i := -1
-	return edit.Rewrite(p.file.Path, data, p.Place(), func(value string) (string, error) {
+	return edit.Rewrite(p.file.Path, data, p.Place(), func(string) (string, error) {
 		i++
-		if len(found) == len(p.found) {
-			value = p.found[i].Value
-		}
-		return p.moved(value), nil
+		return p.moved(found[i]), nil
 	})
-}
-
-// pinned is a pin's value cut around the version in it, as in
-// "example.com/app:" + "v1.2.3" + "-alpine", or "~> " + "4.54" + "".
-type pinned struct {
-	before  string
-	version bump.Version
-	after   string
-	ranged  bool
-}
-
-var (
-	digest   = regexp.MustCompile(`^sha(256|512):[0-9a-f]+$`)
-	rangeOf  = regexp.MustCompile(`^(\s*(?:~>|>=|==?|\^|~)\s*)(v?\d[\w.+-]*)(.*)$`)
-	numbered = regexp.MustCompile(`^v?\d+(\.\d+)*`)
-)
-
-// splitPin finds the version in a value. What follows it, and announces no prerelease, is a variant of the image, and stays.
-func splitPin(value string, current bump.Version) pinned {
-	var p pinned
-	if match := rangeOf.FindStringSubmatch(value); match != nil {
-		p.version, _ = bump.ParseVersion(match[2])
-		p.before, p.after, p.ranged = match[1], match[3], true
-		return p
-	}
-	if digest.MatchString(value) {
-		return p
-	}
-	value, _, _ = strings.Cut(value, "@sha")
-	tag := value
-	if colon := strings.LastIndex(value, ":"); colon > strings.LastIndex(value, "/") {
-		p.before, tag = value[:colon+1], value[colon+1:]
-	} else if strings.Contains(value, "/") {
-		p.before, tag = value+":", ""
-	}
-	if start := strings.Index(tag, current.Bare()); !current.IsZero() && start >= 0 {
-		head, tail := tag[:start], tag[start+len(current.Bare()):]
-		name := strings.TrimSuffix(head, "v")
-		if standsApart(name, len(name)-1) && standsApart(tail, 0) {
-			p.before, p.after = p.before+name, tail
-			p.version, _ = bump.ParseVersion(head[len(name):] + current.Bare())
-			return p
-		}
-	}
-	p.version, _ = bump.ParseVersion(tag)
-	if p.version.IsPrerelease() && !p.version.IsCandidate() {
-		core := numbered.FindString(tag)
-		p.version, _ = bump.ParseVersion(core)
-		p.after = tag[len(core):]
-	}
-	return p
-}
-
-// standsApart reports whether text is empty or has a separator at i.
-func standsApart(text string, i int) bool {
-	return text == "" || strings.ContainsRune("-_", rune(text[i]))
-}
-
-// with returns the value with another version. One that held none, such as "latest", takes
-// the tag's own style. A range keeps its number of parts, which decides what it admits.
-func (p pinned) with(to bump.Version) string {
-	if !p.version.IsZero() {
-		to = to.StyledLike(p.version)
-	}
-	text := to.String()
-	if parts := strings.Count(p.version.String(), ".") + 1; p.ranged && parts < 3 && !to.IsPrerelease() && !strings.Contains(p.before, "=") {
-		all := strings.Split(text, ".")
-		text = strings.Join(all[:min(parts, len(all))], ".")
-	}
-	return p.before + text + p.after
-}
-
-// Runs reports whether an image's tag is at a version.
-func Runs(image string, version bump.Version) bool {
-	return !version.IsZero() && splitPin(image, version).version.CompareTags(version) == 0
 }

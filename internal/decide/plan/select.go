@@ -175,12 +175,12 @@ func (s Selection) Skipped() (skipped []bump.Skip) {
 
 // disagrees reports whether a pin of the app's version holds another one than the chart names.
 func (s Selection) disagrees(p pin) bool {
-	p.from, p.to = p.version(), s.App.Current
+	p.from, p.to = p.version(s.App.Current), s.App.Current
 	return p.FollowsApp() && s.App.Upstream != nil && !p.from.IsZero() && p.from.CompareTags(p.to) != 0 && p.changes()
 }
 
 func (s Selection) isStale(p pin) bool {
-	return s.disagrees(p) && !s.App.Moves() && p.version().CompareTags(s.App.Current) < 0
+	return s.disagrees(p) && !s.App.Moves() && p.version(s.App.Current).CompareTags(s.App.Current) < 0
 }
 
 // mendedPins returns the positions of the stale pins that the release brings up to the app's version. A pin may have been taken
@@ -207,7 +207,7 @@ func (s Selection) pins() []pin {
 		}
 	}
 	for _, i := range s.mendedPins() {
-		pins[i].from, pins[i].to = pins[i].version(), s.App.Current
+		pins[i].from, pins[i].to = pins[i].version(s.App.Current), s.App.Current
 		if tagged, ok := s.App.Track.VersionOf(s.App.CurrentTag); ok {
 			pins[i].to = tagged // an image's tag is spelled as the app's is
 		}
@@ -225,7 +225,7 @@ func (s Selection) Digests() (images []PinnedImage, err error) {
 			return nil, err
 		}
 		if pin.DigestOf != "" {
-			images = append(images, PinnedImage{pin.Pin, pin.DigestOf.At(pin.to), pin.to, pin.feed})
+			images = append(images, PinnedImage{pin.Pin, pin.image(), pin.to, pin.feed})
 		}
 	}
 	return images, nil

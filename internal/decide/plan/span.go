@@ -22,7 +22,7 @@ func (s Selection) Spans(baseline Chart) []Span {
 		var from bump.Version
 		for _, then := range baseline.pins {
 			if slices.ContainsFunc(feed.pins, func(i int) bool { return s.Chart.pins[i].Follows == then.Follows }) {
-				from = lower(from, then.version())
+				from = lower(from, then.version(feed.Current))
 			}
 		}
 		spans = append(spans, feed.span(from, feed.Current, !s.WaitsForApp()))
@@ -38,7 +38,7 @@ func (s Selection) appSpan(baseline Chart) Span {
 	to := s.App.Current
 	// A pin that moves without appVersion changes what runs all the same.
 	for _, pin := range s.movedPins(baseline) {
-		if held := pin.version(); held.CompareTags(to) > 0 || to.CompareTags(from) == 0 {
+		if held := pin.version(s.App.Current); held.CompareTags(to) > 0 || to.CompareTags(from) == 0 {
 			to = held
 		}
 	}
@@ -49,7 +49,8 @@ func (s Selection) appSpan(baseline Chart) Span {
 func (s Selection) movedPins(earlier Chart) (moved []pin) {
 	for _, now := range s.Chart.pins {
 		for _, then := range earlier.pins {
-			if then.String() == now.String() && s.disagrees(now) && !then.version().IsZero() && then.version().CompareTags(now.version()) != 0 {
+			held := then.version(s.App.Current)
+			if then.String() == now.String() && s.disagrees(now) && !held.IsZero() && held.CompareTags(now.version(s.App.Current)) != 0 {
 				moved = append(moved, now)
 			}
 		}

@@ -168,7 +168,7 @@ func (s State) releaseHolds() (holds []hold.Hold) {
 			holds = append(holds, hold.Hold{Reason: hold.Unpackable, Detail: subject + " cannot be packaged (see the description)"})
 		}
 		if !c.Lint.IsZero() {
-			holds = append(holds, hold.Hold{Reason: hold.LintFails, Detail: "lint fails (see the description), and the configuration lets that block"})
+			holds = append(holds, hold.Hold{Reason: hold.LintFails, Detail: "lint fails (see the description)"})
 		}
 		for _, h := range c.Plan.Holds {
 			if h.Reason != hold.ImageMissing {

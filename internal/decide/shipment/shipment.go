@@ -31,6 +31,7 @@ type State struct {
 	Order     *hold.Hold
 	Elsewhere *[]Other
 	Package   *Package
+	Lint      *hold.Hold
 }
 
 // Origin is what GitHub tells of the commit that set the version.
@@ -62,7 +63,6 @@ func (o Other) isOurs() bool { return o.Record.Stage == Pushed || o.Record.Stage
 // Package is the archive that the version's commit gives.
 type Package struct {
 	Digest string
-	Lint   hold.Hold
 }
 
 // Kind is what a step does.
@@ -90,6 +90,7 @@ const (
 	ReadOrder
 	ReadElsewhere
 	ReadPackage
+	ReadLint
 )
 
 // Step is the next thing to do with a shipment.
@@ -165,8 +166,11 @@ func content(s State) Step {
 	switch {
 	case s.Package == nil:
 		return Step{Kind: ReadPackage}
-	case !s.Package.Lint.IsZero():
-		return Step{Kind: Wait, Hold: s.Package.Lint}
+	case s.Presence.Held: // it is only compared
+	case s.Lint == nil:
+		return Step{Kind: ReadLint}
+	case !s.Lint.IsZero():
+		return Step{Kind: Wait, Hold: *s.Lint}
 	}
 	if other := find(func(o Other) bool { return o.Unreadable && o.isOurs() && o.Record.Digest != s.Package.Digest }); other != nil {
 		detail := fmt.Sprintf("%s has this version, perhaps with other content than its commit gives, and cannot be read; mend that destination, or remove it from %s", other.Destination, config.Path)

@@ -14,7 +14,7 @@ type state = shipment.State
 func ready() state {
 	return state{
 		Restores: true, Origin: &shipment.Origin{}, Approval: &hold.Hold{}, Order: &hold.Hold{},
-		Elsewhere: &[]shipment.Other{}, Package: &shipment.Package{Digest: "own"},
+		Elsewhere: &[]shipment.Other{}, Package: &shipment.Package{Digest: "own"}, Lint: &hold.Hold{},
 	}
 }
 
@@ -52,13 +52,14 @@ func TestNext(t *testing.T) {
 				s.Record, s.Presence = shipment.Record{Stage: shipment.Pushed, Digest: "own"}, held("own")
 			}, kind: shipment.Announce,
 		},
-		"one from the middle of a pull request": {change: func(s *state) { s.Origin.Superseded = true }, kind: shipment.Skip, stage: shipment.Passed},
-		"a yanked one":                          {change: func(s *state) { s.Presence.Yanked = true }, kind: shipment.Withhold, stage: shipment.Passed},
-		"one without consent":                   {change: func(s *state) { s.Refusal = errors.New("no") }, kind: shipment.Refuse},
-		"another line's":                        {change: func(s *state) { s.WrongLine.Reason = hold.WrongLine }, kind: shipment.Wait, reason: hold.WrongLine},
-		"one that differs from the approved":    {change: func(s *state) { s.Approval.Reason = hold.MergedDiffers }, kind: shipment.Wait, reason: hold.MergedDiffers},
-		"one before its dependency":             {change: func(s *state) { s.Order.Reason = hold.Dependency }, kind: shipment.Wait, reason: hold.Dependency},
-		"one that lint blocks":                  {change: func(s *state) { s.Package.Lint.Reason = hold.LintFails }, kind: shipment.Wait, reason: hold.LintFails},
+		"one from the middle of a pull request":         {change: func(s *state) { s.Origin.Superseded = true }, kind: shipment.Skip, stage: shipment.Passed},
+		"a yanked one":                                  {change: func(s *state) { s.Presence.Yanked = true }, kind: shipment.Withhold, stage: shipment.Passed},
+		"one without consent":                           {change: func(s *state) { s.Refusal = errors.New("no") }, kind: shipment.Refuse},
+		"another line's":                                {change: func(s *state) { s.WrongLine.Reason = hold.WrongLine }, kind: shipment.Wait, reason: hold.WrongLine},
+		"one that differs from the approved":            {change: func(s *state) { s.Approval.Reason = hold.MergedDiffers }, kind: shipment.Wait, reason: hold.MergedDiffers},
+		"one before its dependency":                     {change: func(s *state) { s.Order.Reason = hold.Dependency }, kind: shipment.Wait, reason: hold.Dependency},
+		"one that lint blocks":                          {change: func(s *state) { s.Lint.Reason = hold.LintFails }, kind: shipment.Wait, reason: hold.LintFails},
+		"one that is there already, whatever lint says": {change: func(s *state) { s.Lint.Reason, s.Presence.Held = hold.LintFails, true }, kind: shipment.Push},
 
 		"a revert to one that people hold": {
 			change: func(s *state) { s.Origin.Reverts, s.Origin.First.Reason = true, hold.Stopped }, kind: shipment.Wait, reason: hold.Stopped,
@@ -97,6 +98,7 @@ func TestFactsAreAskedForInTheOrderOfTheirCost(t *testing.T) {
 		{shipment.ReadOrder, func() { s.Order = all.Order }},
 		{shipment.ReadElsewhere, func() { s.Elsewhere = all.Elsewhere }},
 		{shipment.ReadPackage, func() { s.Package = all.Package }},
+		{shipment.ReadLint, func() { s.Lint = all.Lint }},
 		{shipment.Push, func() {}},
 	} {
 		if got := shipment.Next(s).Kind; got != read.kind {

@@ -12,6 +12,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 )
 
 // Verdict is what the check finds for one changed chart.
@@ -32,9 +33,9 @@ type Change struct {
 	Proposal int
 	// PublishedAt names a destination that has the new version already.
 	PublishedAt string
-	// Unusable says why the changed chart cannot be packaged, and Lint why it would not be published.
+	// Unusable says why the changed chart cannot be packaged, and Lint what an install would meet.
 	Unusable error
-	Lint     hold.Hold
+	Lint     shipment.Lint
 }
 
 // Judge says whether a change gives a chart the version that it needs.
@@ -48,12 +49,13 @@ func Judge(needed plan.Plan, change Change) Verdict {
 		v.From, v.Needs = needed.From().String(), needed.Needs.String()
 	}
 	v.Outcome, v.Failed = outcome(needed, change)
-	if v.Failed && change.Proposal != 0 && change.Bumped && change.Unusable == nil && change.Lint.IsZero() {
+	if v.Failed && change.Proposal != 0 && change.Bumped && change.Unusable == nil && change.Lint.Hold.IsZero() {
 		v.Outcome += fmt.Sprintf(", or leave the release to the open proposal #%d", change.Proposal)
 	}
 	if needed.Selection.Due {
 		v.Basis, v.Warnings = needed.Basis, warnings(needed, change, v.Failed)
 	}
+	v.Lint, v.NotChecked = change.Lint.Shown, slices.Concat(v.NotChecked, change.Lint.Unchecked)
 	return v
 }
 
@@ -89,8 +91,8 @@ func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
 		return misfit.Detail + "; choose another", true
 	case c.PublishedAt != "":
 		return fmt.Sprintf("version %s is already published to %s, and a published version never changes; choose a higher one", version, c.PublishedAt), true
-	case !c.Lint.IsZero():
-		return c.Lint.Detail, true
+	case !c.Lint.Hold.IsZero():
+		return c.Lint.Hold.Detail, true
 	case c.New:
 		return fmt.Sprintf("a new chart, at version %s", version), false
 	case c.Proposed:

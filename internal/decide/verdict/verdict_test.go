@@ -8,6 +8,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/decide/verdict"
 )
 
@@ -33,7 +34,7 @@ func TestJudge(t *testing.T) {
 		{"1.4.3", verdict.Change{Proposed: true}, false, "1.4.3 is proposed"},
 		{"0.1.0", verdict.Change{New: true}, false, "a new chart, at version 0.1.0"},
 		{"0.1.0", verdict.Change{New: true, PublishedAt: "site"}, true, "already published to site"},
-		{"1.5.0", verdict.Change{Proposed: true, Lint: hold.Hold{Reason: hold.LintFails, Detail: "lint fails"}}, true, "lint fails"},
+		{"1.5.0", verdict.Change{Proposed: true, Lint: shipment.Lint{Hold: hold.Hold{Reason: hold.LintFails, Detail: "lint fails"}}}, true, "lint fails"},
 		{"1.5.0", verdict.Change{Unusable: errors.New("a link leaves the repository")}, true, "a link leaves"},
 	} {
 		c.change.Chart.Version, _ = bump.ParseVersion(c.version)

@@ -71,7 +71,8 @@ func TestAction(t *testing.T) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	files := tar.NewWriter(zipped)
-	must(t, files.AddFS(fstest.MapFS{"chartwright": {Mode: 0o755, Data: []byte("#!/bin/sh\nprintf '[%s]' \"$@\"\n[ \"$1\" != fail ]\n")}}))
+	must(t, files.AddFS(fstest.MapFS{"chartwright": {Mode: 0o755, Data: []byte("#!/bin/sh\n[ \"$1\" != --help=true ] || exec printf '%s\\n' '      --offline        a switch' '  -t, --title TITLE    a text'\n" +
+		"printf '[%s]' \"$@\"\n[ \"$1\" != fail ]\n")}}))
 	must(t, files.Close())
 	must(t, zipped.Close())
 	const name = "chartwright_linux_arm64.tar.gz"
@@ -92,6 +93,7 @@ func TestAction(t *testing.T) {
 	}{
 		{values{}, `^$`, true, false},
 		{values{"version": "1.0.0", "sha256": sum, "args": "bump\r\n\n$(echo a); * 'b'\n"}, `^\[bump]\[\$\(echo a\); \* 'b']$`, true, false},
+		{values{"args": "check\n--title\n\n\n--offline\n\n-t\n\n"}, `^\[check]\[--title]\[]\[--offline]\[-t]\[]$`, true, false},
 		{values{"version": "v1.0.0", "args": "fail"}, `^\[fail]$`, true, true},
 		{values{"version": "v1.0.0", "sha256": "0"}, "not the input sha256", false, true},
 		{values{"version": "v2.0.0", "args": "run"}, "does not match checksums.txt", false, true},

@@ -9,6 +9,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/plan"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/decide/verdict"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/planner"
@@ -79,10 +80,10 @@ func (c *changed) examine(ctx context.Context, set *planner.Set) (touched bool, 
 	if !c.facts.Bumped {
 		next.Stamp.Version = floor.Next(bump.Patch).String()
 	}
-	if err := c.Inspector.Packs(ctx, next); err != nil {
+	if c.facts.Lint, err = c.Inspector.Lint(ctx, next, shipment.PolicyFor(c.Base.Config, c.match.Chart)); err != nil {
 		return true, err
 	}
-	if c.facts.Lint, err = c.Inspector.Blocks(ctx, next); err != nil || c.facts.New || c.facts.Proposed {
+	if _, err := c.Inspector.Packs(ctx, next); err != nil || c.facts.New || c.facts.Proposed {
 		return true, err
 	}
 	request.Asked, request.RestIfDeprecated, request.History = true, false, c.base.History.Versions

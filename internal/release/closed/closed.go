@@ -91,7 +91,7 @@ func (r *Reader) entry(ctx context.Context, c *source.Chart, pull github.Pull) (
 	if err != nil && !fault.IsFixable(err) {
 		return e, err
 	}
-	e.App, _ = bump.ParseVersion(identity.AppVersion)
+	e.App, _ = bump.ParseAppVersion(identity.AppVersion)
 	e.Base, err = c.Fingerprint(ctx, fork)
 	return e, err
 }

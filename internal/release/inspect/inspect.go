@@ -5,17 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
-	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
-	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/image"
 	"github.com/chartwright/chartwright/internal/world/render"
@@ -26,19 +22,19 @@ type Inspector struct {
 	builder chart.Builder
 	sandbox render.Sandbox
 	// These spare an open pull request from being packaged again on every look.
-	linted   *lru.Cache[[sha256.Size]byte, Lint]
+	linted   *lru.Cache[[sha256.Size]byte, linted]
 	compared *lru.Cache[[sha256.Size]byte, comparison]
-	packed   *lru.Cache[[sha256.Size]byte, string]
+	packed   *lru.Cache[[sha256.Size]byte, packed]
 	images   *lru.Cache[[sha256.Size]byte, []string]
 }
 
 // New returns an Inspector that gets dependencies with builder.
 func New(builder chart.Builder, sandbox render.Sandbox) *Inspector {
-	linted, _ := lru.New[[sha256.Size]byte, Lint](1024)
+	found, _ := lru.New[[sha256.Size]byte, linted](1024)
 	compared, _ := lru.New[[sha256.Size]byte, comparison](512)
-	packed, _ := lru.New[[sha256.Size]byte, string](1024)
+	archives, _ := lru.New[[sha256.Size]byte, packed](1024)
 	images, _ := lru.New[[sha256.Size]byte, []string](1024)
-	return &Inspector{builder, sandbox, linted, compared, packed, images}
+	return &Inspector{builder, sandbox, found, compared, archives, images}
 }
 
 // Build returns a revision's archive. It makes a failed download both passing and fixable: it is retried, but a
@@ -77,88 +73,33 @@ func (i *Inspector) Images(ctx context.Context, r Revision) ([]string, error) {
 	return images, nil
 }
 
-// Packs returns why a revision cannot be packaged, if it cannot.
-func (i *Inspector) Packs(ctx context.Context, r Revision) error {
-	_, err := i.digest(ctx, r)
-	return err
+// packed is what is kept of an archive.
+type packed struct {
+	digest   string
+	warnings []string
 }
 
-func (i *Inspector) digest(ctx context.Context, r Revision) (string, error) {
-	if digest, ok := i.packed.Get(r.key()); ok {
-		return digest, nil
+// Packs returns what packaging a revision warns of, or why it cannot be packaged.
+func (i *Inspector) Packs(ctx context.Context, r Revision) (warnings []string, err error) {
+	known, err := i.pack(ctx, r)
+	return known.warnings, err
+}
+
+func (i *Inspector) pack(ctx context.Context, r Revision) (packed, error) {
+	if known, ok := i.packed.Get(r.key()); ok {
+		return known, nil
 	}
 	archive, err := i.Build(ctx, r)
 	if err != nil {
-		return "", err
+		return packed{}, err
 	}
-	i.packed.Add(r.key(), archive.Digest)
-	return archive.Digest, nil
+	return i.remember(r, archive), nil
 }
 
-// Lint is what packaging and Helm's lint have to say of a chart.
-type Lint struct {
-	Findings []string
-	// Hold is zero unless lint fails and the configuration lets that block.
-	Hold hold.Hold
-}
-
-// Blocks returns the hold that lint puts on a revision. It does no work unless the configuration lets lint block.
-func (i *Inspector) Blocks(ctx context.Context, revision Revision) (hold.Hold, error) {
-	if revision.repo.Config.Lint != config.LintBlock {
-		return hold.Hold{}, nil
-	}
-	lint, err := i.Lint(ctx, revision)
-	return lint.Hold, err
-}
-
-// Lint packages a revision and lints it as the configuration says. A fixable error means that it cannot be packaged.
-func (i *Inspector) Lint(ctx context.Context, revision Revision) (Lint, error) {
-	mode := revision.repo.Config.Lint
-	hash := sha256.New()
-	fmt.Fprint(hash, mode)
-	revision.identify(hash)
-	key := [sha256.Size]byte(hash.Sum(nil))
-	if lint, ok := i.linted.Get(key); ok {
-		return lint, nil
-	}
-	archive, err := i.Build(ctx, revision)
-	if err != nil {
-		return Lint{}, err
-	}
-	lint, err := i.lint(ctx, archive, revision.CIValues, mode)
-	if err == nil {
-		i.linted.Add(key, lint)
-	}
-	return lint, err
-}
-
-func (i *Inspector) lint(ctx context.Context, archive *chart.Archive, values map[string][]byte, mode config.LintMode) (Lint, error) {
-	lint := Lint{Findings: slices.Clone(archive.Warnings)}
-	if mode == config.LintOff {
-		return lint, nil
-	}
-	findings, err := i.sandbox.LintWith(ctx, archive.Data, values)
-	if fault.IsFixable(err) {
-		findings = []render.Finding{{Severity: render.Error, Path: "templates/", Message: err.Error()}}
-	} else if err != nil {
-		return Lint{}, err
-	}
-	var failures []string
-	for _, finding := range findings {
-		if finding.Severity == render.Info {
-			continue
-		}
-		text := fmt.Sprintf("%s: %s: %s", finding.Severity, finding.Path, finding.Message)
-		lint.Findings = append(lint.Findings, text)
-		if finding.Severity == render.Error {
-			failures = append(failures, text)
-		}
-	}
-	if mode == config.LintBlock && len(failures) > 0 {
-		detail := fmt.Sprintf("lint fails, and %s says \"lint: block\"; fix these, or say \"lint: show\":\n%s", config.Path, strings.Join(failures, "\n"))
-		lint.Hold = hold.Hold{Reason: hold.LintFails, Detail: detail}
-	}
-	return lint, nil
+func (i *Inspector) remember(r Revision, archive *chart.Archive) packed {
+	known := packed{archive.Digest, archive.Warnings}
+	i.packed.Add(r.key(), known)
+	return known
 }
 
 // comparison is a report, or why the two charts exceed the sandbox's caps.

@@ -54,20 +54,28 @@ func At(ctx context.Context, c *source.Chart, commit git.OID) (Revision, error) 
 // Baseline reads a chart as its users have it. That is its commit's, unless the published archive differs or no commit has it.
 func (i *Inspector) Baseline(ctx context.Context, c *source.Chart, b source.Baseline) (r Revision, err error) {
 	r.repo = c.Repo
-	var own string
+	var own packed
 	if b.Commit != "" {
 		if r, err = At(ctx, c, b.Commit); b.Destination == "" {
 			return r, err
 		}
 		if err == nil {
-			own, err = i.digest(ctx, r)
+			own, err = i.pack(ctx, r)
 		}
 		if err != nil && !fault.IsFixable(err) {
 			return r, err
 		}
 	}
-	if r.Published, err = c.Archive(ctx, b, own); fault.IsFixable(err) && own != "" {
+	if r.Published, err = c.Archive(ctx, b, own.digest); fault.IsFixable(err) && own.digest != "" {
 		return r, nil
+	}
+	return r, err
+}
+
+// Alone reads a chart that belongs to no repository.
+func Alone(files fs.FS, dir string) (r Revision, err error) {
+	if r.Source, err = chart.Read(files, dir); err == nil {
+		r.CIValues, err = chart.CIValues(files, dir)
 	}
 	return r, err
 }
@@ -110,6 +118,9 @@ func (r Revision) standIn(need chart.Requirement) *chart.Source {
 
 // awaits reports whether a dependency is the present version of another chart of the repository.
 func (r Revision) awaits(need chart.Requirement) bool {
+	if r.repo == nil {
+		return false
+	}
 	other := r.repo.Chart(need.Name)
 	return r.repo.IsOwn(need) && other.Broken == nil && source.Admits(need, other.Version.String())
 }

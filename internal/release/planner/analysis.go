@@ -21,7 +21,7 @@ func (s *Set) analyse(ctx context.Context, c *Chart, together map[string]*Chart,
 	next, err := s.next(ctx, c, together, a)
 	if a.Optional != nil && a.Optional(c) {
 		if err == nil {
-			err = s.Inspector.Packs(ctx, next)
+			_, err = s.Inspector.Packs(ctx, next)
 		}
 		if err != nil {
 			return analysis, err

@@ -147,7 +147,7 @@ func (c *Chart) readFiles(ctx context.Context, dependencies []plan.Dependency) (
 		return err
 	}
 	// An appVersion that was raised by hand is a release of the app, which nothing waits for.
-	if app, _ := bump.ParseVersion(f.Chart.AppVersion); app.CompareTags(c.Source.History.Last().App) > 0 {
+	if c.Source.AppVersion(f.Chart.AppVersion).CompareTags(c.Source.History.Last().App) > 0 {
 		return c.readChanges(ctx)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
+	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -58,15 +59,21 @@ func (t *turn) readPreviews(ctx context.Context) (err error) {
 	}
 	for i, c := range t.charts {
 		chart := &t.state.Charts[i]
-		var lint inspect.Lint
+		var (
+			lint     shipment.Lint
+			warnings []string
+		)
 		revision, err := revisionOf(c)
 		if err == nil {
-			lint, err = t.Inspector.Lint(ctx, revision)
+			lint, err = t.Inspector.Lint(ctx, revision, shipment.PolicyFor(t.Repo.Config, c.Chart))
+		}
+		if err == nil {
+			warnings, err = t.Inspector.Packs(ctx, revision)
 		}
 		if err != nil && !fault.IsFixable(err) {
 			return err
 		}
-		chart.Preview = proposal.Preview{Unpackable: err, Lint: lint.Hold, Findings: lint.Findings}
+		chart.Preview = proposal.Preview{Unpackable: err, Lint: lint.Hold, Findings: slices.Concat(lint.Lines(), warnings)}
 		if chart.Destinations, err = t.Destinations.Preview(ctx, destination.Version{Chart: c.Name, Version: chart.Plan.Version.To}); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -81,6 +82,15 @@ func (p *Publisher) caution(ctx context.Context, s *inTransit, warnings []string
 	}
 	report := github.Report{Conclusion: github.Neutral, Title: "The destination needs attention", Summary: text}
 	return p.Repo.GitHub.SetReport(ctx, s.cause().Commit, "chartwright/warning "+s.subject(), report)
+}
+
+// showLint gives the findings for a version that was pushed, which no proposal and no check has shown.
+func (p *Publisher) showLint(ctx context.Context, s *inTransit) error {
+	if s.own == nil || len(s.own.lint.Shown) == 0 || s.notifier.Thread != nil {
+		return nil
+	}
+	report := github.Report{Conclusion: github.Neutral, Title: "The chart may not install", Summary: notes.Block("text", strings.Join(s.own.lint.Shown, "\n"))}
+	return p.Repo.GitHub.SetReport(ctx, s.cause().Commit, "chartwright/lint "+s.version().String(), report)
 }
 
 // report notes what stopped a shipment, and tells its pull request of a fixable error.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -54,8 +55,8 @@ type Destination struct {
 	unanswered error
 	hosts      []host
 	site       *site
-	// commits holds what each version on its way was packaged from.
-	commits map[destination.Version]git.OID
+	// commits holds what each version on its way was packaged from, with the time at which it was set.
+	commits map[destination.Version]history.Moment
 	// breaks holds what each is published with, though its number does not show it.
 	breaks map[destination.Version][]bump.Evidence
 	// unlisted is why a registry or a bucket would not give its versions.
@@ -117,6 +118,7 @@ func (d *Destination) targetDeps(loan credentials.Loan) target.Deps {
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return d.Sandbox.Manifests(ctx, archive.Data)
 		},
+		Date:          func(archive *chart.Archive) time.Time { return d.commits[destination.VersionOf(archive)].Time },
 		Signer:        func(context.Context, config.SecretName) (*chart.Signer, error) { return loan.Signer() },
 		RegistryLogin: func(context.Context, config.OCI) (oci.Login, error) { return loan.RegistryLogin() },
 		BucketAccess:  func(context.Context, config.S3) (s3.Access, error) { return loan.BucketAccess() },
@@ -127,7 +129,7 @@ func (d *Destination) commitOf(repo config.RepoName, archive *chart.Archive) git
 	if !repo.Is(d.from.GitHub.Name) {
 		return ""
 	}
-	return d.commits[destination.VersionOf(archive)]
+	return d.commits[destination.VersionOf(archive)].Commit
 }
 
 // breaksOf quotes nothing of a private repository, since a release may be public.
@@ -211,6 +213,8 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 		preview.Refusal = v.YankedError(presence.Record).Error()
 	case presence.Held:
 		preview.Refusal = fmt.Sprintf("it already has a version %s of %s, and a published version never changes; choose a higher one", v.Version, v.Chart)
+	case d.settings.OCI != nil:
+		preview.Warning = oci.Unlisted(v.Version)
 	case d.site != nil:
 		_, err := d.site.location(ctx)
 		if !fault.IsFixable(err) {

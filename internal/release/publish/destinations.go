@@ -8,7 +8,6 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/destination"
-	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // Destinations is a release branch's destinations during one look. Each is asked a thing once, whichever step wants to know.
@@ -20,7 +19,7 @@ func NewDestinations(deps Deps, from *source.Repository) Destinations {
 	fates := map[destination.Version]history.Fate{}
 	for i, settings := range from.Config.Publish {
 		all[i] = &Destination{
-			Deps: deps, answers: newAnswers(), from: from, settings: settings, commits: map[destination.Version]git.OID{},
+			Deps: deps, answers: newAnswers(), from: from, settings: settings, commits: map[destination.Version]history.Moment{},
 			breaks: map[destination.Version][]bump.Evidence{}, fates: fates,
 		}
 	}

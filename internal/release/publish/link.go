@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 
-	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/notes"
@@ -32,7 +31,7 @@ func (p *Publisher) link(ctx context.Context, s *inTransit, install destination.
 	if err != nil {
 		return err
 	}
-	version, _ := bump.ParseVersion(identity.AppVersion)
+	version := c.AppVersion(identity.AppVersion)
 	releases, err := app.Versions(ctx, plan.Feed{Upstream: &config.Upstream{From: config.FromReleases}})
 	if err != nil {
 		return err

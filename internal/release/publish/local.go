@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/hold"
@@ -142,6 +143,14 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 			if err := l.judge(ctx, c, own); err != nil {
 				return nil, err
 			}
+		case step.Kind == shipment.ReadLint:
+			var err error
+			if state.Lint, err = l.packer.admit(ctx, c, own); err != nil {
+				return nil, err
+			}
+			for _, finding := range own.lint.Shown {
+				l.Warn("%s: %s", v, notes.Line(finding))
+			}
 		case step.Hold.Reason == hold.WrongLine && l.AnyLine:
 			l.Warn("%s: %s; no branch is checked out, so it is published all the same. Name a maintenance branch with --line", c.File(), step.Hold.Detail)
 			state.WrongLine = hold.Hold{}
@@ -162,7 +171,7 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 // judge warns of a version that the App would hold. Whoever runs the command has chosen to publish it.
 func (l *Local) judge(ctx context.Context, c *source.Chart, own *packaged) error {
 	published, err := c.Published(ctx)
-	if err != nil || own.archive == nil || published.Has(c.Version) {
+	if err != nil || published.Has(c.Version) {
 		return err
 	}
 	v := presentVersion(c)
@@ -230,4 +239,12 @@ func (l *Local) Commit(archive *chart.Archive) git.OID {
 		return ""
 	}
 	return cmp.Or(l.commits[c.Name], committed(c).Commit, l.Repo.Tip.Commit)
+}
+
+// Date returns the time of the commit that set an archive's version, or zero if none has.
+func (l *Local) Date(archive *chart.Archive) time.Time {
+	if c := l.Repo.Chart(archive.Metadata.Name); c != nil {
+		return committed(c).Time
+	}
+	return time.Time{}
 }

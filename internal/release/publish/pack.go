@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
@@ -33,6 +34,8 @@ type packaged struct {
 	revision inspect.Revision
 	archive  *chart.Archive
 	err      error
+	// lint is set once it is asked for.
+	lint shipment.Lint
 }
 
 func newPacker(inspector *inspect.Inspector) *packer {
@@ -55,9 +58,6 @@ func (p *packer) build(ctx context.Context, c *source.Chart, commit git.OID, rea
 	if err != nil {
 		return err
 	}
-	if own.Lint, err = p.inspector.Blocks(ctx, revision); err != nil || !own.Lint.IsZero() {
-		return err
-	}
 	archive, err := p.inspector.Build(ctx, revision)
 	if err != nil {
 		return err
@@ -69,6 +69,12 @@ func (p *packer) build(ctx context.Context, c *source.Chart, commit git.OID, rea
 	own.revision, own.archive, own.Digest = revision, archive, archive.Digest
 	p.archives[archive.Digest] = archive
 	return nil
+}
+
+// admit returns the hold that the install check puts on a package.
+func (p *packer) admit(ctx context.Context, c *source.Chart, own *packaged) (_ *hold.Hold, err error) {
+	own.lint, err = p.inspector.Admit(ctx, own.revision, own.archive, shipment.PolicyFor(c.Repo.Config, c.Chart))
+	return new(own.lint.Hold), err
 }
 
 // content returns the archive that a Push or a Copy sends. own is nil for a Copy, and from is the step's other destination, if it has one.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/history"
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
@@ -76,7 +77,7 @@ func (p *Publisher) prepare(ctx context.Context, d *Destination) *push {
 		p.report(ctx, s, err)
 		if archive != nil && err == nil {
 			w.sent, w.archives = append(w.sent, s), append(w.archives, archive)
-			d.commits[s.version()] = cmp.Or(d.commits[s.version()], s.release.Commit)
+			d.commits[s.version()] = cmp.Or(d.commits[s.version()], history.Moment{Commit: s.release.Commit, Time: s.due.Time})
 		}
 	}
 	return w
@@ -161,6 +162,7 @@ func (p *Publisher) settle(ctx context.Context, s *inTransit, outcome destinatio
 	d := s.to
 	p.Repo.Log.WithField("chart", s.chart.Name).WithField("destination", d.name()).WithField("digest", outcome.Digest).Infof("%s %s", outcome.Status, s.due.Version)
 	p.out.Fail(p.caution(ctx, s, outcome.Warnings))
+	p.out.Fail(p.showLint(ctx, s))
 	if outcome.Status == destination.Proposed {
 		s.hold = hold.Hold{Reason: hold.Offered, URL: outcome.PullRequest}
 		if err := s.notifier.Warn(ctx, s.subject(), notes.Offered(s.chart.Name, s.due.Version.String(), d.name(), outcome.PullRequest)); err != nil {

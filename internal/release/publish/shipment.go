@@ -109,6 +109,8 @@ func (p *Publisher) advance(ctx context.Context, s *inTransit, until shipment.Ki
 				return revision, err
 			})
 			s.state.Package, err = &s.own.Package, s.own.err
+		case shipment.ReadLint:
+			s.state.Lint, err = p.packer.admit(ctx, s.chart, s.own)
 		}
 		if err != nil {
 			return step, err

@@ -40,7 +40,7 @@ func (l *Local) revision(ctx context.Context, c *source.Chart) (inspect.Revision
 	// Only a dependency that this very run publishes is not downloaded: no address serves it yet.
 	revision.StandIns = nil
 	for _, name := range l.Repo.Graph.Below(c.Name, depgraph.AnyEdge) {
-		if other := l.packer.packages[packageKey{name, committed(l.Repo.Chart(name)).Commit}]; other != nil && other.archive != nil {
+		if other := l.packer.packages[packageKey{name, committed(l.Repo.Chart(name)).Commit}]; other != nil && other.archive != nil && other.lint.Hold.IsZero() {
 			revision.StandIns = append(revision.StandIns, other.revision.Source)
 		}
 	}
@@ -119,10 +119,23 @@ func (l *Local) rewound(ctx context.Context, c *source.Chart, commit git.OID) (f
 	if err != nil {
 		return nil, err
 	}
+	var worked []string
+	if work, err := chart.Read(l.Repo.Work, c.Dir); err == nil {
+		worked = work.Paths()
+	}
+	holdsPackaged := func(name string) bool {
+		return slices.ContainsFunc(worked, func(file string) bool { return file == name || source.Within(name, file) })
+	}
 	files, leftOut := source.NewOverlay(l.Repo.Work), false
 	for _, change := range later {
 		isPackaged := packagedThen(change.Path) || packagedNow(change.Path)
-		if !isPackaged && !inChart(change.Path) || change.Old.Mode == git.ModeSubmodule || change.New.Mode == git.ModeSubmodule {
+		if change.Old.Mode == git.ModeSubmodule {
+			if (holdsPackaged(change.Path) || isPackaged && change.New.Mode != git.ModeSubmodule) && l.Clone.SubmoduleAt(ctx, change.Path) != change.Old.ID {
+				return nil, fault.Fixable("the submodule %s has changed since %s got its number; run git checkout %s and git submodule update --init --recursive, or raise the version", change.Path, v, commit.Short())
+			}
+			continue
+		}
+		if !isPackaged && !inChart(change.Path) {
 			continue
 		}
 		leftOut = leftOut || isPackaged
@@ -135,11 +148,9 @@ func (l *Local) rewound(ctx context.Context, c *source.Chart, commit git.OID) (f
 	if leftOut {
 		l.Warn("%s is packaged from commit %s, which set that version; later changes to the chart wait for its next one", v, commit.Short())
 	}
-	if work, err := chart.Read(l.Repo.Work, c.Dir); err == nil {
-		edited := slices.DeleteFunc(slices.Clone(l.uncommitted), func(file string) bool { return !packagedNow(file) && !slices.Contains(work.Paths(), file) })
-		if len(edited) > 0 {
-			l.Warn("%s includes uncommitted edits to %s", v, strings.Join(edited, ", "))
-		}
+	edited := slices.DeleteFunc(slices.Clone(l.uncommitted), func(file string) bool { return !packagedNow(file) && !holdsPackaged(file) })
+	if len(edited) > 0 && worked != nil {
+		l.Warn("%s includes uncommitted edits to %s", v, strings.Join(edited, ", "))
 	}
 	return files, nil
 }
@@ -150,6 +161,11 @@ func (l *Local) rewind(ctx context.Context, files source.Overlay, change git.Cha
 	if change.Old.ID != "" {
 		if old, err = l.Repo.Git.ReadBlob(ctx, change.Old.ID); err != nil {
 			return err
+		}
+		if chart.IsLFSPointer(old) {
+			if old, err = l.Clone.Filtered(ctx, change.Old.ID, change.Path); err != nil {
+				return fault.Fixable("%s: Git LFS does not give the file as this version had it; run git lfs fetch --all (%w)", change.Path, err)
+			}
 		}
 		old = append([]byte{}, old...)
 	}

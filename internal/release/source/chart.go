@@ -61,7 +61,7 @@ func (c *Chart) setHistory(l lineage) {
 			continue
 		}
 		change := history.VersionChange{Moment: rev.Moment, Version: rev.identity.Version}
-		change.App, _ = bump.ParseVersion(rev.identity.AppVersion)
+		change.App = c.AppVersion(rev.identity.AppVersion)
 		if last := len(past.Versions) - 1; last >= 0 && past.Versions[last].Version.String() == change.Version.String() {
 			past.Versions[last] = change
 		} else {

@@ -9,10 +9,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Staged is new content that is on disk, but not yet in place.
 type Staged struct{ temp, target string }
+
+const stagedPrefix = ".chartwright-staged-"
+
+// IsStaged reports whether a file's name is that of staged content, which a killed process leaves behind.
+func IsStaged(name string) bool { return strings.HasPrefix(name, stagedPrefix) }
 
 // Stage writes content beside name, with the permissions that name has. A link is followed, not replaced.
 func Stage(name string, content func(io.Writer) error) (Staged, error) {
@@ -23,7 +29,7 @@ func Stage(name string, content func(io.Writer) error) (Staged, error) {
 	if info, err := os.Stat(name); err == nil {
 		mode = info.Mode().Perm()
 	}
-	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+".*")
+	file, err := os.CreateTemp(filepath.Dir(name), stagedPrefix+"*")
 	if err != nil {
 		return Staged{}, &fs.PathError{Op: "write", Path: name, Err: errors.Unwrap(err)}
 	}

@@ -22,6 +22,9 @@ type Archive struct {
 	// Digest is the SHA-256 of Data, in hexadecimal.
 	Digest   string
 	Warnings []string
+
+	// converted is set if it was built in a checkout whose line ends git converts.
+	converted bool
 }
 
 // Open checks an existing archive and keeps its bytes.

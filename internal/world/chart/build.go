@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,10 +30,16 @@ type Builder struct {
 	Credentials *Credentials
 	// PlainHTTP speaks to OCI registries without TLS, like Helm's --plain-http.
 	PlainHTTP bool
+	// WithTLS returns a client like HTTP for a repository that Credentials gives TLS settings.
+	WithTLS func(*tls.Config) *http.Client
+	// Offline leaves out the dependencies that would have to be downloaded, so its archive is only for a look.
+	Offline bool
 	// Siblings may supply a chart that would otherwise be downloaded, such as one
 	// that is not published yet. It returns nil for any other.
 	Siblings func(r Requirement) *Source
 }
+
+var errOffline = errors.New("nothing is downloaded")
 
 // build is the state of one Build.
 type build struct {
@@ -44,6 +51,7 @@ type build struct {
 	listings  map[string]*index.Listing
 	built     map[*Source]*tree
 	warnings  []string
+	converted bool
 }
 
 // Build resolves the chart's dependencies, in memory, and packs it.
@@ -61,7 +69,11 @@ func (b Builder) Build(ctx context.Context, s *Source, st Stamp) (*Archive, erro
 	if err == nil && st.AppVersion == "" && written.Value != t.metadata.AppVersion {
 		run.warn("%s:%d: Helm reads the appVersion %s as %q; put it in quotes", path.Join(s.Dir, chartFile), written.Line, written.Value, t.metadata.AppVersion)
 	}
-	return seal(t, st, run.warnings)
+	archive, err := seal(t, st, run.warnings)
+	if err == nil {
+		archive.converted = run.converted
+	}
+	return archive, err
 }
 
 func (b *build) warn(format string, args ...any) {
@@ -75,6 +87,10 @@ func (b *build) complete(ctx context.Context, s *Source) (*tree, error) {
 	if t := b.built[s]; t != nil {
 		return t, nil
 	}
+	if s.pointer != "" {
+		return nil, pointerError(s.pointer)
+	}
+	b.converted = b.converted || s.converted
 	if err := checkSchema(s); err != nil {
 		return nil, err
 	}
@@ -83,15 +99,23 @@ func (b *build) complete(ctx context.Context, s *Source) (*tree, error) {
 		return nil, err
 	}
 	t := &tree{metadata: s.tree.metadata, lock: s.tree.lock, files: s.tree.files}
+	found := make([]*tree, len(dependencies))
 	for i, dep := range dependencies {
-		if t.find(dep.Name, dep.Version) != nil && chartlock.IsExact(dep.Version) {
-			continue // another alias of the same chart
+		isTwin := func(other *helmchart.Dependency) bool {
+			return other.Name == dep.Name && other.Version == dep.Version && b.origin(s, other) == b.origin(s, dep)
 		}
-		sub, err := b.subchart(ctx, s, i, dep)
-		if err != nil {
+		if twin := slices.IndexFunc(dependencies[:i], isTwin); twin >= 0 {
+			found[i] = found[twin] // another alias of the same chart
+		} else if found[i], err = b.subchart(ctx, s, i, dep); errors.Is(err, errOffline) {
+			continue
+		} else if err != nil {
 			return nil, s.dependencyError(dep, err)
+		} else {
+			t.add(found[i])
 		}
-		t.add(sub)
+	}
+	if err := b.mustTellApart(s, found); err != nil {
+		return nil, err
 	}
 	for _, sub := range s.tree.subcharts {
 		m := sub.metadata
@@ -182,6 +206,9 @@ func (b *build) sibling(ctx context.Context, s *Source) (*tree, error) {
 }
 
 func (b *build) download(ctx context.Context, dep *helmchart.Dependency) (data []byte, version string, err error) {
+	if b.Offline {
+		return nil, "", errOffline
+	}
 	b.downloads++
 	if b.downloads > maxDownloads {
 		return nil, "", fault.Fixable("the chart has more than %d dependencies to download; vendor some in charts/", maxDownloads)

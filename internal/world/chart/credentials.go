@@ -3,6 +3,8 @@ package chart
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io/fs"
 	"os"
@@ -40,6 +42,33 @@ type repositoryEntry struct {
 	Username           string `json:"username"`
 	Password           string `json:"password"`
 	PassCredentialsAll bool   `json:"pass_credentials_all"`
+	CAFile             string `json:"caFile"`
+	CertFile           string `json:"certFile"`
+	KeyFile            string `json:"keyFile"`
+	SkipVerify         bool   `json:"insecure_skip_tls_verify"`
+}
+
+// tls returns nil if `helm repo add` was given no such settings.
+func (e repositoryEntry) tls() (*tls.Config, error) {
+	hasKey := e.CertFile != "" && e.KeyFile != ""
+	if e.CAFile == "" && !hasKey && !e.SkipVerify {
+		return nil, nil
+	}
+	settings := &tls.Config{InsecureSkipVerify: e.SkipVerify, MinVersion: tls.VersionTLS12}
+	if hasKey {
+		pair, err := tls.LoadX509KeyPair(e.CertFile, e.KeyFile)
+		if err != nil {
+			return nil, fault.Fixable("Helm's repository %s has a client certificate that cannot be read (%v); add it again with helm repo add --force-update", e.Name, err)
+		}
+		settings.Certificates = []tls.Certificate{pair}
+	}
+	if e.CAFile != "" {
+		data, _ := os.ReadFile(e.CAFile)
+		if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(data) {
+			return nil, fault.Fixable("Helm's repository %s names %s, from which no PEM certificate can be read; add it again with helm repo add --force-update", e.Name, e.CAFile)
+		}
+	}
+	return settings, nil
 }
 
 func (c *Credentials) repositories() ([]repositoryEntry, error) {

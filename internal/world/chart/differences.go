@@ -15,6 +15,7 @@ import (
 // Differences returns the sorted paths at which two archives differ in content.
 // It passes over whatever depends on the tool that packed them: dates, the
 // spelling of Chart.yaml and of locks, BOMs, and whether subcharts are unpacked.
+// Where git converts line ends it passes over those too, since helm package keeps them as they are on disk.
 func Differences(a, b *Archive) ([]string, error) {
 	left, err := openTree(a.Data, &budget{})
 	if err != nil {
@@ -24,12 +25,16 @@ func Differences(a, b *Archive) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths := differences("", left, right)
+	content := text.TrimMark
+	if a.converted || b.converted {
+		content = func(data []byte) []byte { return bytes.ReplaceAll(text.TrimMark(data), []byte("\r\n"), []byte("\n")) }
+	}
+	paths := differences("", left, right, content)
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
 }
 
-func differences(dir string, a, b *tree) []string {
+func differences(dir string, a, b *tree, content func([]byte) []byte) []string {
 	var paths []string
 	if !sameMetadata(a, b) {
 		paths = append(paths, path.Join(dir, chartFile))
@@ -42,14 +47,14 @@ func differences(dir string, a, b *tree) []string {
 	for _, name := range keysOfBoth(left, right) {
 		x, inLeft := left[name]
 		y, inRight := right[name]
-		if inLeft != inRight || !bytes.Equal(text.TrimMark(x), text.TrimMark(y)) {
+		if inLeft != inRight || !bytes.Equal(content(x), content(y)) {
 			paths = append(paths, path.Join(dir, name))
 		}
 	}
 	leftSubs, rightSubs := a.directories(), b.directories()
 	for _, name := range keysOfBoth(leftSubs, rightSubs) {
 		if x, y := leftSubs[name], rightSubs[name]; x != nil && y != nil {
-			paths = append(paths, differences(path.Join(dir, name), x, y)...)
+			paths = append(paths, differences(path.Join(dir, name), x, y, content)...)
 		} else {
 			paths = append(paths, path.Join(dir, name, chartFile))
 		}

@@ -55,20 +55,22 @@ func (b *build) connect(reference string) (*remote.Repository, error) {
 	return repo, nil
 }
 
-// tags returns the tags as versions: Helm writes _ for +, which a tag cannot hold.
+// tags returns the versions that Helm sees among the tags. It writes _ for +, which a tag cannot hold.
 func (b *build) tags(ctx context.Context, reference string) ([]string, error) {
 	repo, err := b.connect(reference)
 	if err != nil {
 		return nil, err
 	}
 	var versions []string
-	pages := 0
+	pages, seen := 0, 0
 	err = repo.Tags(ctx, "", func(tags []string) error {
 		for _, tag := range tags {
-			versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
+			if version := strings.ReplaceAll(tag, "_", "+"); chartlock.IsStrict(version) {
+				versions = append(versions, version)
+			}
 		}
-		pages++
-		if len(versions) > maxTags || pages > maxTagPages {
+		pages, seen = pages+1, seen+len(tags)
+		if seen > maxTags || pages > maxTagPages {
 			return fault.Fixable("it has too many tags to search; name an exact version")
 		}
 		return nil

@@ -22,7 +22,7 @@ func startRegistry(t *testing.T) string {
 
 func TestRegistryDependency(t *testing.T) {
 	address, h := startRegistry(t), newHelm(t, "helm")
-	for _, version := range []string{"1.0.0", "1.2.0+b", "2.0.0"} {
+	for _, version := range []string{"1.0.0", "1.2.0+b", "v1.3.0", "1.4", "2.0.0"} { // Helm sees only strict versions among the tags
 		h.run("push", save(t, simple(t, "d", version)), "oci://"+address+"/charts", "--plain-http")
 	}
 

@@ -41,11 +41,18 @@ func (b *build) fromRepository(ctx context.Context, repository string, dep *helm
 	if err != nil {
 		return nil, "", err
 	}
+	client := b.HTTP
+	if settings, err := login.tls(); err != nil {
+		return nil, "", err
+	} else if settings != nil && b.WithTLS != nil {
+		client = b.WithTLS(settings)
+		defer client.CloseIdleConnections()
+	}
 	get := func(target *url.URL, limit int64) ([]byte, error) {
 		if login.PassCredentialsAll || target.Scheme == base.Scheme && target.Host == base.Host {
-			return b.get(ctx, target, login, limit)
+			return fetch(ctx, client, target, login, limit)
 		}
-		return b.get(ctx, target, repositoryEntry{}, limit)
+		return fetch(ctx, client, target, repositoryEntry{}, limit)
 	}
 
 	key := base.String()
@@ -93,7 +100,7 @@ func (b *build) fromRepository(ctx context.Context, repository string, dep *helm
 	return data, listed.Version, nil
 }
 
-func (b *build) get(ctx context.Context, target *url.URL, login repositoryEntry, limit int64) ([]byte, error) {
+func fetch(ctx context.Context, client *http.Client, target *url.URL, login repositoryEntry, limit int64) ([]byte, error) {
 	place := display(target)
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil || target.Scheme != "http" && target.Scheme != "https" {
@@ -106,7 +113,7 @@ func (b *build) get(ctx context.Context, target *url.URL, login repositoryEntry,
 		// Otherwise Go would unzip an archive that is served with Content-Encoding: gzip.
 		req.Header.Set("Accept-Encoding", "identity")
 	}
-	resp, err := b.HTTP.Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		return nil, networkError(place, err)
 	}

@@ -82,7 +82,8 @@ func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
 func isSubmodule(mode fs.FileMode) bool { return mode&fs.ModeIrregular != 0 }
 
 func submoduleError(name string) error {
-	return fault.Fixable("%s is a git submodule, whose files are not in this repository; make it a chart dependency, copy its files or list it in .helmignore", name)
+	return fault.Fixable("%s is a git submodule, whose files are not here. In a clone, run git submodule update --init --recursive, or set submodules: recursive in the workflow. "+
+		"The App cannot read a submodule: for it, make that a chart dependency, copy its files or list it in .helmignore", name)
 }
 
 // readError blames the maintainer only for what is wrong with their files.

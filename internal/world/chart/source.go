@@ -30,6 +30,9 @@ type Source struct {
 	tree  *tree
 	local map[string]*Source // by the repository as written in Chart.yaml
 	paths []string
+	// pointer and converted are its walker's.
+	pointer   string
+	converted bool
 
 	// A look asks for the fingerprint many times, and the files never change once they are read.
 	hashed      sync.Once
@@ -74,10 +77,12 @@ func readSource(fsys fs.FS, t target, b *budget, dependents []string) (*Source, 
 		return nil, fault.Fixable("%s: a rule excludes Chart.yaml; remove it (a rule that starts with ! excludes everything else)", path.Join(t.path, ".helmignore"))
 	}
 	own, err := newTree(t.path, w.files, b, 0)
-	if err != nil {
+	if err != nil && w.pointer != "" {
+		return nil, pointerError(w.pointer)
+	} else if err != nil {
 		return nil, err
 	}
-	s := &Source{Dir: t.path, Metadata: own.metadata, tree: own, local: map[string]*Source{}, paths: w.paths}
+	s := &Source{Dir: t.path, Metadata: own.metadata, tree: own, local: map[string]*Source{}, paths: w.paths, pointer: w.pointer, converted: w.converted}
 	for _, dep := range own.metadata.Dependencies {
 		if err := s.readLocal(fsys, dep, b, append(slices.Clip(dependents), t.path)); err != nil {
 			return nil, s.dependencyError(dep, err)

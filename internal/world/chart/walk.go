@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/ignore"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/atomicfile"
 )
 
 // walker collects the files of one chart directory.
@@ -22,6 +23,10 @@ type walker struct {
 	files  fileSet
 	paths  []string
 	inside []string // the directories being walked, to catch a link that leads back
+	// pointer is the first file that stands in for one in Git LFS.
+	pointer string
+	// converted is set if a file was read with other line ends than it has on disk.
+	converted bool
 }
 
 func (w *walker) loadRules(dir string) error {
@@ -60,6 +65,10 @@ func (w *walker) read(t target) ([]byte, error) {
 		return nil, readError(t.path, err)
 	}
 	w.paths = append(append(w.paths, t.links...), t.path)
+	w.converted = w.converted || int64(len(data)) != t.info.Size()
+	if w.pointer == "" && IsLFSPointer(data) {
+		w.pointer = t.path
+	}
 	return data, nil
 }
 
@@ -87,7 +96,7 @@ func (w *walker) visit(dir, name string, entry fs.DirEntry) error {
 	place := t.path
 	var err error
 	switch {
-	case isGitDir(entry.Name()):
+	case isGitDir(entry.Name()), atomicfile.IsStaged(entry.Name()):
 		return nil
 	case entry.Type()&fs.ModeSymlink != 0:
 		t, err = resolve(w.fsys, dir, entry.Name())

@@ -64,6 +64,8 @@ type Item struct {
 	Path string
 	// URL is set instead for an archive that is only to be listed, and is kept elsewhere.
 	URL string
+	// Vet, if it is set, is asked before a version is added, and may refuse it.
+	Vet func() error
 }
 
 func (i Item) toStore() bool { return i.Path == "" && i.URL == "" }

@@ -38,6 +38,11 @@ func (u *update) addOnce(ctx context.Context, earlier []Item, outcomes []Outcome
 	if listed, ok := Find(u.listing, item.Metadata.Name, item.Metadata.Version); ok {
 		return u.confirm(ctx, listed, item)
 	}
+	if item.Vet != nil {
+		if err := item.Vet(); err != nil {
+			return Outcome{}, err
+		}
+	}
 	return u.add(ctx, item)
 }
 

@@ -1,7 +1,9 @@
 package netguard
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -26,6 +28,12 @@ func (p Policy) Client() *http.Client {
 	return p.client(http.ProxyFromEnvironment)
 }
 
+// ClientWith is Client with other TLS settings in place of the authorities.
+func (p Policy) ClientWith(settings *tls.Config) *http.Client {
+	p.tls = settings
+	return p.Client()
+}
+
 type proxyFunc = func(*http.Request) (*url.URL, error)
 
 func (p Policy) client(proxy proxyFunc) *http.Client {
@@ -42,7 +50,7 @@ func (p Policy) transport(proxy proxyFunc, dial func(context.Context, string, st
 	return &http.Transport{
 		Proxy:               proxy,
 		DialContext:         dial,
-		TLSClientConfig:     p.Authorities.TLS(),
+		TLSClientConfig:     cmp.Or(p.tls.Clone(), p.Authorities.TLS()),
 		ForceAttemptHTTP2:   true,
 		TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout:     time.Minute,

@@ -3,6 +3,7 @@
 package netguard
 
 import (
+	"crypto/tls"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -18,6 +19,8 @@ type Policy struct {
 	AllowHosts  []string
 	AllowAll    bool
 	Authorities Authorities
+
+	tls *tls.Config
 }
 
 // The last label must hold a letter, so that a mistyped address is not taken for a name.

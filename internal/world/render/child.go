@@ -35,8 +35,8 @@ func serve(in io.Reader, out io.Writer) error {
 	var resp response
 	var err error
 	switch req.Operation {
-	case lintOperation:
-		resp.Findings, err = lintArchive(req.Archive, req.Values)
+	case checkOperation:
+		resp.Findings, err = checkArchive(req.New, req.HelmLint)
 	case compareOperation:
 		resp.Report, err = compareArchives(req.Old, req.New, req.Values)
 		resp.ValueChanges = resp.Report.Values

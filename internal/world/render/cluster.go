@@ -11,6 +11,9 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 )
 
+// newestMinor matches the client-go in go.mod, as in a release of helm. The SDK's own default is 1.20.
+const newestMinor = 37
+
 var quotedAPI = regexp.MustCompile(`"([a-z0-9.-]+/v\d[a-z0-9]*)(/[A-Za-z]+)?"`)
 
 // clusterFor imagines one cluster for both charts. It has the newest Kubernetes
@@ -35,18 +38,24 @@ func clusterFor(charts ...*helmchart.Chart) *chartutil.Capabilities {
 	slices.Sort(apis)
 	cluster.APIVersions = slices.Compact(apis)
 
-	newest, _ := strconv.Atoi(strings.Split(kubeVersion, ".")[1])
-	cluster.KubeVersion = kubeMinor(newest)
-	for minor := newest; minor > 0; minor-- {
+	cluster.KubeVersion = kubeMinor(newestAllowed(charts...))
+	return cluster
+}
+
+// newestAllowed returns the highest minor version of Kubernetes that all of some charts take, or the newest if there is none.
+func newestAllowed(charts ...*helmchart.Chart) int {
+	for minor := newestMinor; minor > 0; minor-- {
 		refuses := func(c *helmchart.Chart) bool {
-			return c.Metadata.KubeVersion != "" && !chartutil.IsCompatibleRange(c.Metadata.KubeVersion, kubeMinor(minor).Version)
+			allows := func(patch int) bool {
+				return chartutil.IsCompatibleRange(c.Metadata.KubeVersion, fmt.Sprintf("v1.%d.%d", minor, patch))
+			}
+			return c.Metadata.KubeVersion != "" && !allows(0) && !allows(99)
 		}
 		if !slices.ContainsFunc(charts, refuses) {
-			cluster.KubeVersion = kubeMinor(minor)
-			break
+			return minor
 		}
 	}
-	return cluster
+	return newestMinor
 }
 
 func kubeMinor(minor int) chartutil.KubeVersion {

@@ -14,10 +14,11 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/compat/usage"
+	"github.com/chartwright/chartwright/internal/decide/install"
 )
 
 const (
-	releaseName      = "release-name"
+	releaseName      = install.Release
 	releaseNamespace = compat.Namespace
 )
 
@@ -63,42 +64,54 @@ func (e engine) Render(values compat.Values, run compat.Run) (map[string]string,
 	if run.Reroll {
 		c, dice = e.rerolled(), secondRoll
 	}
-	c, values = clone(c), dice.values(values)
+	out := e.output(c, dice.values(values), run)
+	if len(out.refusals) > 0 {
+		return nil, out.refusals[0]
+	}
+	return out.files, nil
+}
+
+// output is a render's files, or why there are none. Only a schema gives several reasons.
+type output struct {
+	files    map[string]string
+	refusals []*compat.Refusal
+}
+
+func (e engine) output(c *helmchart.Chart, values compat.Values, run compat.Run) output {
+	crashed := func(err error) output {
+		return output{refusals: []*compat.Refusal{{Place: valuesFile, Message: err.Error(), Crashed: true}}}
+	}
+	c = clone(c)
 	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
-		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error(), Crashed: true}
+		return crashed(err)
 	}
 	release := chartutil.ReleaseOptions{Name: cmp.Or(run.Release, releaseName), Namespace: releaseNamespace, Revision: e.revision, IsInstall: !run.Upgrade, IsUpgrade: run.Upgrade}
 	const skipSchemas = true // Helm's validation would follow references to files and URLs
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, release, e.cluster, skipSchemas)
 	if err != nil {
-		return nil, &compat.Refusal{Place: valuesFile, Message: err.Error(), Crashed: true}
+		return crashed(err)
 	}
 	merged, _ := top["Values"].(chartutil.Values)
-	if refusal := e.validate(c, nil, merged); refusal != nil {
-		return nil, refusal
+	if refusals := e.validate(c, nil, merged); len(refusals) > 0 {
+		return output{refusals: refusals}
 	}
 	files, err := helmengine.Render(c, top)
 	if err != nil {
-		return nil, templateRefusal(err.Error())
+		return output{refusals: []*compat.Refusal{templateRefusal(err.Error())}}
 	}
-	return files, nil
+	return output{files: files}
 }
 
-func (e engine) validate(c *helmchart.Chart, prefix usage.Path, values compat.Values) *compat.Refusal {
-	refusal := e.schemas[string(c.Schema)].validate(prefix, values)
-	if refusal != nil {
-		return refusal
-	}
+// validate returns what a chart's own schema refuses, and then what those of its subcharts do.
+func (e engine) validate(c *helmchart.Chart, prefix usage.Path, values compat.Values) []*compat.Refusal {
+	var below []*compat.Refusal
 	for _, sub := range c.Dependencies() {
-		own, ok := values[sub.Name()].(compat.Values)
-		if !ok {
-			continue
-		}
-		if r := e.validate(sub, prefix.Child(sub.Name()), own); r != nil && (refusal == nil || r.Value.String() < refusal.Value.String()) {
-			refusal = r
+		if own, ok := values[sub.Name()].(compat.Values); ok {
+			below = append(below, e.validate(sub, prefix.Child(sub.Name()), own)...)
 		}
 	}
-	return refusal
+	slices.SortStableFunc(below, func(a, b *compat.Refusal) int { return strings.Compare(a.Value.String(), b.Value.String()) })
+	return append(e.schemas[string(c.Schema)].validate(prefix, values), below...)
 }
 
 var (

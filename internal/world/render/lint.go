@@ -1,42 +1,24 @@
 package render
 
 import (
-	"context"
-	"fmt"
-	"maps"
-	"path"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/lint"
+	"helm.sh/helm/v3/pkg/lint/rules"
 	"helm.sh/helm/v3/pkg/lint/support"
 
+	"github.com/chartwright/chartwright/internal/decide/install"
 	"github.com/chartwright/chartwright/internal/world/chart"
 )
 
-const (
-	chartFile = "Chart.yaml"
-	// kubeVersion matches the client-go in go.mod, as in a release of helm. The SDK's own default is 1.20.
-	kubeVersion = "v1.37.0"
-)
+const chartFile = "Chart.yaml"
 
-// Lint runs Helm's lint on an archive. If the default values fail and the
-// archive has ci/*-values.yaml files, those decide instead, as in chart-testing.
-func (s Sandbox) Lint(ctx context.Context, archive []byte) ([]Finding, error) {
-	return s.LintWith(ctx, archive, nil)
-}
+// covered matches what the install check finds too. Helm's lint sees a cluster with every API that ever was, and its findings cannot be silenced.
+var covered = regexp.MustCompile(`^(unable to parse YAML|object name does not conform|a \w+ must contain matchLabels)|unavailable in v1\.`)
 
-// LintWith is Lint with further ci/*-values.yaml files, for charts whose
-// .helmignore keeps them out of the archive. See chart.CIValues.
-func (s Sandbox) LintWith(ctx context.Context, archive []byte, ciValues map[string][]byte) ([]Finding, error) {
-	resp, err := s.run(ctx, request{Operation: lintOperation, Archive: archive, Values: ciValues})
-	return resp.Findings, err
-}
-
-// lintArchive runs in the child.
-func lintArchive(archive []byte, extra map[string][]byte) ([]Finding, error) {
+// helmLint returns what only Helm's lint finds. Schemas are kept from it, since it would follow their references to files and URLs.
+func helmLint(archive []byte, kubernetes int) (findings []install.Finding, err error) {
 	opened, err := chart.Open(archive)
 	if err != nil {
 		return nil, err
@@ -45,60 +27,29 @@ func lintArchive(archive []byte, extra map[string][]byte) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, findings, err := writeConfined(files)
+	dir, err := writeConfined(files)
 	if err != nil {
 		return nil, err
 	}
-	kube, err := chartutil.ParseKubeVersion(kubeVersion)
-	if err != nil {
-		return nil, err
-	}
-	ci := map[string][]byte{}
-	for name, data := range files {
-		if matches, _ := path.Match("ci/*-values.yaml", name); matches {
-			ci[name] = data
-		}
-	}
-	maps.Copy(ci, extra)
+	const skipSchemas = true
+	linter := support.Linter{ChartDir: dir}
+	rules.Chartfile(&linter)
+	rules.TemplatesWithSkipSchemaValidation(&linter, nil, "default", new(kubeMinor(kubernetes)), skipSchemas)
+	rules.Dependencies(&linter)
 
-	withDefaults := lintDir(dir, nil, kube)
-	if !hasError(withDefaults) || len(ci) == 0 {
-		return tidy(append(findings, withDefaults...)), nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(ci)) {
-		values, err := chartutil.ReadValues(ci[name])
-		if err != nil {
-			findings = append(findings, Finding{Error, name, err.Error()})
+	withoutDir := strings.NewReplacer(dir+string(filepath.Separator), "", dir, ".")
+	for _, m := range linter.Messages {
+		f := install.Finding{Severity: install.Error, File: m.Path, Detail: steady(withoutDir.Replace(m.Err.Error()))}
+		if unrendered := m.Path == "templates/"; unrendered || m.Severity == support.InfoSev || covered.MatchString(f.Detail) {
 			continue
 		}
-		for _, f := range lintDir(dir, values, kube) {
-			if f.Severity == Error && !slices.Contains(withDefaults, f) {
-				f.Message = fmt.Sprintf("with %s: %s", name, f.Message)
-			}
-			findings = append(findings, f)
+		if m.Severity == support.WarningSev {
+			f.Severity = install.Warning
 		}
-	}
-	if !hasError(findings) {
-		findings = append(findings, Finding{Info, "values.yaml", "the default values alone fail the lint; it passes with each of ci/*-values.yaml"})
-	}
-	return tidy(findings), nil
-}
-
-func lintDir(dir string, values chartutil.Values, kube *chartutil.KubeVersion) []Finding {
-	withoutDir := strings.NewReplacer(dir+string(filepath.Separator), "", dir, ".")
-	var findings []Finding
-	for _, m := range lint.AllWithKubeVersion(dir, values, "default", kube).Messages {
-		f := Finding{Severity: Error, Path: m.Path, Message: steady(withoutDir.Replace(m.Err.Error()))}
-		switch m.Severity {
-		case support.InfoSev:
-			f.Severity = Info
-		case support.WarningSev:
-			f.Severity = Warning
-		}
-		if f.Path == "" || f.Path == dir {
-			f.Path = chartFile
+		if f.File == "" || f.File == dir {
+			f.File = chartFile
 		}
 		findings = append(findings, f)
 	}
-	return findings
+	return findings, nil
 }

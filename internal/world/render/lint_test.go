@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/install"
 	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/world/chart"
 )
@@ -51,13 +52,13 @@ func archiveOf(t *testing.T, pairs ...string) []byte {
 
 func report(t *testing.T, archive []byte, ci map[string][]byte) string {
 	t.Helper()
-	findings, err := Sandbox{}.LintWith(t.Context(), archive, ci)
+	findings, err := Sandbox{}.Check(t.Context(), Side{archive, ci}, true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var b strings.Builder
 	for _, f := range findings {
-		fmt.Fprintf(&b, "%s %s: %s\n", f.Severity, f.Path, f.Message)
+		fmt.Fprintf(&b, "%s %s\n", []string{"note", "warning", "error", "fatal"}[f.Severity], f)
 	}
 	return b.String()
 }
@@ -69,17 +70,24 @@ func TestFindings(t *testing.T) {
 		ci    map[string][]byte
 		want  string
 	}{
-		"clean":               {want: `^$`},
-		"bad template":        {files: []string{"templates/a.yaml", "{{ nope }}"}, want: `^error templates/: .*app/templates/a.yaml:1.*"nope"`},
-		"undeclared subchart": {files: []string{"charts/d/Chart.yaml", "name: d\nversion: 1.0.0"}, want: `^error Chart.yaml: .*dependencies: d\n$`},
-		"recent Kubernetes":   {files: []string{"templates/a.txt", `{{ if semverCompare "<1.30" .Capabilities.KubeVersion.Version }}{{ .No.Such }}{{ end }}`}, want: `^$`},
-		"no lookups":          {files: []string{"templates/a.txt", `{{ if getHostByName "localhost" }}{{ .No.Such }}{{ end }}`}, want: `^$`},
-		"no environment":      {files: []string{"templates/a.txt", `{{ env "PATH" }}`}, want: `"env" not defined`},
-		"local reference":     {files: []string{schemaFile, `{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/d","definitions":{"d":` + required + `}}`}, want: `error values.yaml: .*missing property 'a'`},
-		"invalid schema":      {files: []string{schemaFile, `{"type":7}`}, want: `^error values.schema.json: not a valid schema`},
-		"ci values":           {files: []string{schemaFile, required, "ci/a-values.yaml", "a: 1"}, want: `^info values.yaml: the default values alone fail.*\n$`},
-		"ignored ci values":   {files: []string{schemaFile, required}, ci: map[string][]byte{"ci/a-values.yaml": []byte("a: 1")}, want: `^info `},
-		"failing ci values":   {files: []string{schemaFile, `{"required":["a"],"properties":{"a":{"type":"string"}}}`, "ci/a-values.yaml", "a: x", "ci/b-values.yaml", "a: 1"}, want: `^error .*with ci/b-values.yaml`},
+		"clean":                {want: `^$`},
+		"undeclared subchart":  {files: []string{"charts/d/Chart.yaml", "name: d\nversion: 1.0.0"}, want: `^error Chart.yaml: .*dependencies: d\n$`},
+		"Helm's own rule":      {files: []string{"templates/a.md", ""}, want: `^error templates/a.md: file extension`},
+		"two bad templates":    {files: []string{"templates/a.yaml", "{{ mustToYaml 1 }}", "templates/b.yaml", "{{ end }}", "templates/c.yaml", "{{ if"}, want: `^fatal templates/b.yaml.*\nfatal templates/c.yaml.*\nerror templates/a.yaml.*\n$`},
+		"library":              {files: []string{"Chart.yaml", metadata + "type: library", "templates/a.yaml", "{{ end }}", "templates/_a.tpl", "{{ end }}"}, want: `^fatal templates/_a.tpl.*\n$`},
+		"recent Kubernetes":    {files: []string{"templates/a.txt", `{{ if semverCompare "<1.30" .Capabilities.KubeVersion.Version }}{{ .No.Such }}{{ end }}`}, want: `^$`},
+		"no lookups":           {files: []string{"templates/a.txt", `{{ if getHostByName "localhost" }}{{ .No.Such }}{{ end }}`}, want: `^$`},
+		"no environment":       {files: []string{"templates/a.txt", `{{ env "PATH" }}`}, want: `"env" not defined`},
+		"notes are no YAML":    {files: []string{"templates/NOTES.txt", "a: b: c"}, want: `^$`},
+		"real certificates":    {files: []string{"templates/NOTES.txt", `{{ $ca := genCA "a" 1 }}{{ buildCustomCert (b64enc $ca.Cert) (b64enc $ca.Key) }}`}, want: `^$`},
+		"required value":       {files: []string{"templates/a.yaml", `a: {{ required "give a key" .Values.key }}: b: c`}, want: `^note templates/a.yaml: .*give a key.*\n$`},
+		"needs a cluster":      {files: []string{"templates/a.yaml", `{{ (lookup "v1" "Namespace" "" "kube-system").metadata.uid }}`}, want: `^note .*lookup finds.*\n$`},
+		"local reference":      {files: []string{schemaFile, `{"$schema":"http://json-schema.org/draft-07/schema#","$ref":"#/definitions/d","definitions":{"d":` + required + `}}`}, want: `^note values.schema.json: .*missing property 'a'.*\n$`},
+		"invalid schema":       {files: []string{schemaFile, `{"type":7}`}, want: `(?s)^error values.schema.json: not a valid schema \(.*'/type'`},
+		"ci values":            {files: []string{"templates/a.txt", "# {{ .Values.a.b }}", "ci/a-values.yaml", "a: {b: 1}"}, want: `^$`},
+		"ignored ci values":    {files: []string{schemaFile, required}, ci: map[string][]byte{"ci/a-values.yaml": []byte("a: 1")}, want: `^$`},
+		"unreadable ci values": {ci: map[string][]byte{"ci/a-values.yaml": []byte("a")}, want: `^error ci/a-values.yaml: it is not a YAML map`},
+		"failing ci values":    {files: []string{schemaFile, `{"required":["a"],"properties":{"a":{"type":"string"}}}`, "ci/a-values.yaml", "a: x", "ci/b-values.yaml", "a: 1"}, want: `^error .*with ci/b-values.yaml.*\n$`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -145,16 +153,16 @@ func TestCaps(t *testing.T) {
 		{small, `{{ repeat 1000000000 "x" | len }}`, "more than 128 MiB"},
 		{small, `{{ $d := dict }}{{ $_ := set $d "d" $d }}{{ print $d }}`, "more than 128 MiB"},
 	} {
-		if _, err := c.sandbox.Lint(t.Context(), archiveOf(t, "templates/a.txt", c.template)); !fault.IsFixable(err) || !strings.Contains(err.Error(), c.want) {
+		if _, err := c.sandbox.Check(t.Context(), Side{Archive: archiveOf(t, "templates/a.txt", c.template)}, false); !fault.IsFixable(err) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.template, err, c.want)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := small.Lint(ctx, archiveOf(t)); !errors.Is(err, context.Canceled) || fault.IsFixable(err) {
+	if _, err := small.Check(ctx, Side{Archive: archiveOf(t)}, false); !errors.Is(err, context.Canceled) || fault.IsFixable(err) {
 		t.Errorf("cancelled: got %v", err)
 	}
-	if _, err := small.Lint(t.Context(), []byte("no archive")); !fault.IsFixable(err) {
+	if _, err := small.Check(t.Context(), Side{Archive: []byte("no archive")}, false); !fault.IsFixable(err) {
 		t.Errorf("no archive: got %v", err)
 	}
 	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
@@ -163,14 +171,6 @@ func TestCaps(t *testing.T) {
 }
 
 func TestOutputIsBounded(t *testing.T) {
-	var findings []Finding
-	for i := range 2 * maxFindings {
-		findings = append(findings, Finding{Info, fmt.Sprint(i), "x"})
-	}
-	got := tidy(append(findings, Finding{Error, "last", strings.Repeat("é", maxMessageSize)}))
-	if len(got) != maxFindings+1 || got[0].Severity != Error || len(got[0].Message) > maxMessageSize+len("…") {
-		t.Errorf("got %d findings, the first a %s of %d bytes", len(got), got[0].Severity, len(got[0].Message))
-	}
 	stopped := false
 	buffer := cappedBuffer{limit: 3, overflow: func() { stopped = true }}
 	if fmt.Fprint(&buffer, "abcd"); string(buffer.data) != "abc" || !stopped {
@@ -180,8 +180,8 @@ func TestOutputIsBounded(t *testing.T) {
 
 func TestKubeVersionFollowsClientGo(t *testing.T) {
 	goMod, err := os.ReadFile(filepath.Join(testenv.ModuleRoot(), "go.mod"))
-	if want := "k8s.io/client-go v0." + strings.Split(kubeVersion, ".")[1] + "."; err != nil || !strings.Contains(string(goMod), want) {
-		t.Errorf("go.mod has no %q (%v); update kubeVersion", want, err)
+	if want := fmt.Sprintf("k8s.io/client-go v0.%d.", newestMinor); err != nil || !strings.Contains(string(goMod), want) {
+		t.Errorf("go.mod has no %q (%v); update newestMinor", want, err)
 	}
 }
 
@@ -203,8 +203,9 @@ func TestCorpusLintsAsWithHelm(t *testing.T) {
 				t.Fatal(err)
 			}
 			// Of the corpus, `helm lint` fails only telegraf, whose appVersion is a number.
-			if findings, err := (Sandbox{}).Lint(t.Context(), archive.Data); err != nil || hasError(findings) != (entry.Name() == "telegraf") {
-				t.Errorf("got %v, %v", findings, err)
+			findings := slices.DeleteFunc(faults(t, Side{Archive: archive.Data}, true), func(f install.Finding) bool { return f.Rule != "" || f.Severity < install.Error })
+			if (len(findings) > 0) != (entry.Name() == "telegraf") {
+				t.Errorf("got %v", findings)
 			}
 		})
 	}

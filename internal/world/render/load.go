@@ -25,6 +25,7 @@ type loaded struct {
 	chart      compat.Chart
 	schemas    map[string]valuesSchema // by their text
 	notChecked []string
+	unreadCI   []string
 }
 
 // load needs no bounds of its own: it writes no file, and the child's memory is capped.
@@ -69,6 +70,7 @@ func load(side Side) (*loaded, error) {
 		values, err := chartutil.ReadValues(data)
 		if err != nil {
 			l.notChecked = append(l.notChecked, name+" is not a YAML map, so nothing was rendered with it.")
+			l.unreadCI = append(l.unreadCI, name)
 			continue
 		}
 		l.chart.CIValues[name] = values

@@ -35,7 +35,7 @@ func renderManifests(archive []byte) ([]byte, error) {
 	if err = chartutil.ProcessDependenciesWithMerge(loaded, nil); err == nil {
 		release := chartutil.ReleaseOptions{Name: strings.ToLower(loaded.Name()), Namespace: "default", Revision: 1, IsInstall: true}
 		cluster := chartutil.DefaultCapabilities.Copy()
-		cluster.KubeVersion = clusterFor(loaded).KubeVersion
+		cluster.KubeVersion = kubeMinor(newestAllowed(loaded))
 		// The schema is skipped, since it could ask for files and URLs.
 		values, err = chartutil.ToRenderValuesWithSchemaValidation(loaded, nil, release, cluster, true)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/install"
 )
 
 // childFlag looks like a flag so that a program which forgot RunIfChild stops
@@ -20,7 +21,7 @@ const (
 type operation string
 
 const (
-	lintOperation      operation = "lint"
+	checkOperation     operation = "check"
 	compareOperation   operation = "compare"
 	manifestsOperation operation = "manifests"
 )
@@ -31,6 +32,7 @@ type request struct {
 	Archive     []byte
 	Values      map[string][]byte // values files, by name
 	Old, New    Side
+	HelmLint    bool
 	Timeout     time.Duration
 	MemoryBytes int64
 }
@@ -40,7 +42,7 @@ type response struct {
 	Error        string
 	Fixable      bool
 	Manifests    []byte
-	Findings     []Finding
+	Findings     []install.Finding
 	Report       compat.Report
 	ValueChanges []compat.ValueChange // the report leaves them out of its JSON
 }

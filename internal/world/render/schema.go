@@ -4,10 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+
+	"github.com/chartwright/chartwright/internal/decide/install"
 )
 
 const (
@@ -25,11 +29,21 @@ func (r *recorder) Load(url string) (any, error) {
 	return true, nil
 }
 
-// vetSchema returns a finding if Helm must not see the schema. It compiles the
-// schema with Helm's own library, which finds every reference that Helm would
-// follow, however $id, $schema and $ref are combined. One that does not compile
-// is withheld too, since the error may hide a reference.
-func vetSchema(name string, text []byte) *Finding {
+func vetSchemas(c *helmchart.Chart) (findings []install.Finding) {
+	eachChart(c, func(part *helmchart.Chart) {
+		if len(part.Schema) == 0 {
+			return
+		}
+		if f := vetSchema(within(path.Join(part.ChartFullPath(), schemaFile)), part.Schema); f != nil {
+			findings = append(findings, *f)
+		}
+	})
+	return findings
+}
+
+// vetSchema returns a finding if a schema does not stand by itself. It compiles the schema with Helm's own
+// library, which finds every reference that Helm would follow, however $id, $schema and $ref are combined.
+func vetSchema(name string, text []byte) *install.Finding {
 	var loads recorder
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err == nil {
@@ -42,10 +56,10 @@ func vetSchema(name string, text []byte) *Finding {
 	if len(loads.urls) > 0 {
 		// Which reference the compiler meets first varies, so the finding is made from the document.
 		remote := func(url string) bool { return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://") }
-		f := &Finding{Warning, name, "it refers to another document, which is never fetched here, so the values were not checked against it; copy the definitions into the file"}
+		f := &install.Finding{Severity: install.Note, File: name, Detail: "it refers to another document, which is never fetched here, so the values were not checked against it; copy the definitions into the file"}
 		if !slices.ContainsFunc(loads.urls, remote) && !mentionsRemote(document) {
-			f.Severity = Error
-			f.Message = "it refers to a file, which Helm would look for on the machine of whoever installs the chart; copy the definitions into the file"
+			f.Rule, f.Severity = install.RenderFails, install.Error
+			f.Detail = "it refers to a file, which Helm would look for on the machine of whoever installs the chart; copy the definitions into the file"
 		}
 		return f
 	}
@@ -55,7 +69,8 @@ func vetSchema(name string, text []byte) *Finding {
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		err = invalid.Err
 	}
-	return &Finding{Error, name, steady(fmt.Sprintf("not a valid schema: %s", strings.ReplaceAll(err.Error(), schemaURL, "")))}
+	return &install.Finding{Rule: install.RenderFails, Severity: install.Error, File: name,
+		Detail: fmt.Sprintf("not a valid schema (%s); correct it", steady(strings.ReplaceAll(err.Error(), schemaURL, "")))}
 }
 
 // mentionsRemote reports whether any $ref in a JSON document is an HTTP URL.

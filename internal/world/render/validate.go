@@ -14,6 +14,8 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/compat/usage"
 )
 
+const invalidSchema = "not a valid schema"
+
 // valuesSchema is a schema compiled once, in which every other document allows anything.
 // The zero value accepts all values.
 type valuesSchema struct {
@@ -41,9 +43,9 @@ func compileSchema(text []byte) valuesSchema {
 	return s
 }
 
-func (s valuesSchema) validate(prefix usage.Path, values compat.Values) *compat.Refusal {
+func (s valuesSchema) validate(prefix usage.Path, values compat.Values) []*compat.Refusal {
 	if s.invalid {
-		return &compat.Refusal{Place: schemaFile, Message: "not a valid schema", Crashed: true}
+		return []*compat.Refusal{{Place: schemaFile, Message: invalidSchema, Crashed: true}}
 	}
 	if s.compiled == nil {
 		return nil
@@ -53,7 +55,7 @@ func (s valuesSchema) validate(prefix usage.Path, values compat.Values) *compat.
 		return nil
 	}
 	// The validator finds faults in the order of a Go map.
-	return slices.MinFunc(schemaRefusals(prefix, failure), func(a, b *compat.Refusal) int {
+	return slices.SortedFunc(slices.Values(schemaRefusals(prefix, failure)), func(a, b *compat.Refusal) int {
 		return strings.Compare(a.Value.String()+" "+a.Message, b.Value.String()+" "+b.Message)
 	})
 }
@@ -76,6 +78,12 @@ func schemaRefusals(prefix usage.Path, failure *jsonschema.ValidationError) []*c
 		r.Missing = fault.Got == 0
 	case *kind.MinItems:
 		r.Missing = fault.Got == 0
+	case *kind.MinProperties:
+		r.Missing = fault.Got == 0
+	case *kind.Pattern:
+		r.Missing = fault.Got == ""
+	case *kind.Type:
+		r.Missing = fault.Got == "null"
 	case *kind.Enum:
 		r.Missing = fault.Got == nil || fault.Got == ""
 	}

@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,24 +11,26 @@ import (
 	"path/filepath"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
-	"github.com/chartwright/chartwright/internal/world/atomicfile"
 )
 
-// Workspace is a directory tree that nothing read through FS can leave.
+// Workspace is a directory tree that nothing read through FS can leave. It is not safe for concurrent use.
 type Workspace struct {
 	FS fs.FS
 	// Root is the tree's place on disk, and Dir the path in it that Open was given.
 	Root, Dir string
 	// InGit is set if Root is a git work tree.
 	InGit bool
+	// Unread says why git cannot read the work tree, so that FS has only what is on the disk.
+	Unread error
 
-	root *os.Root
+	root  *os.Root
+	clone *clone
 }
 
 // Open returns the work tree that holds dir. Outside of git there is no
 // repository to stay inside, so the tree is the current directory if it holds
 // dir, or else dir's parent, and links may only lead to a chart's files.
-func Open(dir string) (*Workspace, error) {
+func Open(ctx context.Context, dir string) (*Workspace, error) {
 	abs, err := realPath(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Fixable("%s does not exist; check the path", dir)
@@ -46,10 +49,10 @@ func Open(dir string) (*Workspace, error) {
 			w.Root = here
 		}
 	}
-	if w.root, err = os.OpenRoot(w.Root); err != nil {
+	if err := w.open(ctx); err != nil {
 		return nil, err
 	}
-	w.Dir, w.FS = Below(w.Root, abs), w.root.FS()
+	w.Dir = Below(w.Root, abs)
 	if !w.InGit {
 		w.FS = chartLinksOnly{w.root.FS().(fs.ReadLinkFS)}
 	}
@@ -57,7 +60,7 @@ func Open(dir string) (*Workspace, error) {
 }
 
 // OpenRoot returns the work tree that holds dir or, outside of git, dir itself as a repository's root.
-func OpenRoot(dir string) (*Workspace, error) {
+func OpenRoot(ctx context.Context, dir string) (*Workspace, error) {
 	abs, err := realPath(dir)
 	if err != nil {
 		return nil, err
@@ -67,11 +70,23 @@ func OpenRoot(dir string) (*Workspace, error) {
 	if !w.InGit {
 		w.Root = abs
 	}
-	if w.root, err = os.OpenRoot(w.Root); err != nil {
+	if err := w.open(ctx); err != nil {
 		return nil, err
 	}
-	w.FS = w.root.FS()
 	return w, nil
+}
+
+func (w *Workspace) open(ctx context.Context) (err error) {
+	if w.root, err = os.OpenRoot(w.Root); err != nil {
+		return err
+	}
+	w.FS = w.root.FS()
+	if w.InGit {
+		if w.clone, w.Unread = openClone(ctx, w.Root, w.FS); w.Unread == nil {
+			w.FS = w.clone
+		}
+	}
+	return nil
 }
 
 func realPath(name string) (string, error) {
@@ -104,50 +119,24 @@ func Below(dir, name string) string {
 	return filepath.ToSlash(rel)
 }
 
-// Close releases the tree.
-func (w *Workspace) Close() { _ = w.root.Close() }
-
-// File is new content for a path in the tree. If that is nil, the file is removed.
-type File struct {
-	Path string
-	Data []byte
+// Uncommitted returns the paths at which the tree differs from its last commit, if it has one.
+func (w *Workspace) Uncommitted(ctx context.Context) ([]string, error) {
+	if w.clone == nil {
+		return nil, nil
+	}
+	head := w.clone.git.Resolve(ctx, "HEAD")
+	if head == "" {
+		return nil, nil
+	}
+	return w.clone.git.Changed(ctx, head)
 }
 
-// Write replaces files in order, having first made sure that each can be written. Removals come before the rest.
-func (w *Workspace) Write(files []File) error {
-	var staged []atomicfile.Staged
-	defer func() {
-		for _, file := range staged {
-			file.Discard()
-		}
-	}()
-	for _, file := range files {
-		if file.Data == nil {
-			continue
-		}
-		if err := w.root.MkdirAll(filepath.Dir(filepath.FromSlash(file.Path)), 0o755); err != nil {
-			return err
-		}
-		next, err := atomicfile.Stage(filepath.Join(w.Root, filepath.FromSlash(file.Path)), atomicfile.Bytes(file.Data))
-		if err != nil {
-			return err
-		}
-		staged = append(staged, next)
+// Close releases the tree.
+func (w *Workspace) Close() {
+	if w.clone != nil {
+		w.clone.close()
 	}
-	for _, file := range files {
-		if file.Data != nil {
-			continue
-		}
-		if err := w.root.Remove(filepath.FromSlash(file.Path)); err != nil {
-			return err
-		}
-	}
-	for ; len(staged) > 0; staged = staged[1:] {
-		if err := staged[0].Commit(); err != nil {
-			return err
-		}
-	}
-	return nil
+	_ = w.root.Close()
 }
 
 // chartLinksOnly refuses a link whose target is in no chart.

@@ -92,7 +92,7 @@ func (p Pull) WantChart(version, appVersion string) Pull {
 	if got, want := p.File(ChartFile), ChartYAML(version, appVersion); got != want {
 		p.w.Fatalf("Chart.yaml is\n%s\nwant\n%s\n%s", got, want, p.Info().Body)
 	}
-	p.w.WantIn(p.File(ValuesFile), "  tag: v"+appVersion+"\n")
+	p.w.WantIn(p.File(ValuesFile), "  tag: v"+strings.ReplaceAll(appVersion, "+", "_")+"\n")
 	p.w.WantIn(p.Info().Title, version)
 	return p
 }

@@ -8,10 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
@@ -47,6 +47,8 @@ type Options struct {
 	// Login is asked when the registry wants one. If it is nil, requests are anonymous.
 	Login     func(ctx context.Context, host string) (Login, error)
 	PlainHTTP bool
+	// Date returns when an archive's commit was made. If it is nil or gives zero, the manifest has no date.
+	Date func(*chart.Archive) time.Time
 }
 
 // Registry is a path in a registry, below which each chart has a repository.
@@ -157,12 +159,15 @@ func (r *Registry) publish(ctx context.Context, archive *chart.Archive, signer *
 	layer, found, err := s.layer(ctx)
 	// Artifactory refuses until it has a blob. The second lookup then decides, so no tag is set after a refused one.
 	if err == nil && !found || errors.Is(err, errRefused) {
-		if manifest, err = s.upload(ctx, archive, signer); err == nil {
+		if manifest, err = s.upload(ctx, archive, signer, r.date(archive)); err == nil {
 			layer, found, err = s.layer(ctx)
 		}
 	}
 	if err == nil && !found {
 		outcome.Status = destination.Published
+		if warning := Unlisted(archive.Metadata.Version); warning != "" {
+			outcome.Warnings = []string{warning}
+		}
 		if err := s.PushReference(ctx, content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, manifest), bytes.NewReader(manifest), s.tag); err != nil {
 			return outcome, s.explain(err)
 		}
@@ -184,8 +189,15 @@ func (r *Registry) publish(ctx context.Context, archive *chart.Archive, signer *
 	return outcome, destination.MustMatch(published, archive)
 }
 
-// upload stores the blobs and returns their manifest. It has no date, so that an unsigned one is reproducible.
-func (s slot) upload(ctx context.Context, archive *chart.Archive, signer *chart.Signer) ([]byte, error) {
+func (r *Registry) date(archive *chart.Archive) time.Time {
+	if r.options.Date == nil {
+		return time.Time{}
+	}
+	return r.options.Date(archive)
+}
+
+// upload stores the blobs and returns their manifest. Its date is not the clock's, so that an unsigned one is reproducible.
+func (s slot) upload(ctx context.Context, archive *chart.Archive, signer *chart.Signer, date time.Time) ([]byte, error) {
 	metadata, err := json.Marshal(archive.Metadata)
 	if err != nil {
 		return nil, err
@@ -205,23 +217,11 @@ func (s slot) upload(ctx context.Context, archive *chart.Archive, signer *chart.
 			return nil, s.explain(err)
 		}
 	}
-	manifest := ocispec.Manifest{MediaType: ocispec.MediaTypeImageManifest, Config: descriptors[0], Layers: descriptors[1:], Annotations: annotations(archive.Metadata)}
+	manifest := ocispec.Manifest{MediaType: ocispec.MediaTypeImageManifest, Config: descriptors[0], Layers: descriptors[1:], Annotations: annotations(archive.Metadata, date)}
 	manifest.SchemaVersion = 2
 	text, err := json.Marshal(manifest)
 	s.layers.Store(content.NewDescriptorFromBytes(manifest.MediaType, text).Digest, manifest.Layers[0])
 	return text, err
-}
-
-// annotations are those that registries show, and that link a package to its source.
-func annotations(m *chart.Metadata) map[string]string {
-	all := map[string]string{ocispec.AnnotationDescription: m.Description, ocispec.AnnotationURL: m.Home}
-	if len(m.Sources) > 0 {
-		all[ocispec.AnnotationSource] = m.Sources[0]
-	}
-	maps.Copy(all, m.Annotations)
-	all[ocispec.AnnotationTitle], all[ocispec.AnnotationVersion] = m.Name, m.Version
-	maps.DeleteFunc(all, func(_, value string) bool { return value == "" })
-	return all
 }
 
 // Served downloads the version with the publisher's own login, and finds out whether others need one.

@@ -3,6 +3,7 @@ package target_test
 import (
 	"encoding/pem"
 	"fmt"
+	"html"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -51,7 +52,7 @@ func TestHelmPullsFromPages(t *testing.T) {
 	wantText(t, h.run("chartwright", "verify", h.site()+"/charts"), "2 entries, 0 problems")
 
 	h.run("chartwright", "yank", "foo-bar", "1.0.0-beta2+b8")
-	if strings.Contains(h.onPages("charts/index.html"), "b8") {
+	if strings.Contains(html.UnescapeString(h.onPages("charts/index.html")), "+b8") {
 		t.Error("the catalogue still shows the yanked version")
 	}
 	wantText(t, h.fails("publish", "--compare"), "was yanked")

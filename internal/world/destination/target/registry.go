@@ -16,7 +16,7 @@ type registry struct {
 }
 
 func openRegistry(d config.Destination, deps Deps) Target {
-	options := oci.Options{HTTP: deps.HTTP, PlainHTTP: deps.PlainHTTP}
+	options := oci.Options{HTTP: deps.HTTP, PlainHTTP: deps.PlainHTTP, Date: deps.Date}
 	if deps.RegistryLogin != nil {
 		options.Login = func(ctx context.Context, _ string) (oci.Login, error) { return deps.RegistryLogin(ctx, *d.OCI) }
 	}

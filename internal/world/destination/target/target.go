@@ -63,6 +63,8 @@ type Deps struct {
 	GitHub func(ctx context.Context, repo config.RepoName) (*github.Repo, error)
 	// Commit returns the commit in repo that an archive was made from, or "" if it came from elsewhere.
 	Commit func(repo config.RepoName, archive *chart.Archive) git.OID
+	// Date returns the time of the commit that set an archive's version, or zero.
+	Date func(archive *chart.Archive) time.Time
 	// Breaks returns what an archive's release is to warn of, though its number does not show it.
 	Breaks func(archive *chart.Archive) []string
 	// Render returns a chart's manifests. Its templates are untrusted.
