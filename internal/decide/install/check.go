@@ -60,6 +60,9 @@ func (c *Checker) Check(r Render) (findings []Finding) {
 	if len(r.Refusals) > 0 {
 		return refused(r)
 	}
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	ahead.Go(func() { c.readFromTheEnd(r.CRDs) })
 	seen := map[identity]string{}
 	for _, file := range slices.Concat(slices.Sorted(maps.Keys(r.CRDs)), slices.Sorted(maps.Keys(r.Templates))) {
 		text, isTemplate := r.Templates[file]
@@ -69,8 +72,7 @@ func (c *Checker) Check(r Render) (findings []Finding) {
 			continue
 		}
 		for _, part := range split(text, isTemplate) {
-			once, _ := c.documents.LoadOrStore(part, sync.OnceValue(func() document { return read(part, c.Kubernetes) }))
-			doc := once.(func() document)()
+			doc := c.read(part)
 			found := slices.Clone(doc.findings)
 			for _, id := range doc.objects {
 				if first, twice := seen[id]; twice && isTemplate {
@@ -95,6 +97,20 @@ func (c *Checker) Check(r Render) (findings []Finding) {
 			float64(r.Record+5<<10)/MaxRecord)})
 	}
 	return findings
+}
+
+func (c *Checker) read(text string) document {
+	once, _ := c.documents.LoadOrStore(text, sync.OnceValue(func() document { return read(text, c.Kubernetes) }))
+	return once.(func() document)()
+}
+
+// readFromTheEnd lets a second core meet Check halfway through the CRDs, which can be megabytes long.
+func (c *Checker) readFromTheEnd(files map[string]string) {
+	for _, file := range slices.Backward(slices.Sorted(maps.Keys(files))) {
+		for _, part := range slices.Backward(split(files[file], false)) {
+			c.read(part)
+		}
+	}
 }
 
 // refused tells a chart that asks for something from one that breaks down.

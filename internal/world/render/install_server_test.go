@@ -134,8 +134,9 @@ func TestNoPublicChartIsRefused(t *testing.T) {
 	}
 }
 
-// foreign matches a refusal that is for want of something in this cluster, and no fault of the chart.
-var foreign = regexp.MustCompile(`(?s)no matches for kind "\w+" in version "[\w.-]+\.(com|io|dev|sh)/|failed calling webhook|namespaces "[\w-]+" not found|exists and cannot be imported|requires kubeVersion|library charts|execution error at|missing in charts/`)
+// unseen matches a refusal that the check does not look for: for want of something in this cluster or of a required value, or by a custom resource's schema.
+var unseen = regexp.MustCompile(`no matches for kind "\w+" in version "[\w.-]+\.(com|io|dev|sh)/|failed calling webhook|namespaces "[\w-]+" not found|` +
+	`requires kubeVersion|library charts|execution error at|\b[A-Z]\w+\.\w+\.(io|com) "[\w.-]+" is invalid`)
 
 // TestPublicFindingsAgreeWithAnAPIServer installs each public chart with its defaults, and with each ci file that has a finding.
 func TestPublicFindingsAgreeWithAnAPIServer(t *testing.T) {
@@ -155,7 +156,7 @@ func TestPublicFindingsAgreeWithAnAPIServer(t *testing.T) {
 			for file, findings := range found {
 				values, _ := chartutil.Values(l.chart.CIValues[file]).YAML()
 				refused := refusals(t, server, sides[name].Archive, []byte(values), "--no-hooks")
-				unsettled := slices.ContainsFunc(slices.Collect(maps.Values(refused)), foreign.MatchString)
+				unsettled := len(findings) == 0 && slices.ContainsFunc(slices.Collect(maps.Values(refused)), unseen.MatchString)
 				t.Logf("%q: %d findings, unsettled: %v\n%q\n%q", file, len(findings), unsettled, findings, refused)
 				if !unsettled && (len(findings) > 0) != (len(refused) > 0) {
 					t.Errorf("with %q, the findings are %q, and the refusals %q", file, findings, refused)
