@@ -61,6 +61,7 @@ linters:
             - github.com/agnivade/levenshtein$
             - github.com/bmatcuk/doublestar/v4$
             - github.com/hashicorp/hcl/v2
+            - github.com/rogpeppe/go-internal/diff$
             - github.com/yuin/goldmark
             - go.yaml.in/yaml/
             - golang.org/x/text/

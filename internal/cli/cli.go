@@ -66,7 +66,7 @@ func (c *console) root() *cobra.Command {
 	root.PersistentFlags().VarP(&c.format, "output", "o", "text, or json for one JSON document on stdout")
 	complete(root, "output", string(textFormat), string(jsonFormat))
 	root.AddCommand(
-		c.serveCommand(), c.doctorCommand(), c.demoCommand(), c.bumpCommand(), c.diffCommand(), c.checkCommand(), c.packageCommand(), c.indexCommand(),
+		c.serveCommand(), c.doctorCommand(), c.demoCommand(), c.bumpCommand(), c.diffCommand(), c.migrateValuesCommand(), c.checkCommand(), c.packageCommand(), c.indexCommand(),
 		c.publishCommand(), c.verifyCommand(), c.yankCommand(), c.statusCommand(), c.initCommand(), c.validateCommand(), c.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartwright/chartwright/internal/decide/bump"
-	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/render"
@@ -25,31 +24,28 @@ func (c *console) diffCommand() *cobra.Command {
 		Use:   "diff OLD NEW",
 		Short: "Say what an upgrade from one chart to another asks of users",
 		Long: `Compare two charts' metadata, values, schemas, CRDs and rendered manifests, with
-no cluster, and give the level that the change needs. OLD and NEW are directories
-or .tgz files. The exit status is 0 whatever the level.`,
+no cluster. Print the level that the change needs, and the upgrade guide. The
+exit status is 0 whatever the level.
+
+` + sidesHelp,
 		Args: cobra.ExactArgs(2),
 		RunE: c.action(func(ctx context.Context, args []string) error {
-			builder, err := p.builder()
-			if err != nil {
-				return err
-			}
+			var err error
 			values := map[string][]byte{}
 			for _, file := range files {
-				if values[file], err = readFile(file, 5<<20); err != nil {
+				if values[file], err = readFile(file, maxValuesFile); err != nil {
 					return err
 				}
 			}
-			var sides [2]render.Side
-			for i, name := range args {
-				if sides[i], err = loadSide(ctx, builder, name); err != nil {
-					return err
-				}
+			sides, upgrade, err := loadSides(ctx, &p, args)
+			if err != nil {
+				return err
 			}
 			report, err := render.Sandbox{}.Compare(ctx, sides[0], sides[1], values)
 			if err != nil {
 				return err
 			}
-			return c.print(report, func(w io.Writer) { printReport(w, report) })
+			return c.print(report, func(w io.Writer) { fmt.Fprint(w, notes.Diff(report, upgrade)) })
 		}),
 	}
 	p.addFlags(cmd)
@@ -57,13 +53,38 @@ or .tgz files. The exit status is 0 whatever the level.`,
 	return cmd
 }
 
-func loadSide(ctx context.Context, builder chart.Builder, name string) (render.Side, error) {
-	archive, err := loadChart(ctx, builder, name, chart.Stamp{})
+const (
+	maxValuesFile = 5 << 20
+	sidesHelp     = `OLD and NEW are directories, .tgz files or published charts: REPOSITORY/NAME@VERSION,
+where the repository is an https:// or oci:// URL, or a name from helm repo add.`
+)
+
+// loadSides reads OLD and NEW, and says how a command would name them.
+func loadSides(ctx context.Context, p *packer, names []string) (sides [2]render.Side, upgrade notes.Upgrade, err error) {
+	builder, err := p.builder()
 	if err != nil {
-		return render.Side{}, err
+		return sides, upgrade, err
 	}
-	values, err := ciValues(ctx, name)
-	return render.Side{Archive: archive.Data, CIValues: values}, err
+	upgrade.Sides = slices.Clone(names)
+	for i, name := range names {
+		var archive *chart.Archive
+		if _, absent := os.Stat(name); absent != nil && chart.IsReference(name) {
+			if archive, err = builder.Pull(ctx, name); err != nil {
+				return sides, upgrade, err
+			}
+			upgrade.Chart, upgrade.To, upgrade.Home = archive.Metadata.Name, archive.Metadata.Version, chart.RepositoryOf(name)
+			upgrade.Sides[i] = upgrade.Home + "/" + upgrade.Chart + "@" + upgrade.To
+		} else if archive, err = loadChart(ctx, builder, name, chart.Stamp{}); err != nil {
+			return sides, upgrade, err
+		} else {
+			upgrade.Home = ""
+		}
+		sides[i].Archive = archive.Data
+		if sides[i].CIValues, err = ciValues(ctx, name); err != nil {
+			return sides, upgrade, err
+		}
+	}
+	return sides, upgrade, nil
 }
 
 // ciValues returns a chart directory's ci files, which .helmignore may keep out of its archive.
@@ -77,22 +98,4 @@ func ciValues(ctx context.Context, name string) (map[string][]byte, error) {
 	}
 	defer tree.Close()
 	return chart.CIValues(tree.FS, tree.Dir)
-}
-
-func printReport(w io.Writer, report compat.Report) {
-	summary := map[bump.Level]string{
-		bump.None:  "the charts are the same.",
-		bump.Patch: "nothing was found that users must act on.",
-		bump.Minor: "there is something new, and nothing was found that breaks an upgrade.",
-	}[report.Level]
-	if report.Level >= bump.Breaking {
-		summary = "the upgrade is not safe for everyone."
-	}
-	fmt.Fprintf(w, "%s: %s\n", report.Level, summary)
-	for _, f := range report.Findings {
-		fmt.Fprintf(w, "\n%-8s  %s  [%s]\n          %s\n", f.Level, notes.Line(f.Subject), f.Rule, notes.Line(f.Detail))
-	}
-	for _, gap := range report.NotChecked {
-		fmt.Fprintf(w, "\nnot checked: %s\n", notes.Line(gap))
-	}
 }

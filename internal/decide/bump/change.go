@@ -68,8 +68,7 @@ var conventional = regexp.MustCompile(`^\s*([A-Za-z]+)(?:\([^()]*\))?(!)?:\s*\S`
 
 // written reads a change as a Conventional Commit. Its type is looked up among the configured labels too.
 func (m Labels) written(change Change) (Evidence, bool) {
-	// A dependency's update quotes the dependency's own notes.
-	if footer := breakingFooter(change.Body); footer != "" && !change.updatesDependency() {
+	if footer := change.BreakingFooter(); footer != "" {
 		return change.evidence(SourceDescription, Breaking, "BREAKING CHANGE: "+footer), true
 	}
 	match := conventional.FindStringSubmatch(change.Title)
@@ -93,6 +92,14 @@ var (
 	nextToken = regexp.MustCompile(`^([\w-]+(: | #)|#)`)
 	folded    = regexp.MustCompile(`(?is)<details\b.*</details>`)
 )
+
+// BreakingFooter returns what the change's author says that it breaks, or "".
+func (c Change) BreakingFooter() string {
+	if c.updatesDependency() { // it quotes the dependency's own notes
+		return ""
+	}
+	return breakingFooter(c.Body)
+}
 
 // breakingFooter returns the first paragraph of a BREAKING CHANGE footer, or "". Code, quotes, comments and a template's "none" hold none.
 func breakingFooter(body string) string {

@@ -37,6 +37,10 @@ type Evidence struct {
 	// Subject says what it is about, where Detail may change while that stays the same. ID is made from it.
 	Subject string `json:"-"`
 	ID      string `json:"-"`
+	// Rule and About are the rule and the subject of a finding.
+	Rule, About string `json:"-"`
+	// Waiting is set for what had landed before the change under a check.
+	Waiting bool `json:"-"`
 	// At is when it came to be, if that is known.
 	At time.Time `json:"-"`
 	// Capped is set if a setting keeps a break below Breaking, and Dismissed if a person has said that it does not apply.

@@ -29,7 +29,7 @@ func (c *comparison) closedBranches() []scenario {
 			return
 		}
 		// The new chart may fairly refuse a made-up text, so that counts only if it names a value to set. A count is real.
-		s := scenario{name: at.String() + " set", values: with(c.full, at, value), invented: true, combined: true}
+		s := scenario{name: code(at) + " set", values: with(c.full, at, value), invented: true, combined: true}
 		if value == several {
 			s.name, s.choice = s.name+" to "+show(value), at
 		}

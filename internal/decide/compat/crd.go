@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"reflect"
 	"strings"
 )
 
@@ -22,10 +21,16 @@ func (c *comparison) checkCRDs(trials []trial) {
 		c.skip("%s is not valid YAML, so the CRDs in it were not compared.", shorten(file))
 	}
 	for _, name := range keysOf(after) {
-		if old, existed := before[name]; !existed || !reflect.DeepEqual(old.body, after[name].body) {
-			c.add(CRDFilesChanged, after[name].file, "This file is new or changed, and helm upgrade does not apply what is in crds/. Apply it with kubectl apply --server-side before upgrading.")
+		if old, existed := before[name]; !existed || !equal(undescribed(old.body["spec"]), undescribed(after[name].body["spec"])) {
+			c.add(CRDFilesChanged, after[name].file, "This file is new or changed, and `helm upgrade` does not apply what is in `crds/`. Apply it with `kubectl apply --server-side` before upgrading.")
 		}
 	}
+	for _, name := range keysOf(after) {
+		if file := after[name].file; !c.has(CRDFilesChanged, file) && !equal(before[name].body, after[name].body) {
+			c.add(CRDReworded, name, "This CRD changes only in its descriptions, labels or annotations, and need not be applied.")
+		}
+	}
+	c.checkNeededCRDs(trials)
 
 	for _, t := range trials {
 		if !t.ok() {
@@ -71,7 +76,7 @@ func (s *side) staticCRDs(other *side) (found map[string]definition, unread []st
 			if shared[part.CRDFiles[file]] {
 				continue
 			}
-			resources, err := s.parser.parse(file, part.CRDFiles[file])
+			resources, err := s.parser.parse(file, part.CRDFiles[file], true)
 			if err != nil {
 				unread = append(unread, file)
 			}
@@ -108,15 +113,15 @@ func collectCRDs(into map[string]definition, o *outcome) {
 // checkDropped reports a CRD that Helm would delete, whether or not the new chart has it elsewhere.
 func (c *comparison) checkDropped(t trial, old resource, after map[string]definition) {
 	if after[old.id.name].static {
-		c.add(CRDMoved, old.id.name, "This CRD moves from the templates to crds/, so the upgrade deletes it with all its objects. Annotate it with helm.sh/resource-policy=keep before upgrading.")
+		c.add(CRDMoved, old.id.name, "This CRD moves from the templates to crds/, so the upgrade deletes it with all its objects. Annotate it with `helm.sh/resource-policy=keep` before upgrading.")
 		return
 	}
-	c.add(CRDRemoved, old.id.name, "With %s, this CRD is no longer rendered, so the upgrade deletes it with all its objects. Back them up, or annotate it with helm.sh/resource-policy=keep, before upgrading.", shorten(t.name))
+	c.add(CRDRemoved, old.id.name, "%s", t.when("this CRD is no longer rendered, so the upgrade deletes it with all its objects. Back them up, or annotate it with `helm.sh/resource-policy=keep`, before upgrading."))
 }
 
 func (c *comparison) checkCRD(name string, old, next definition) {
 	if old.static && !next.static && !next.hook {
-		c.add(CRDMoved, name, "This CRD moves from crds/ to the templates, and Helm refuses to adopt what the release does not own. Upgrade with --take-ownership.")
+		c.add(CRDMoved, name, "This CRD moves from crds/ to the templates, and Helm refuses to adopt what the release does not own. Upgrade with `--take-ownership`.")
 	}
 	if old.static || next.static {
 		c.checkImmutable(trial{scenario: scenario{name: next.file}}, old.resource, next.resource)

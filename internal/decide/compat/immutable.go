@@ -135,8 +135,10 @@ func secretData(secret resource) Values {
 	return data
 }
 
+var workloads = []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}
+
 func (c *comparison) checkImmutable(t trial, old, next resource) {
-	if old.id.group != "" {
+	if old.id.group != "" || t.old != nil && t.isGoneByUpgrade(old) {
 		return
 	}
 	remedy := "Delete the " + old.id.kind + " before upgrading, and Helm will create it again."
@@ -146,7 +148,7 @@ func (c *comparison) checkImmutable(t trial, old, next resource) {
 	case "PersistentVolumeClaim", "PersistentVolume", crdKind:
 		remedy = "Set values that keep the field as it was, or back up the data and create it again."
 	}
-	if slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, old.id.kind) {
+	if slices.Contains(workloads, old.id.kind) {
 		if change := difference("spec.selector", selectorOf(old), selectorOf(next)); change != "" {
 			c.addFor(t, SelectorChanged, next, "", "%s%s, and Kubernetes refuses that update. %s", change, c.versionHint(change), remedy)
 		}
@@ -199,10 +201,10 @@ func difference(at string, old, next any) string {
 		}
 		return ""
 	case old == nil:
-		return fmt.Sprintf("%s is newly set to %s", shorten(at), show(next))
+		return fmt.Sprintf("%s is newly set to %s", code(at), shown(next))
 	case next == nil:
-		return fmt.Sprintf("%s loses its value %s", shorten(at), show(old))
+		return fmt.Sprintf("%s loses its value %s", code(at), shown(old))
 	default:
-		return fmt.Sprintf("%s changes from %s to %s", shorten(at), show(old), show(next))
+		return fmt.Sprintf("%s changes from %s to %s", code(at), shown(old), shown(next))
 	}
 }

@@ -15,6 +15,18 @@ type resource struct {
 	file string
 	hook bool
 	body map[string]any
+	// vetted is shared with the body.
+	vetted *vetted
+}
+
+type vetted struct {
+	once   sync.Once
+	faults []Fault
+}
+
+func (r resource) faults(find func(Values) []Fault) []Fault {
+	r.vetted.once.Do(func() { r.vetted.faults = find(r.body) })
+	return r.vetted.faults
 }
 
 // identity is what makes two objects the same one to a cluster. The API version is no part of it.
@@ -55,20 +67,26 @@ type parser struct{ documents sync.Map }
 type parsedDocument func() ([]resource, error)
 
 // parse splits a file where Helm does, and reads it as YAML 1.1, as Helm does.
-func (p *parser) parse(file, content string) ([]resource, error) {
+func (p *parser) parse(file, content string, keep bool) ([]resource, error) {
 	var all []resource
 	for document := range strings.SplitSeq(strings.TrimPrefix(strings.TrimSpace(content), "---"), "\n---") {
 		document = strings.TrimSpace(document)
 		if document == "" {
 			continue
 		}
-		once, _ := p.documents.LoadOrStore(document, parsedDocument(sync.OnceValues(func() ([]resource, error) {
-			var body map[any]any
-			if err := yaml.Unmarshal([]byte(document+"\n"), &body); err != nil {
-				return nil, err
-			}
-			return resourcesIn(table(jsonTypes(body))), nil
-		})))
+		once, known := p.documents.Load(document)
+		if !known {
+			once = parsedDocument(sync.OnceValues(func() ([]resource, error) {
+				var body map[any]any
+				if err := yaml.Unmarshal([]byte(document+"\n"), &body); err != nil {
+					return nil, err
+				}
+				return resourcesIn(table(jsonTypes(body))), nil
+			}))
+		}
+		if !known && keep {
+			once, _ = p.documents.LoadOrStore(document, once)
+		}
 		resources, err := once.(parsedDocument)()
 		if err != nil {
 			return nil, err
@@ -93,7 +111,7 @@ func resourcesIn(body map[string]any) []resource {
 	if id.kind == "" || id.name == "" {
 		return nil
 	}
-	return []resource{{id: id, hook: dig(body, "metadata", "annotations", "helm.sh/hook") != nil, body: body}}
+	return []resource{{id: id, hook: dig(body, "metadata", "annotations", "helm.sh/hook") != nil, body: body, vetted: &vetted{}}}
 }
 
 func jsonTypes(node any) any {

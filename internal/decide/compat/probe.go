@@ -41,11 +41,15 @@ func (c *comparison) probe(at usage.Path, value any) (p probe, ran bool) {
 }
 
 func (s *side) react(values Values, at usage.Path, value any) reaction {
-	after := s.render(with(values, at, value))
+	run := Run{Only: s.reach(at)}
+	if !s.usage.Values.Reads(at) || !s.renderAs(values, run).ok() {
+		run.Only = nil
+	}
+	after := s.renderAs(with(values, at, value), run)
 	if !after.ok() {
 		return reaction{refusal: after.refusal}
 	}
-	r := reaction{changed: after.differs(s.render(values))}
+	r := reaction{changed: after.differs(s.renderAs(values, run))}
 	for _, resource := range after.resources {
 		if resource.id.kind != crdKind {
 			r.landings = landings(r.landings, "", resource.body)
@@ -76,14 +80,7 @@ func landings(found []string, key string, node any) []string {
 
 // shapeAt returns the shape of a value's default or, without one, the shape that the templates expect.
 func (s *side) shapeAt(at usage.Path) shape {
-	value, expected := dig(s.Defaults, at...), expectedShape(s.usage.Values.At(at))
-	if unset := value == nil || value == "" || value == false; unset && expected != noShape && expected != scalarShape {
-		return expected
-	}
-	if value == nil {
-		return expected
-	}
-	return shapeOf(value)
+	return s.shapeIn(at, s.usage.Values.At(at))
 }
 
 func expectedShape(node *usage.Node) shape {

@@ -12,15 +12,15 @@ func (c *comparison) checkRBAC(t trial, old, next resource) {
 	}
 	switch old.id.kind {
 	case "Role", "ClusterRole":
-		if gained := gainedGrants(items(old.body["rules"]), items(next.body["rules"])); len(gained) > 0 {
-			c.addFor(t, RBACWidened, next, "", "it newly allows %s. Review that, and check that whoever upgrades may grant it.", some(gained))
+		if gained := gainedGrants(items(old.body["rules"]), items(next.body["rules"])); gained != "" {
+			c.addFor(t, RBACWidened, next, "", "it now grants %s. Review that, and check that whoever upgrades may grant it.", gained)
 		}
 	case "RoleBinding", "ClusterRoleBinding":
 		before, after := subjects(old), subjects(next)
 		// A renamed account is no wider grant.
 		if len(after) > len(before) {
 			gained := slices.DeleteFunc(slices.Clone(after), func(s string) bool { return slices.Contains(before, s) })
-			c.addFor(t, RBACWidened, next, "", "it newly binds %s. Review that grant.", some(gained))
+			c.addFor(t, RBACWidened, next, "", "it newly binds %s. Review that grant.", codes(gained))
 		}
 	}
 }
@@ -36,17 +36,42 @@ func subjects(binding resource) []string {
 // grant is one verb on one thing. An empty name stands for every name.
 type grant struct{ verb, group, resource, name, url string }
 
-func gainedGrants(old, next []any) []string {
-	var gained []string
+// gainedGrants says what some rules allow beyond the old ones, with the things that have the same verbs together. Secrets come first.
+func gainedGrants(old, next []any) string {
+	verbs := map[string][]string{}
 	for _, rule := range next {
 		for _, g := range grants(rule) {
-			if !slices.ContainsFunc(old, g.within) {
-				gained = append(gained, strings.TrimSpace(g.verb+" "+cmp.Or(g.url, strings.TrimSuffix(g.resource+"."+g.group, "."))+" "+g.name))
+			thing := strings.TrimSpace(cmp.Or(g.url, strings.TrimSuffix(g.resource+"."+g.group, ".")) + " " + g.name)
+			if !slices.ContainsFunc(old, g.within) && !slices.Contains(verbs[thing], g.verb) {
+				verbs[thing] = append(verbs[thing], g.verb)
 			}
 		}
 	}
-	slices.Sort(gained)
-	return slices.Compact(gained)
+	things := keysOf(verbs)
+	if i := slices.Index(things, "secrets"); i > 0 {
+		things = slices.Insert(slices.Delete(things, i, i+1), 0, "secrets")
+	}
+	var order []string
+	groups := map[string][]string{}
+	for _, thing := range things {
+		slices.Sort(verbs[thing])
+		var each []string
+		for _, verb := range verbs[thing] {
+			each = append(each, code(verb))
+		}
+		allowed := strings.Join(each, ", ")
+		if groups[allowed] = append(groups[allowed], thing); len(groups[allowed]) == 1 {
+			order = append(order, allowed)
+		}
+	}
+	const shown = 5
+	for i, allowed := range order {
+		order[i] = allowed + " on " + codes(groups[allowed])
+	}
+	if len(order) > shown {
+		order = append(order[:shown], "and more")
+	}
+	return strings.Join(order, "; ")
 }
 
 func grants(rule any) []grant {

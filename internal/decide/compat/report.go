@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/compat/usage"
 )
 
 const (
@@ -20,7 +21,7 @@ type Finding struct {
 	Rule    Rule       `json:"rule"`
 	Level   bump.Level `json:"level"`
 	Subject string     `json:"subject"`
-	// Detail is plain text that ends with what a user must do. It quotes the chart.
+	// Detail is text that ends with what a user must do. It quotes the chart, and has code between backticks.
 	Detail string `json:"detail"`
 }
 
@@ -31,8 +32,11 @@ type Report struct {
 	Findings   []Finding  `json:"findings"`
 	NotChecked []string   `json:"notChecked,omitempty"`
 	Silenced   []Silenced `json:"silenced,omitempty"`
-	// Values lists the changes to the default values, for release notes.
-	Values []ValueChange `json:"-"`
+	// Moves is never nil.
+	Moves []Move `json:"moves"`
+	// Values and Manifests are for the guide: the table of values, and a diff of what the defaults render.
+	Values    []ValueChange `json:"-"`
+	Manifests string        `json:"-"`
 }
 
 // Silence turns off a rule, for every subject or for some.
@@ -150,4 +154,29 @@ func some(items []string) string {
 		return fmt.Sprintf("%s and %d more", shorten(strings.Join(items[:shown], ", ")), len(items)-shown)
 	}
 	return shorten(strings.Join(items, ", "))
+}
+
+// listed is some for items that are short already.
+func listed(items []string) string {
+	const shown = 4
+	if len(items) > shown {
+		items = append(slices.Clip(items[:shown]), fmt.Sprint(len(items)-shown, " more"))
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+// code sets a key or a value off from the sentence around it.
+func code[T string | usage.Path](text T) string {
+	return "`" + strings.ReplaceAll(shorten(fmt.Sprint(text)), "`", "'") + "`"
+}
+
+func codes(items []string) string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = code(item)
+	}
+	return listed(all)
 }

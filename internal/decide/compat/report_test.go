@@ -2,7 +2,6 @@ package compat
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -46,15 +45,5 @@ func TestReportIsBounded(t *testing.T) {
 	}
 	if subject := findings[0].Subject; len(subject) > maxQuote+len("…") || strings.Contains(subject, "\n") {
 		t.Errorf("got the subject %q", subject)
-	}
-}
-
-func TestValueChanges(t *testing.T) {
-	got := valueChanges(nil,
-		Values{"image": Values{"tag": "1", "name": "a"}, "old": Values{"a": true, "b": true}},
-		Values{"image": Values{"tag": "2", "name": "a"}, "a.b": []any{1.0}})
-	want := []ValueChange{{`"a.b"`, Added, "", "[1]"}, {"image.tag", Changed, `"1"`, `"2"`}, {"old", Removed, `{"a":true,"b":true}`, ""}}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

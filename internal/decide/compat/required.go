@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	maxDemands    = 10
-	maxCandidates = 3
+	maxDemands      = 10
+	maxCandidates   = 3
+	placeholderWord = "placeholder"
 )
 
 // demand is an empty value that a chart refuses to render without.
@@ -96,7 +97,7 @@ func (s *side) placeholder(at usage.Path) any {
 	case "array":
 		kind = listShape
 	}
-	return sample(kind, "placeholder", node)
+	return sample(kind, placeholderWord, node)
 }
 
 // checkRefusals reports the values that the old chart rendered and the new one does not.
@@ -113,18 +114,21 @@ func (c *comparison) checkRefusals(trials []trial) {
 			if node := c.old.usage.Values.At(d.at); t.invented && node.Has(usage.Whole) && !node.Has(usage.Tested) {
 				continue
 			}
-			c.add(ValueRequired, d.at.String(), "With %s, the chart no longer renders unless this value is set (%s). Set it before upgrading.", t.name, d.refusal)
+			c.add(ValueRequired, d.at.String(), "%s", t.when("the chart no longer renders unless this value is set (%s). Set it before upgrading.", d.refusal))
 		}
 		refusal := t.next.refusal
-		if refusal == nil || t.combined && !c.refusedChoice(t) || c.excusedByLookup(t, refusal) {
+		if refusal == nil || c.explained[refusal.Place] || t.combined && !c.refusedChoice(t) || c.excusedByLookup(t, refusal) || t.invented && c.madeInvalid(t, refusal.Place) {
+			continue
+		}
+		if slices.ContainsFunc(c.reported, func(at usage.Path) bool { return strings.Contains(refusal.Message, ".Values."+at.String()) }) {
 			continue
 		}
 		subject := refusal.Place
 		if len(refusal.Value) > 0 {
 			subject = refusal.Value.String()
 		}
-		if !c.has(ValueRemoved, subject) && !c.has(ValueReshaped, subject) && !c.has(SchemaNarrowed, subject) && !c.has(ValueRequired, subject) {
-			c.add(ValuesRejected, subject, "With %s, the old chart rendered and the new one fails (%s). Render the new chart with your values, and change what it refuses.", t.name, refusal)
+		if !c.isReported(refusal.Value) && !c.has(SchemaNarrowed, subject) && !c.has(ValueRequired, subject) {
+			c.add(ValuesRejected, subject, "%s", t.when("the old chart rendered and the new one fails (%s). Render the new chart with your values, and change what it refuses.", refusal))
 		}
 	}
 }

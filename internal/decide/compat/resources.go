@@ -3,6 +3,8 @@ package compat
 import (
 	"reflect"
 	"slices"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // origin stands for a finding's resource whatever a scenario names it.
@@ -22,11 +24,23 @@ func (c *comparison) addFor(t trial, rule Rule, r resource, part, format string,
 	if part != "" {
 		subject += " " + part
 	}
-	c.add(rule, subject, "With %s, "+format, append([]any{shorten(t.name)}, args...)...)
+	c.add(rule, subject, "%s", t.when(format, args...))
+}
+
+// changedPairs returns a function that reports whether two resources differ, but only the first time that it meets them.
+func changedPairs() func(old, next resource) bool {
+	met := map[[2]*vetted]bool{}
+	return func(old, next resource) bool {
+		pair := [2]*vetted{old.vetted, next.vetted}
+		isNew := !met[pair] && old.vetted != next.vetted
+		met[pair] = true
+		return isNew && !equal(old.body, next.body)
+	}
 }
 
 func (c *comparison) checkResources(trials []trial) {
 	var compared []trial
+	isNewPair := changedPairs()
 	for _, t := range trials {
 		if !t.ok() {
 			continue
@@ -36,10 +50,12 @@ func (c *comparison) checkResources(trials []trial) {
 			next, stays := t.next.installed[old.id]
 			switch {
 			case old.hook:
+				c.checkAdopted(t, old)
 			case !stays:
 				c.checkGone(t, old)
-			case !reflect.DeepEqual(old.body, next.body):
+			case isNewPair(old, next):
 				c.checkImmutable(t, old, next)
+				c.checkMounts(t, old, next)
 				c.checkRBAC(t, old, next)
 			}
 		}
@@ -50,7 +66,7 @@ func (c *comparison) checkResources(trials []trial) {
 }
 
 func (c *comparison) checkGone(t trial, old resource) {
-	if t.foreign || old.id.kind == crdKind {
+	if t.foreign || old.id.kind == crdKind || old.id.kind == "Job" && t.isGoneByUpgrade(old) {
 		return
 	}
 	fate := "is no longer rendered"
@@ -58,11 +74,17 @@ func (c *comparison) checkGone(t trial, old resource) {
 		_, existed := t.old.installed[r.id]
 		return r.hook || existed || r.id.kind != old.id.kind
 	})
+	slices.SortStableFunc(heirs, func(a, b resource) int {
+		return levenshtein.ComputeDistance(a.id.name, old.id.name) - levenshtein.ComputeDistance(b.id.name, old.id.name)
+	})
 	if i := slices.IndexFunc(heirs, func(r resource) bool { return r.file == old.file || len(heirs) == 1 }); i >= 0 {
 		if old.id.kind == "Job" || old.id.kind == "Pod" {
 			return // charts put the version or revision in these names, so that they run again
 		}
-		fate = "is replaced by " + shorten(heirs[i].id.String())
+		fate = "is replaced by " + code(heirs[i].id.String())
+		if heirs[i].id.group != old.id.group {
+			fate += " of the group " + code(heirs[i].id.group)
+		}
 	}
 	if old.keptOnRemoval() {
 		fate += ", and Helm leaves it behind unmanaged"
@@ -121,12 +143,15 @@ func (c *comparison) checkNew(trials []trial) {
 			known[r.id], knownOrigins[origin{file: r.file, kind: r.id.kind}] = true, true
 		}
 	}
-	optional := trial{scenario: scenario{name: "the new switches on", foreign: true}, old: &outcome{}, next: c.showcase()}
-	for _, t := range append(trials, optional) {
+	if c.base != nil {
+		trials = append(trials, trial{scenario: scenario{name: "the new features on", foreign: true}, old: &outcome{}, next: c.showcase()})
+	}
+	for _, t := range trials {
 		for _, r := range t.next.resources {
 			_, existed := t.old.installed[r.id]
 			familiar := knownOrigins[origin{file: r.file, kind: r.id.kind}]
 			switch {
+			case c.has(HookAdopted, r.id.String()):
 			case r.hook || existed || r.id.kind == crdKind || t.foreign && known[r.id]:
 			case familiar && (r.id.kind == "Job" || r.id.kind == "Pod"):
 			default:

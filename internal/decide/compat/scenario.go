@@ -1,15 +1,15 @@
 package compat
 
 import (
+	"fmt"
 	"reflect"
-	"runtime"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/compat/usage"
 )
 
-const maxWorkers = 4 // each holds a render in memory
+const byDefault = "the default values"
 
 // scenario is a set of values with which someone may have installed the old chart.
 type scenario struct {
@@ -25,6 +25,18 @@ type scenario struct {
 	foreign bool
 	// choice is the one value that a variant is about.
 	choice usage.Path
+}
+
+// when returns a sentence that says under which values it holds, unless those are the defaults.
+func (s scenario) when(format string, args ...any) string {
+	sentence := fmt.Sprintf(format, args...)
+	if s.name != byDefault {
+		return "With " + shorten(s.name) + ", " + sentence
+	}
+	if first, _, _ := strings.Cut(sentence, " "); strings.ContainsAny(first, ".`[") {
+		return sentence // it starts with a field
+	}
+	return strings.ToUpper(sentence[:1]) + sentence[1:]
 }
 
 // trial is a scenario as rendered by both charts, after filling in what they require.
@@ -53,19 +65,14 @@ func (c *comparison) try(s scenario) trial {
 	return t
 }
 
-func (c *comparison) tryAll(scenarios []scenario) []trial {
-	trials := make([]trial, len(scenarios))
-	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers))
-	var wg sync.WaitGroup
-	for i, s := range scenarios {
-		slots <- struct{}{}
-		wg.Go(func() {
-			trials[i] = c.try(s)
-			<-slots
-		})
+func (c *comparison) tryAll(scenarios []scenario) []trial { return inParallel(scenarios, c.try) }
+
+// oldResources returns none unless both charts rendered.
+func (t trial) oldResources() []resource {
+	if !t.ok() {
+		return nil
 	}
-	wg.Wait()
-	return trials
+	return t.old.resources
 }
 
 // runScenarios returns the trials, the plainest first, and sets base and full.
@@ -109,11 +116,11 @@ func (c *comparison) runScenarios(userValues map[string]Values) []trial {
 			telling = append(telling, t)
 		}
 	}
-	return slices.Concat(trials, switched, c.tryAll(c.closedBranches()), c.runUpgrades(telling), c.runNamesakes(telling))
+	return slices.Concat(trials, switched, c.tryAll(c.closedBranches()), c.runUpgrades(telling), c.runNamesakes(telling), c.tryAll(c.overrides()))
 }
 
 func (c *comparison) givenScenarios(userValues map[string]Values) []scenario {
-	scenarios := []scenario{{name: "the default values"}}
+	scenarios := []scenario{{name: byDefault}}
 	for _, name := range keysOf(userValues) {
 		scenarios = append(scenarios, scenario{name: name, values: userValues[name]})
 	}

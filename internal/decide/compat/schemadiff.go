@@ -90,15 +90,25 @@ func (d *schemaDiff) compare(at usage.Path, old, next map[string]any) {
 		d.note(fieldNarrowed, at, "%s", how)
 	}
 	d.compareFields(at, old, next)
-	d.compare(at.Child(usage.Each), table(old["items"]), table(next["items"]))
+	d.compare(at.Child(usage.Each), itemsOf(old), itemsOf(next))
 	d.compare(at.Child(usage.Each), table(old["additionalProperties"]), table(next["additionalProperties"]))
+}
+
+const keepsUnknown = "x-kubernetes-preserve-unknown-fields"
+
+// itemsOf returns the schema of a list's items. If the list keeps unknown fields, so do they.
+func itemsOf(schema map[string]any) map[string]any {
+	if items := table(schema["items"]); items != nil && schema[keepsUnknown] == true {
+		return overlay(items, Values{keepsUnknown: true})
+	}
+	return table(schema["items"])
 }
 
 func (d *schemaDiff) compareFields(at usage.Path, old, next map[string]any) {
 	before, after := table(old["properties"]), table(next["properties"])
 	open := func(schema map[string]any) bool {
 		if d.prunes {
-			return schema["x-kubernetes-preserve-unknown-fields"] == true || schema["additionalProperties"] != nil && schema["additionalProperties"] != false
+			return schema[keepsUnknown] == true || schema["additionalProperties"] != nil && schema["additionalProperties"] != false
 		}
 		return schema["additionalProperties"] != false || schema["patternProperties"] != nil
 	}

@@ -18,14 +18,21 @@ func (c *comparison) checkShape(at usage.Path) bool {
 	var detail string
 	switch {
 	case was != is && was != noShape && is != noShape:
+		if c.mendsDocumentedForm(at, is) {
+			break
+		}
 		if c.swapsTextAndStructure(at, was, is) || c.refusesOldShape(at, was, is) {
-			detail = "This value was a " + string(was) + " and is now a " + string(is) + ". If you set it, rewrite it as the new values.yaml shows."
+			detail = "This value was a " + string(was) + " and is now a " + string(is) + ". " + c.remedy(at, "If you set it, rewrite it as the new values.yaml shows.")
 		}
 	case was == noShape || was == scalarShape || sameHandling(before, after):
 	case was == mapShape && before.Has(usage.Dumped|usage.Ranged) && after.HasFields() && !c.next.usage.Values.Covers(at.Child(markerKey)):
 		if p, _ := c.probe(at, Values{markerKey: marker}); len(p.old.landings) > 0 && len(p.next.landings) == 0 && !spelledOut(after) {
-			detail = "This map took any keys, and now only " + some(keysOf(after.Children)) + " are read. Move whatever else you set in it."
+			detail = "This map took any keys, and now only " + codes(keysOf(after.Children)) + " are read. Move whatever else you set in it."
 		}
+	case slices.ContainsFunc(c.below(at.Child(usage.Each)), verdict.isLost):
+		// The field that is at fault gets the finding.
+	case expectedShape(before.Child(usage.Each)) == scalarShape && expectedShape(after.Child(usage.Each)) == scalarShape:
+		// The same words are only put together in another way.
 	case before.Has(usage.Ranged) || after.Has(usage.Ranged):
 		p, _ := c.probe(at, sample(was, marker, before, after))
 		// Where the old chart copied the items blindly, the sample follows the new one, so a crash is the sample's fault.
@@ -36,9 +43,18 @@ func (c *comparison) checkShape(at usage.Path) bool {
 	if detail == "" {
 		return false
 	}
-	c.reshaped = append(c.reshaped, at)
-	c.add(ValueReshaped, at.String(), "%s", detail)
+	c.addValue(ValueReshaped, at, "%s", detail)
 	return true
+}
+
+// mendsDocumentedForm reports whether the old chart broke down on its own example, which has the new shape.
+func (c *comparison) mendsDocumentedForm(at usage.Path, is shape) bool {
+	example := c.old.example(at)
+	if c.old.hasDefault(at) || shapeOf(example) != is {
+		return false
+	}
+	p, _ := c.probe(at, example)
+	return p.old.refusal != nil && p.old.refusal.Crashed && p.next.refusal == nil
 }
 
 // spelledOut reports whether templates name the fields of one of the small Kubernetes types that charts copy.

@@ -2,8 +2,8 @@ package compat
 
 import (
 	"path"
-	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +19,13 @@ type side struct {
 	renders sync.Map
 	// templates holds each template's text by its path within the chart.
 	templates map[string]string
+	// seen holds the resources of all trials.
+	seen map[identity]bool
+	// reaches holds each set of Templates once, so that equal runs are equal.
+	reaches   sync.Map
+	knobs     func() []knob
+	commented func() map[string]any
+	comments  func() map[string]string
 }
 
 func newSide(chart Chart, p *parser) *side {
@@ -31,7 +38,27 @@ func newSide(chart Chart, p *parser) *side {
 			templates[file] = content
 		}
 	}
-	return &side{Chart: chart, usage: usage.Analyse(sources, chart.Defaults), parser: p, templates: templates}
+	s := &side{Chart: chart, usage: usage.Analyse(sources, chart.Defaults), parser: p, templates: templates, seen: map[identity]bool{}}
+	s.knobs = sync.OnceValue(s.findKnobs)
+	s.commented = sync.OnceValue(func() map[string]any { return commentedValues(chart.Parts) })
+	s.comments = sync.OnceValue(func() map[string]string { return commentsIn(chart.Parts[0].ValuesText) })
+	return s
+}
+
+// reach returns the templates that a value can change, and those that may refuse it from their notes.
+func (s *side) reach(at usage.Path) *Templates {
+	names, known := s.usage.Reach(at)
+	if !known {
+		return nil
+	}
+	for _, part := range s.Parts {
+		if notes := path.Join(part.Dir, "templates", "NOTES.txt"); s.usage.Refuses[notes] {
+			names = append(names, notes)
+		}
+	}
+	slices.Sort(names)
+	set, _ := s.reaches.LoadOrStore(strings.Join(names, "\n"), &Templates{names})
+	return set.(*Templates)
 }
 
 // outcome is the result of one render.
@@ -52,23 +79,26 @@ func (s *side) renderAs(values Values, run Run) *outcome {
 		run    Run
 	}
 	once, _ := s.renders.LoadOrStore(question{encode(overlay(nil, values)), run}, sync.OnceValue(func() *outcome {
-		files, refusal := s.Renderer.Render(values, run)
-		if refusal != nil {
-			return &outcome{refusal: refusal}
-		}
-		return s.read(files)
+		return s.read(values, run, true)
 	}))
 	return once.(func() *outcome)()
 }
 
-func (s *side) read(files map[string]string) *outcome {
+// renderOnce keeps nothing, for a render that is not asked for again.
+func (s *side) renderOnce(values Values, run Run) *outcome { return s.read(values, run, false) }
+
+func (s *side) read(values Values, run Run, keep bool) *outcome {
+	files, refusal := s.Renderer.Render(values, run)
+	if refusal != nil {
+		return &outcome{refusal: refusal}
+	}
 	o := &outcome{installed: map[identity]resource{}}
 	for _, name := range keysOf(files) {
 		if path.Base(name) == "NOTES.txt" {
 			continue
 		}
 		_, file, _ := strings.Cut(name, "/")
-		resources, err := s.parser.parse(file, files[name])
+		resources, err := s.parser.parse(file, files[name], keep)
 		if err != nil {
 			return &outcome{refusal: &Refusal{Place: file, Message: "the output is not valid YAML: " + err.Error(), Crashed: true}}
 		}
@@ -110,7 +140,7 @@ var checksum = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
 // differs reports whether two renders install different things. A checksum of the values is no difference.
 func (o *outcome) differs(other *outcome) bool {
 	return !slices.EqualFunc(o.resources, other.resources, func(a, b resource) bool {
-		return reflect.DeepEqual(a.body, b.body) ||
+		return a.vetted == b.vetted || equal(a.body, b.body) ||
 			checksum.ReplaceAllString(encode(a.body), "") == checksum.ReplaceAllString(encode(b.body), "")
 	})
 }
@@ -121,4 +151,25 @@ func together(old, next func()) {
 	wg.Go(old)
 	next()
 	wg.Wait()
+}
+
+const maxWorkers = 4 // each holds a render in memory
+
+// inParallel returns the results in the order of the inputs.
+func inParallel[In, Out any](inputs []In, work func(In) Out) []Out {
+	results, next := make([]Out, len(inputs)), make(chan int, len(inputs))
+	for i := range inputs {
+		next <- i
+	}
+	close(next)
+	var wg sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+		wg.Go(func() {
+			for i := range next {
+				results[i] = work(inputs[i])
+			}
+		})
+	}
+	wg.Wait()
+	return results
 }

@@ -115,7 +115,7 @@ func (c *comparison) runSwitches() []trial {
 	for i, switches := range [][]usage.Path{features, flags} {
 		var best []trial
 		var refused, left []usage.Path
-		name := []string{"the feature switches on", "every switch on"}[i]
+		name := []string{"optional features on", "all options on"}[i]
 		values, refused, left = c.turnOn(values, switches, func(values Values) (Values, *Refusal) {
 			t := c.try(scenario{name: name, values: values, invented: true, combined: true})
 			if t.ok() {
@@ -132,7 +132,7 @@ func (c *comparison) runSwitches() []trial {
 	lone = append(lone, untried...)
 	var scenarios []scenario
 	for _, at := range lone[:min(len(lone), c.budget.loneSwitches)] {
-		scenarios = append(scenarios, scenario{name: at.String() + " on", values: switchedOn(c.base, append(governing(features, at), at)), invented: true})
+		scenarios = append(scenarios, scenario{name: code(at) + " on", values: switchedOn(c.base, append(governing(features, at), at)), invented: true})
 	}
 	alone := c.tryAll(append(scenarios, c.variants()...))
 	var unseen []string
@@ -142,7 +142,7 @@ func (c *comparison) runSwitches() []trial {
 		}
 	}
 	if len(unseen) > 0 {
-		c.skip("Nothing was rendered with %s on. Add a ci/*-values.yaml file that does so, with the values that go with it.", some(unseen))
+		c.skip("Nothing was rendered with %s on. Add a ci/*-values.yaml file that does so, with the values that go with it.", codes(unseen))
 	}
 	return append(trials, alone...)
 }
@@ -160,7 +160,7 @@ func (c *comparison) variants() []scenario {
 	var dropped, decisive, others, guarded []scenario
 	eachNamed(nil, c.old.usage.Values, func(at usage.Path, node *usage.Node) {
 		vary := func(value any) scenario {
-			return scenario{name: fmt.Sprintf("%s set to %s", at, show(value)), values: with(c.full, at, value), invented: true, combined: true, choice: at}
+			return scenario{name: fmt.Sprintf("%s set to %s", code(at), shown(value)), values: with(c.full, at, value), invented: true, combined: true, choice: at}
 		}
 		current := c.old.effective(c.full, at)
 		if current == true && node.Has(usage.Hides) {

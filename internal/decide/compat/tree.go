@@ -89,6 +89,17 @@ func with(values Values, path usage.Path, value any) Values {
 	return out
 }
 
+// omitting returns values that lack one path.
+func omitting(values Values, path usage.Path) Values {
+	out := maps.Clone(values)
+	if inner := table(out[path[0]]); len(path) > 1 && inner != nil {
+		out[path[0]] = omitting(inner, path[1:])
+	} else if len(path) == 1 {
+		delete(out, path[0])
+	}
+	return out
+}
+
 // overlay merges as Helm merges values files: maps key by key, and anything else whole.
 func overlay(base, top Values) Values {
 	out := Values{}

@@ -23,7 +23,7 @@ func (c *comparison) checkBelow(parent usage.Path) {
 	for _, key := range keysBelow(node, dig(c.old.Defaults, parent...)) {
 		at := parent.Child(key)
 		switch {
-		case !c.old.usage.Values.Reads(at):
+		case !c.old.usage.Values.Reads(at), c.isReported(at):
 		case key == usage.Each && (!node.Has(usage.Ranged) || !c.next.usage.Values.Reads(at)):
 			// A computed key says nothing of which keys there are, and a lost loop is a matter of shape.
 		case !c.checkRemoved(at) && !c.checkShape(at):
@@ -43,23 +43,37 @@ func keysBelow(node *usage.Node, defaults any) []string {
 
 func (c *comparison) checkRemoved(at usage.Path) bool {
 	reason := c.removal(at)
+	if m, moved := moveOf(c.moves, at); reason == "" && moved && len(m.from) == len(at) && !m.deprecated && len(c.below(at)) > 1 && !m.to.Within(at) {
+		reason = "The values in this map no longer work."
+	}
 	if reason == "" {
 		return false
 	}
-	action := "Remove it from your values, and check that you do not depend on what it did."
-	if successor := c.successor(at); successor != nil {
-		action = "If you set it, see whether " + shorten(successor.String()) + " takes its place."
-	}
-	c.add(ValueRemoved, at.String(), "%s %s", reason, action)
+	c.addValue(ValueRemoved, at, "%s %s", reason, c.remedy(at, removeIt))
 	return true
 }
+
+const unread = "The templates no longer read this value, so setting it does nothing."
 
 // removal says why a value no longer works, or nothing if it does.
 func (c *comparison) removal(at usage.Path) string {
 	before, after := c.old.usage.Values.At(at), c.next.usage.Values.At(at)
 	experiment := func() (probe, bool) { return c.probe(at, c.old.altered(c.full, at)) }
 
+	if below := c.below(at); !c.next.usage.Values.Reads(at) && slices.ContainsFunc(below, verdict.isLost) {
+		v := below[slices.IndexFunc(below, verdict.isLost)]
+		if c.isPhantom(at) || !c.old.hasDefault(at) && c.misspelt(at) && !c.old.documents(at) {
+			return ""
+		}
+		if v.next = c.next.test(setting{v.at, v.value, c.base}); v.next.refusal.deliberate() && !v.next.void {
+			return "The chart now refuses this value" + c.quoteRefusal(v) + "."
+		}
+		return unread
+	}
 	if !c.next.usage.Values.Reads(at) {
+		if c.isPhantom(at) || c.wasOnlyRefused(at) && !c.old.hasDefault(at) {
+			return ""
+		}
 		documented := before != nil && c.old.documents(at)
 		if !documented && c.misspelt(at) {
 			return ""
@@ -72,7 +86,11 @@ func (c *comparison) removal(at usage.Path) string {
 		if p.old.refusal.deliberate() && !c.old.hasDefault(at) && !before.Has(usage.Whole) {
 			return "" // it was removed before, and was read only to say so
 		}
-		return "The templates no longer read this value, so setting it does nothing."
+		if p.next.refusal.deliberate() {
+			c.explained[p.next.refusal.Place] = true
+			return "The chart now refuses this value (" + p.next.refusal.about(at.Last()) + ")."
+		}
+		return unread
 	}
 
 	// The value may still be read. It is suspect only if the chart has stopped offering it.
@@ -83,13 +101,17 @@ func (c *comparison) removal(at usage.Path) string {
 		featureSwitch.MatchString(at.Last()) && c.next.usage.Values.At(at[:len(at)-1]).Has(usage.Dumped) {
 		return "This value is no longer a switch: the map that holds it is now copied whole into the output."
 	}
+	if below := c.below(at); len(below) > 0 && slices.ContainsFunc(below, func(v verdict) bool { return v.fate == kept }) {
+		return ""
+	}
 	switch p, _ := experiment(); {
 	case !p.old.changed:
 		return ""
 	case p.next.refusal == nil && !p.next.changed:
 		return "This value is gone from values.yaml, and setting it no longer changes what is rendered."
 	case p.next.refusal.deliberate() && !after.Has(usage.Whole) && len(comparedWith(after)) == 0:
-		return "The chart now refuses this value (" + p.next.refusal.String() + ")."
+		c.explained[p.next.refusal.Place] = true
+		return "The chart now refuses this value (" + p.next.refusal.about(at.Last()) + ")."
 	default:
 		return ""
 	}
@@ -115,7 +137,7 @@ func (s *side) documents(at usage.Path) bool {
 			lead = `[ \t#-]*`
 		}
 		mention, err := regexp.Compile(`(?m)^[ \t]*` + lead + regexp.QuoteMeta(at.Last()) + ":|[`|] ?" + regexp.QuoteMeta(own.String()) + "[`. ]")
-		if err == nil && mention.MatchString(part.Manual) {
+		if err == nil && (mention.MatchString(part.ValuesText) || mention.Match(part.Files["README.md"])) {
 			return true
 		}
 	}
@@ -129,42 +151,30 @@ func (c *comparison) misspelt(at usage.Path) bool {
 		if found || !c.old.hasDefault(other) {
 			return
 		}
-		near := len(at.Last()) > 3 && levenshtein.ComputeDistance(strings.ToLower(at.String()), strings.ToLower(other.String())) <= 2
-		found = near || strings.EqualFold(at.Last(), other.Last()) && !c.old.usage.Values.Reads(other)
+		a, b := strings.ToLower(strings.Join(at, ".")), strings.ToLower(strings.Join(other, "."))
+		near := len(at.Last()) > 3 && max(len(a)-len(b), len(b)-len(a)) <= 2 && levenshtein.ComputeDistance(a, b) <= 2
+		found = (near || strings.EqualFold(at.Last(), other.Last()) && !c.old.usage.Values.Reads(other)) && !c.isFallback(at, other)
 	})
 	return found
 }
 
-// successor guesses the new name of a value: a new one with the same key, or else a sibling with the same default.
-func (c *comparison) successor(at usage.Path) usage.Path {
-	var sameKey, sameDefault []usage.Path
-	was := dig(c.old.Defaults, at...)
-	eachNamed(nil, c.next.usage.Values, func(other usage.Path, _ *usage.Node) {
-		switch {
-		case c.old.usage.Values.At(other) != nil:
-		case strings.EqualFold(other.Last(), at.Last()):
-			sameKey = append(sameKey, other)
-		case len(other) == len(at) && other.Within(at[:len(at)-1]) && !blank(was) && encode(dig(c.next.Defaults, other...)) == encode(was):
-			sameDefault = append(sameDefault, other)
-		}
-	})
-	if len(sameKey) == 0 {
-		leaves(nil, c.next.Defaults, func(other usage.Path, _ any) {
-			if other.Last() == at.Last() && !c.old.hasDefault(other) && c.next.usage.Values.Reads(other) && !slices.Equal(other, at) {
-				sameKey = append(sameKey, other)
-			}
-		})
-	}
-	for _, candidates := range [][]usage.Path{sameKey, sameDefault} {
-		if len(candidates) == 1 {
-			return candidates[0]
+// isFallback reports whether the old chart read two keys for one purpose, as it does an old name beside the new.
+func (c *comparison) isFallback(at, other usage.Path) bool {
+	return usage.ShareALine(c.old.usage.Values.At(at), c.old.usage.Values.At(other)) ||
+		slices.ContainsFunc(c.moves, func(m move) bool { return m.proof == Stated && slices.Equal(m.from, at) })
+}
+
+// checkDeprecated names the keys that still work, and have a successor.
+func (c *comparison) checkDeprecated() {
+	for _, m := range c.outermost(nil) {
+		if m.deprecated && !c.isReported(m.from) {
+			c.add(ValueDeprecated, m.from.String(), "This still works, and has a new key. When you are ready, move it to %s.", code(m.to))
 		}
 	}
-	return nil
 }
 
 func (c *comparison) checkAdded(parent usage.Path) {
-	if slices.ContainsFunc(c.reshaped, parent.Within) || c.old.usage.Broken {
+	if c.isReported(parent) || c.old.usage.Broken {
 		return
 	}
 	for _, key := range keysBelow(c.next.usage.Values.At(parent), dig(c.next.Defaults, parent...)) {
@@ -177,8 +187,10 @@ func (c *comparison) checkAdded(parent usage.Path) {
 			c.checkAdded(at)
 		case c.has(ValueRequired, at.String()):
 		case c.next.hasDefault(at) && shapeOf(dig(c.next.Defaults, at...)) == scalarShape:
-			c.add(ValueAdded, at.String(), "This value is new, and defaults to %s. Set it if you need something else.", show(dig(c.next.Defaults, at...)))
+			c.added = append(c.added, at)
+			c.add(ValueAdded, at.String(), "This value is new, and defaults to %s. Set it if you need something else.", shown(dig(c.next.Defaults, at...)))
 		default:
+			c.added = append(c.added, at)
 			c.add(ValueAdded, at.String(), "This value is new. Set it if you need it.")
 		}
 	}

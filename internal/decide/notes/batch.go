@@ -20,8 +20,10 @@ func (b Batch) Title() string {
 	switch {
 	case more == 0:
 		return first.Title()
+	case b.Group != "" && more == 1:
+		return fmt.Sprintf("Release %s: %s %s and %s %s", b.Group, first.Chart, first.To, b.Charts[1].Chart, b.Charts[1].To)
 	case b.Group != "":
-		return fmt.Sprintf("Release %d charts of %s", len(b.Charts), b.Group)
+		return fmt.Sprintf("Release %s: %s %s and %d more", b.Group, first.Chart, first.To, more)
 	case more == 1:
 		return fmt.Sprintf("Release charts %s %s and %s %s", first.Chart, first.To, b.Charts[1].Chart, b.Charts[1].To)
 	}
@@ -44,11 +46,15 @@ func (b Batch) Body(used int) string {
 			app = Code(p.AppTo)
 		}
 		rows = append(rows, fmt.Sprintf("| %s %s | %s → **%s** | %s | %s |", p.sign(), Text(p.Chart), Code(p.From), Code(p.To), p.Level, app))
-		section := fmt.Sprintf("<details><summary>\n\n%s %s %s\n\n</summary>\n\n%s\n\n</details>\n", p.sign(), Text(p.Chart), Code(p.To), p.details())
-		if p.sign() == "" {
-			fine = append(fine, section)
+		var details page
+		details.add("%s", p.why()+p.accepted())
+		p.addAlerts(&details)
+		p.addDetails(&details, 3)
+		// What asks something of users or of the approver is in view.
+		if p.sign() == "" && len(p.Guide.Actions)+len(p.NotChecked) == 0 {
+			fine = append(fine, fold(fmt.Sprintf("\n\n%s %s\n\n", Text(p.Chart), Code(p.To)), details.String())+"\n")
 		} else {
-			troubled = append(troubled, section)
+			troubled = append(troubled, fmt.Sprintf("## %s\n\n%s\n", strings.TrimSpace(p.sign()+" "+Text(p.Chart)+" "+Text(p.To)), details.String()))
 		}
 	}
 	out.add("Releases %d charts, in this order.", len(b.Charts))

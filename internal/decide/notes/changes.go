@@ -1,143 +1,182 @@
 package notes
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/compat"
-	"github.com/chartwright/chartwright/internal/decide/edit"
 )
 
-// Item is one line of release notes, as plain text.
-type Item struct {
-	Text, URL string
-	// Kind is Artifact Hub's: added, changed, fixed or removed. Empty means changed.
-	Kind string
-}
-
-// Changes is the release notes of one chart version.
-type Changes struct {
-	Breaking, App, Dependencies, Chart, Values []Item
-}
-
-// Sources is what release notes are made from.
+// Sources is what a guide is made from.
 type Sources struct {
+	Upgrade Upgrade
 	// Releases holds the app's releases in the range, lowest first.
 	Releases []bump.Release
 	// Downgrade says that the app goes back instead, if it does.
 	Downgrade string
 	// Quotable is unset if nothing but the version of the app may be told.
 	Quotable bool
-	Changes  []bump.Change
-	Evidence []bump.Evidence
-	Values   []compat.ValueChange
-	Labels   bump.Labels
+	// Changes holds the chart's, and AppChanges the app's.
+	Changes, AppChanges []bump.Change
+	Evidence            []bump.Evidence
+	// Findings leaves out those that are silenced or dismissed.
+	Findings  []compat.Finding
+	Values    []compat.ValueChange
+	Manifests string
+	Labels    bump.Labels
 }
 
-// NewChanges puts release notes together.
-func NewChanges(s Sources) Changes {
-	var (
-		c         Changes
-		dismissed []bump.Evidence
-	)
+const inTheApp = "Breaking, in the app:"
+
+// NewGuide puts a guide together, in which each fact stands once.
+func NewGuide(s Sources) (g Guide) {
+	g.Manifests = s.Manifests
+	s.addAppNotes(&g)
 	for _, e := range s.Evidence {
-		if e.Dismissed {
-			dismissed = append(dismissed, e)
-			continue
+		if moved := e.Source == bump.SourceDependency || e.Source == bump.SourceUpstream; moved && !e.Breaks() && !e.Dismissed {
+			g.Changes = append(g.Changes, Item{Text: capitalised(e.Detail), Ref: details(e.URL), URL: e.URL})
 		}
-		moved := e.Source == bump.SourceDependency || e.Source == bump.SourceUpstream
-		if moved {
-			c.Dependencies = append(c.Dependencies, Item{Text: e.Detail, URL: e.URL})
-		}
-		own := moved || e.Source == bump.SourceAnalysis || e.Detail == s.Downgrade || slices.ContainsFunc(s.Changes, func(change bump.Change) bool { return change.URL == e.URL })
-		if e.Breaks() && e.Source != bump.SourceNotes && (own || s.Quotable) {
-			c.Breaking = append(c.Breaking, Item{Text: e.Detail, URL: e.URL})
-		} else if e.Breaks() && !s.Quotable {
-			c.Breaking = append(c.Breaking, Item{Text: "The app has breaking changes."})
+		if e.Breaks() && e.Source != bump.SourceAnalysis && (e.Source != bump.SourceNotes || !s.Quotable) {
+			s.addBreak(&g, e)
 		}
 	}
-	isDismissed := func(e bump.Evidence) bool {
-		return slices.ContainsFunc(dismissed, func(d bump.Evidence) bool { return d.Source == e.Source && d.Subject == e.Subject })
-	}
-	if s.Downgrade != "" {
-		c.App = append(c.App, Item{Text: strings.ToUpper(s.Downgrade[:1]) + s.Downgrade[1:]})
-	}
-	for i, release := range slices.Backward(s.Releases) {
-		if !s.Quotable {
-			if i == len(s.Releases)-1 {
-				c.App = append(c.App, Item{Text: "Update the app to " + release.Version.String()})
-			}
-			continue
-		}
-		c.App = append(c.App, Item{Text: "Update the app to " + release.Tag, URL: release.URL})
-		if e, _ := bump.NotesEvidence(release); isDismissed(e) {
-			continue
-		}
-		for _, text := range bump.BreakingChanges(release.Notes) {
-			c.Breaking = append(c.Breaking, Item{Text: release.Tag + ": " + markdownLink.ReplaceAllString(text, "$1"), URL: release.URL})
-		}
-	}
-	c.Breaking = slices.Compact(c.Breaking)
 	for _, change := range s.Changes {
-		if isDismissed(s.Labels.ChartEvidence(change)) {
-			continue
+		e := s.Labels.ChartEvidence(change)
+		if text, isNews := headline(change.Title); isNews && !e.Breaks() && !s.isDismissed(e) {
+			kind := map[bump.Level]Kind{bump.Patch: "fixed", bump.Minor: "added"}[e.Level]
+			if e.Source == bump.SourceChart {
+				kind = ""
+			}
+			g.Changes = append(g.Changes, Item{text, change.Name, change.URL, kind})
 		}
-		e, _ := s.Labels.AppEvidence(change)
-		kind := map[bump.Level]string{bump.Patch: "fixed", bump.Minor: "added"}[e.Level]
-		c.Chart = append(c.Chart, Item{fmt.Sprintf("%s (%s)", change.Title, change.Name), change.URL, kind})
 	}
-	for _, value := range s.Values {
-		text := map[compat.ChangeKind]string{
-			compat.Added:   fmt.Sprintf("New value %s, by default %s", value.Path, value.New),
-			compat.Removed: fmt.Sprintf("Value %s is no longer among the defaults", value.Path),
-			compat.Changed: fmt.Sprintf("Value %s is now %s, not %s", value.Path, value.New, value.Old),
-		}[value.Kind]
-		c.Values = append(c.Values, Item{Text: text, Kind: string(value.Kind)})
+	g.AddFindings(s.Findings, s.Values, s.Upgrade)
+	return g
+}
+
+func details(url string) string {
+	if url == "" {
+		return ""
 	}
-	return c
+	return "details"
+}
+
+func (s Sources) isDismissed(e bump.Evidence) bool {
+	return slices.ContainsFunc(s.Evidence, func(d bump.Evidence) bool { return d.Dismissed && d.Source == e.Source && d.Subject == e.Subject })
 }
 
 var markdownLink = regexp.MustCompile(`\[([^\]]*)\]\([^)]*\)`)
 
-// Markdown returns the notes under headings of a depth, in at most about 20 kB.
-func (c Changes) Markdown(depth int) string {
-	var out page
-	for _, section := range []struct {
-		title  string
-		items  []Item
-		budget int
-	}{{"Breaking changes", c.Breaking, 8000}, {"App", c.App, 3000}, {"Dependencies", c.Dependencies, 2000}, {"Chart", c.Chart, 4000}, {"Values", c.Values, 3000}} {
-		rows := make([]string, len(section.items))
-		for i, item := range section.items {
-			rows[i] = "- " + Link(item.Text, item.URL)
-		}
-		out.addRows(strings.Repeat("#", depth)+" "+section.title+"\n", rows, section.budget)
+func (s Sources) addAppNotes(g *Guide) {
+	if s.Downgrade != "" && !slices.ContainsFunc(s.Evidence, func(e bump.Evidence) bool { return e.Breaks() && e.Detail == s.Downgrade }) {
+		g.Changes = append(g.Changes, Item{Text: capitalised(s.Downgrade)})
 	}
-	return out.String()
+	if len(s.Releases) == 0 {
+		return
+	}
+	newest := s.Releases[len(s.Releases)-1]
+	if !s.Quotable {
+		g.Changes = append(g.Changes, Item{Text: updatesApp + newest.Version.String()})
+		return
+	}
+	update := Item{Text: updatesApp + newest.Tag, URL: newest.URL}
+	if newest.URL != "" {
+		update.Ref = "notes"
+	}
+	var passed []string
+	for i, release := range slices.Backward(s.Releases) {
+		if i < len(s.Releases)-1 {
+			passed = append(passed, release.Tag)
+		}
+		if advice := upgradeAdvice(release.Notes); advice != "" {
+			g.Quotes = append(g.Quotes, Item{Text: advice, Ref: release.Tag, URL: release.URL})
+		}
+		if e, _ := bump.NotesEvidence(release); s.isDismissed(e) {
+			continue
+		}
+		for _, text := range bump.BreakingChanges(release.Notes) {
+			text, _ = headline(markdownLink.ReplaceAllString(text, "$1"))
+			if !slices.ContainsFunc(g.Actions, func(a Action) bool { return a.Text == text }) {
+				g.Actions = append(g.Actions, Action{Item: Item{Text: text, Ref: release.Tag, URL: release.URL}, Lead: inTheApp, Breaks: true})
+			}
+		}
+	}
+	if len(passed) > 0 {
+		update.Text += ", which includes " + spans(passed)
+	}
+	g.Changes = append(g.Changes, update)
 }
 
-// maxHubChanges keeps the annotation small, since it is copied into the index with every version.
-const maxHubChanges = 20
+const updatesApp = "Update the app to "
 
-// ArtifactHub returns the value of the annotation artifacthub.io/changes.
-func (c Changes) ArtifactHub() string {
-	items := slices.Concat(c.Breaking, c.App, c.Dependencies, c.Chart, c.Values)
-	for i := range c.Breaking {
-		items[i].Text = "Breaking: " + items[i].Text
+// addBreak says in a user's words what a piece of evidence says, unless the app's notes have.
+func (s Sources) addBreak(g *Guide, e bump.Evidence) {
+	a := Action{Item: Item{Text: capitalised(e.Detail), Ref: details(e.URL), URL: e.URL}, Lead: "Breaking:", Breaks: true}
+	isIt := func(c bump.Change) bool { return c.Name == e.Subject && c.URL == e.URL }
+	changes := slices.Concat(s.Changes, s.AppChanges)
+	i := slices.IndexFunc(changes, isIt)
+	ofChart := i >= 0 && i < len(s.Changes)
+	switch {
+	case e.Source == bump.SourceDependency || e.Source == bump.SourceUpstream || e.Detail == s.Downgrade:
+	case !ofChart && !s.Quotable:
+		a.Item, a.Lead = Item{Text: "Read its notes."}, inTheApp
+	case i >= 0:
+		a.Text, _ = headline(changes[i].Title)
+		if a.Ref, a.Lead = changes[i].Name, inTheApp; ofChart {
+			a.Lead = inTheChart
+		}
+		if slices.ContainsFunc(g.Actions, func(known Action) bool { return Says(known.Text, a.Item) }) {
+			return
+		}
+		if footer := changes[i].BreakingFooter(); footer != "" {
+			a.Text = strings.TrimSuffix(a.Text, ".") + ": " + footer
+		}
+	case e.Source == bump.SourceApp && slices.ContainsFunc(g.Actions, func(known Action) bool { return known.Lead == inTheApp }):
+		return // its notes say more
+	case e.Source == bump.SourceApp:
+		a.Text, a.Lead = strings.Replace(e.Detail, "the app's ", "It takes a ", 1)+". Read its notes.", inTheApp
 	}
-	if len(items) > maxHubChanges {
-		items = append(items[:maxHubChanges-1], Item{Text: fmt.Sprintf("%d more changes", len(items)-maxHubChanges+1)})
+	if !slices.Contains(g.Actions, a) {
+		g.Actions = append(g.Actions, a)
 	}
-	var out strings.Builder
-	for _, item := range items {
-		fmt.Fprintf(&out, "- kind: %s\n  description: %s\n", cmp.Or(item.Kind, "changed"), edit.Inline(Line(item.Text)))
-		if item.URL != "" {
-			fmt.Fprintf(&out, "  links:\n    - name: GitHub\n      url: %s\n", edit.Inline(item.URL))
+}
+
+// Says reports whether a text has an item already: by its number, or by its words.
+func Says(text string, item Item) bool {
+	if number := strings.TrimPrefix(item.Ref, "#"); number != item.Ref && regexp.MustCompile(`(#|/pull/|/issues/)\x{200b}?`+regexp.QuoteMeta(number)+`\b`).MatchString(text) {
+		return true
+	}
+	return strings.Contains(letters(text), letters(item.Text)) && letters(item.Text) != ""
+}
+
+var notLetter = regexp.MustCompile(`[^\pL\pN]+`)
+
+func letters(text string) string { return strings.ToLower(notLetter.ReplaceAllString(text, "")) }
+
+var (
+	commitType   = regexp.MustCompile(`^\s*(feat|fix|chore|docs|ci|test|tests|style|refactor|perf|build)(\([^()]*\))?!?:\s*`)
+	housekeeping = regexp.MustCompile(`(?i)^\s*(docs|ci|tests?|style)(\([^()]*\))?:|\b(changelog|readme|typos?)\b`)
+)
+
+// headline returns a title without its type, and whether it is of any interest to users.
+func headline(title string) (text string, isNews bool) {
+	return capitalised(commitType.ReplaceAllString(title, "")), !housekeeping.MatchString(title)
+}
+
+var aboutUpgrading = regexp.MustCompile(`(?i)^\W*(upgrad(e|ing)( (notes?|guide|instructions))?|migrat(ion|ing)( (notes?|guide))?|before (you )?upgrad\w+|action required)\W*$`)
+
+// upgradeAdvice returns the first paragraph under a heading on upgrading.
+func upgradeAdvice(notes string) string {
+	if lower := strings.ToLower(notes); !strings.Contains(lower, "upgrad") && !strings.Contains(lower, "migrat") && !strings.Contains(lower, "action required") {
+		return ""
+	}
+	doc := readMarkdown(notes)
+	for i, b := range doc.blocks[:max(len(doc.blocks)-1, 0)] {
+		if next := doc.blocks[i+1]; b.depth > 0 && aboutUpgrading.MatchString(b.text) && next.depth == 0 {
+			return clip(Line(next.text), 400)
 		}
 	}
-	return out.String()
+	return ""
 }

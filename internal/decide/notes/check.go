@@ -2,6 +2,8 @@ package notes
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 )
@@ -26,9 +28,41 @@ type Verdict struct {
 	// Outcome is a sentence that says how it stands and, if Failed, what to do.
 	Outcome string `json:"outcome"`
 	Failed  bool   `json:"failed"`
+	// Releases is set if the change itself sets the version.
+	Releases bool `json:"-"`
 	// File and Line are where the version stands.
 	File string `json:"file"`
 	Line int    `json:"line"`
+}
+
+// CheckTitle gives the verdict on the chart that matters most: one that fails, or else the one with the highest level.
+func CheckTitle(verdicts []Verdict) string {
+	v := slices.MaxFunc(verdicts, func(a, b Verdict) int {
+		rank := func(v Verdict) int { return map[bool]int{true: 100}[v.Failed] + int(v.Level) }
+		return rank(a) - rank(b)
+	})
+	var title string
+	switch {
+	case v.Failed && v.Level > bump.None && v.Needs != "" && strings.Contains(v.Outcome, "to "+v.Needs):
+		title = fmt.Sprintf("%s: %s, and needs version %s", v.Chart, v.Level, v.Needs)
+	case v.Failed:
+		title = v.Chart + " cannot be released like this"
+	case v.Releases && v.Level > bump.None:
+		title = fmt.Sprintf("%s: %s, and merging releases %s", v.Chart, v.Level, v.To)
+	case v.Releases:
+		title = fmt.Sprintf("%s: merging releases %s", v.Chart, v.To)
+	case v.Level == bump.None:
+		title = v.Chart + ": no release is needed"
+	default:
+		title = fmt.Sprintf("%s: %s, the next release will be %s", v.Chart, v.Level, v.Needs)
+	}
+	if len(verdicts) > 1 {
+		title += fmt.Sprintf(" (and %s)", count(len(verdicts)-1, "more chart"))
+	}
+	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return len(v.Warnings) > 0 }) {
+		title += "; there is a warning"
+	}
+	return clip(Line(title), 200)
 }
 
 // Check returns the summary of the check on a pull request.
@@ -63,7 +97,13 @@ func (c Commands) verdict(v Verdict, budget int) string {
 	if v.Basis != "" {
 		out.add("%s", Text(v.Basis))
 	}
-	out.addRows(evidenceHead, evidenceRows(v.Evidence), budget)
+	own := slices.DeleteFunc(slices.Clone(v.Evidence), func(e bump.Evidence) bool { return e.Waiting })
+	if waiting := slices.DeleteFunc(slices.Clone(v.Evidence), func(e bump.Evidence) bool { return !e.Waiting }); len(waiting) > 0 {
+		out.addRows("From this pull request:\n\n"+evidenceHead, evidenceRows(own), budget/2)
+		out.addRows("Already waiting for a release:\n\n"+evidenceHead, evidenceRows(waiting), budget/2)
+	} else {
+		out.addRows(evidenceHead, evidenceRows(own), budget)
+	}
 	out.addRows("Lint:", bullets(v.Lint), min(budget, 3000))
 	out.addRows("Not checked:", bullets(v.NotChecked), 2000)
 	if v.Failed && v.Level > bump.Patch {

@@ -38,10 +38,13 @@ func Line(s string) string {
 // Text returns s as one line of Markdown that shows it literally. It cannot
 // mention anyone, close an issue, or open a link, a tag or a comment.
 func Text(s string) string {
-	s = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(Line(s))
+	return blockMark.ReplaceAllString(escaped(Line(s)), `$1\$2$3`)
+}
+
+func escaped(s string) string {
+	s = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s)
 	s = markup.ReplaceAllString(s, `\$0`)
-	s = reference.ReplaceAllString(s, "$1$2$4$6"+gap+"$3$5$7")
-	return blockMark.ReplaceAllString(s, `$1\$2$3`)
+	return reference.ReplaceAllString(s, "$1$2$4$6"+gap+"$3$5$7")
 }
 
 // Code returns s as a code span that is safe in a table.
@@ -63,11 +66,18 @@ func Block(language, s string) string {
 
 // Link returns text as a link, or alone if there is no URL.
 func Link(text, url string) string {
-	if !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") {
-		return Text(text)
+	if address := linkAddress(url); address != "" {
+		return fmt.Sprintf("[%s](%s)", Text(text), address)
 	}
-	escaped := strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", "|", "%7C", "\\", "%5C", "\n", "").Replace(url)
-	return fmt.Sprintf("[%s](%s)", Text(text), escaped)
+	return Text(text)
+}
+
+// linkAddress returns a web address as a link may have it, and "" for anything else.
+func linkAddress(url string) string {
+	if !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") {
+		return ""
+	}
+	return strings.NewReplacer("(", "%28", ")", "%29", " ", "%20", "<", "%3C", ">", "%3E", "|", "%7C", "\\", "%5C", "`", "%60", "\n", "").Replace(url)
 }
 
 func clip(s string, limit int) string {
@@ -92,7 +102,7 @@ func codeList(items []string) string {
 func bullets(texts []string) []string {
 	rows := make([]string, len(texts))
 	for i, text := range texts {
-		rows[i] = "- " + Text(text)
+		rows[i] = "- " + Rich(text)
 	}
 	return rows
 }
@@ -116,7 +126,7 @@ func (p *page) addRows(head string, rows []string, budget int) {
 	for ; shown < len(rows) && budget > len(rows[shown]); shown++ {
 		budget -= len(rows[shown]) + 1
 	}
-	p.add("%s", strings.TrimLeft(head+"\n"+strings.Join(rows[:shown], "\n"), "\n"))
+	p.add("%s", strings.Trim(head+"\n"+strings.Join(rows[:shown], "\n"), "\n"))
 	if shown < len(rows) {
 		p.add("… and %d more.", len(rows)-shown)
 	}

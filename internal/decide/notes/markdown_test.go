@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/compat"
 )
 
 func hostile(random *rand.Rand) string {
@@ -52,6 +53,22 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
+func TestLineWithCodeStaysText(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	code, mention := regexp.MustCompile(`<code>[^<]*</code>`), regexp.MustCompile(`(^|\W)@\w\w|://\w`)
+	for range 20_000 {
+		text := hostile(random)
+		for _, m := range []Medium{OnGitHub, InFile} {
+			written := m.line(Item{Text: text})
+			rendered := toHTML(t, written)
+			prose := code.ReplaceAllString(strings.TrimSuffix(strings.TrimPrefix(rendered, "<p>"), "</p>"), " ")
+			if strings.Contains(prose, "<") || mention.MatchString(prose) || m == InFile && strings.Contains(written, gap) {
+				t.Fatalf("%q is written as %q, and rendered as %q", text, written, rendered)
+			}
+		}
+	}
+}
+
 func TestBlockCannotBeLeft(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
@@ -70,8 +87,10 @@ func TestProposalStaysWithinGitHubsLimit(t *testing.T) {
 		p.Skipped = append(p.Skipped, bump.Skip{Tag: long, Reason: long})
 		p.Destinations = append(p.Destinations, Destination{Name: long, Refusal: long})
 		p.Findings, p.NotChecked = append(p.Findings, long), append(p.NotChecked, long)
-		items := append(p.Changes.App, Item{Text: long}) //nolint:gocritic // one list serves every section
-		p.Changes = Changes{items, items, items, items, items}
+		p.Holds, p.Warnings = append(p.Holds, long), append(p.Warnings, long)
+		g, item := &p.Guide, Item{Text: long}
+		g.Actions, g.Quotes, g.Changes, g.Manifests = append(g.Actions, Action{Item: item}), append(g.Quotes, item), append(g.Changes, item), long
+		g.Values, g.Fields = append(g.Values, compat.ValueChange{Path: long, New: long}), append(g.Fields, Field{long, []string{long}})
 	}
 	if body := p.Body(); len(body) > maxBodyBytes || !strings.Contains(body, "more.") {
 		t.Errorf("the body has %d bytes, or does not say what is left out", len(body))

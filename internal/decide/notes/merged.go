@@ -14,7 +14,7 @@ func release(chart, version string) string {
 func breakRows(breaks []bump.Evidence) []string {
 	rows := make([]string, len(breaks))
 	for i, e := range breaks {
-		rows[i] = "- " + Link(e.Detail, e.URL)
+		rows[i] = "- " + evidenceText(e)
 	}
 	return rows
 }

@@ -2,6 +2,7 @@ package notes
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 )
@@ -47,6 +48,12 @@ func (o Offer) Body() string {
 	for _, consent := range o.Consents {
 		out.add("Install the App on %s too, and put this in its `%s`:\n%s", Code(consent.Repository), config.Path, Block("yaml", consent.Entry))
 	}
-	out.addRows("### To check", bullets(o.Notes), 12_000)
+	rows = bullets(o.Notes)
+	for i, note := range o.Notes {
+		if sentence, lines, hasLines := strings.Cut(note, "\n"); hasLines { // such as YAML to paste
+			rows[i] = "- " + Rich(sentence) + strings.ReplaceAll("\n"+Block("yaml", lines), "\n", "\n  ")
+		}
+	}
+	out.addRows("### To check", rows, 12_000)
 	return out.String()
 }

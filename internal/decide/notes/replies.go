@@ -46,7 +46,7 @@ func (c Commands) Uncounted(standing approval.Standing, head string) string {
 		return fmt.Sprintf("That is not the commit to approve. It is now %s.", head)
 	default:
 		return fmt.Sprintf("The proposal changed after this approval, or less than %d seconds before it. Once you have read %s, comment %s.",
-			int(approval.ReadingTime.Seconds()), head, c.code("approve "+head))
+			int(approval.ReadingTime.Seconds()), forge.OID(head).Short(), c.code("approve "+head))
 	}
 }
 
@@ -70,11 +70,11 @@ func (c Commands) Unapproved(d approval.Decision, voided bool, head string) stri
 	case len(d.Objectors) > 0 && len(d.Approvers) > 0:
 		return fmt.Sprintf("Waiting for %s, who asked for changes, to approve or to have that review dismissed.", codeList(d.Objectors))
 	case d.Has(approval.Unproven):
-		return fmt.Sprintf("Waiting for GitHub's activity log to show that %s was there before the approval. To go ahead now, comment %s.", head, c.code("approve "+head))
+		return fmt.Sprintf("Waiting for GitHub's activity log to show that %s was there before the approval. To go ahead now, comment %s.", forge.OID(head).Short(), c.code("approve "+head))
 	case len(d.Approvers) > 0:
 		return fmt.Sprintf("Approved by %s: %d of the %d approvals needed.", codeList(d.Approvers), len(d.Approvers), d.Needed)
 	case voided:
-		return fmt.Sprintf("The proposal has changed, so earlier approvals no longer count. Once you have read %s, comment %s.", head, c.code("approve "+head))
+		return fmt.Sprintf("The proposal has changed, so earlier approvals no longer count. Once you have read %s, comment %s.", forge.OID(head).Short(), c.code("approve "+head))
 	}
 	return ""
 }
@@ -100,7 +100,10 @@ func (c Commands) FailedChecks(failing, gone []string) string {
 }
 
 // Held says why an approved proposal is not merged. reason is a clause of our own.
-func Held(reason string) string {
+func Held(reason string, automatic bool) string {
+	if automatic {
+		return fmt.Sprintf("Waiting, because %s. `auto-approve` merges it after that.", reason)
+	}
 	return fmt.Sprintf("Approved, but not merged, because %s.", reason)
 }
 
@@ -117,12 +120,20 @@ func (c Commands) MergeRefused(refusal forge.MergeRefusal) string {
 	return fmt.Sprintf("Approved, but GitHub refused the merge:\n%s\n%s", Block("text", refusal.Message), advice)
 }
 
-// Withdrawn replaces the description of a proposal that the App closes.
-const Withdrawn = "Closed, because there is nothing left to release here."
+// Withdrawn says why the App closes a proposal.
+const Withdrawn = "Closed, because there is nothing left to release here: what it proposed has been released by other means, reverted or withdrawn, or the configuration no longer follows it."
 
-// Superseded replaces the description of a proposal whose charts have joined another.
+// Superseded says that a proposal's charts have joined another.
 func Superseded(pull int) string {
 	return fmt.Sprintf("Closed, because this release is now part of #%d. Commands and commits made here are not carried over.", pull)
+}
+
+// Closed returns the description of a proposal that the App closes, with what it said before.
+func Closed(why, before string) string {
+	if before = strings.TrimSpace(before); before == "" || len(before) > maxBodyBytes {
+		return why
+	}
+	return why + "\n\n" + fold("What it proposed", before)
 }
 
 // NotAutomatic says why the configuration's approval does not cover a proposal.
@@ -176,12 +187,8 @@ func Raised(level bump.Level) string {
 	return fmt.Sprintf("The evidence has risen to **%s**: see the description. Approvals from before this comment no longer count.", level)
 }
 
-// Rewritten gives back what someone added to a description.
-func Rewritten(added string) string {
-	return "The description is written by the App, so an edit there does not last. For a note that users should read, " +
-		"write a `BREAKING CHANGE:` footer in the description of the pull request that it is about or, with `changelog: true`, commit it to `CHANGELOG.md` on this branch. This was taken out:\n" +
-		Block("text", added)
-}
+// KeptHead stands above what people have added to a description, which the App otherwise writes anew.
+const KeptHead = "<!-- chartwright:kept -->\n## Added by maintainers\n\n_This is not published. With `changelog: true`, a note for users can be committed to `CHANGELOG.md` on this branch._"
 
 // AppReset says that a person's appVersion was replaced.
 func (c Commands) AppReset(commit, written, proposed string) string {

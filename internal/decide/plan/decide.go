@@ -17,6 +17,8 @@ import (
 type Analysis struct {
 	// Reports holds the upgrade analysis from each baseline, by its position. A change that lacks what its base has gained since needs two for each.
 	Reports map[int][]compat.Report
+	// Landed holds the findings that the release branch has without the change under a check.
+	Landed []compat.Finding
 	// Unanalysed says why the upgrade could not be analysed, if it could not.
 	Unanalysed []error
 	// Embedded holds the charts whose unreleased changes this one would package.
@@ -56,7 +58,11 @@ func (a Analysis) evidence(req Request, baseline int) (evidence []bump.Evidence)
 		report = report.Without(req.Silences)
 		for _, f := range report.Findings {
 			detail := fmt.Sprintf("%s: %s (%s)", f.Subject, f.Detail, f.Rule)
-			evidence = append(evidence, bump.Evidence{Source: bump.SourceAnalysis, Level: f.Level, Detail: detail, Subject: withoutNumbers(detail)})
+			e := bump.Evidence{Source: bump.SourceAnalysis, Level: f.Level, Detail: detail, Subject: withoutNumbers(detail), Rule: string(f.Rule), About: f.Subject}
+			e.Waiting = slices.ContainsFunc(a.Landed, func(other compat.Finding) bool { return other.Rule == f.Rule && other.Subject == f.Subject })
+			if f.Rule != compat.DefaultChanged || !req.isPinned(f.Subject) {
+				evidence = append(evidence, e)
+			}
 		}
 		for _, s := range report.Silenced {
 			evidence = append(evidence, bump.Evidence{Source: bump.SourceAnalysis, Detail: fmt.Sprintf("%s: %s is silenced: %s", s.Subject, s.Rule, s.Reason)})
@@ -79,7 +85,6 @@ func Decide(draft Plan, analysis Analysis, overrides []bump.Override, dismissals
 	}
 	p = p.weighed(dismissals)
 	p = p.numbered(p.Weight, false)
-	p.Notes, p.published = p.notes(!p.Selection.App.Secret), new(p.notes(!p.Selection.App.Unpublishable))
 	if o, ok := bump.Latest(slices.DeleteFunc(slices.Clone(overrides), func(o bump.Override) bool { return !o.Rises(p.Floor) })); ok {
 		o = p.seenBy(o)
 		p.Override, p.Lapsed = &o, o.Lapsed(p.From(), p.Evidence)
@@ -88,7 +93,8 @@ func Decide(draft Plan, analysis Analysis, overrides []bump.Override, dismissals
 		p = p.overridden(*p.Override)
 	}
 	if p.Moves() {
-		p.Holds = p.holds()
+		p.Holds, p.entries = p.holds(), p.section().Own()
+		p.Guide, p.published = p.guide(!p.Selection.App.Secret).With(p.entries), new(p.guide(!p.Selection.App.Unpublishable))
 	}
 	return p
 }

@@ -3,8 +3,10 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/compat"
 )
 
 // Baseline is a version that users upgrade from, with what has happened since.
@@ -61,6 +63,7 @@ func (s Selection) evidence(b Baseline, lock Lock) []item {
 	changes, reverted := bump.Standing(changes)
 	for _, change := range changes {
 		e := s.Labels.ChartEvidence(change)
+		e.Waiting = s.Pending != nil && change.Name != s.Pending.Name
 		// A change that has not landed may do no more than move the app.
 		all = append(all, item{e, movesApp && e.Level <= bump.Patch && s.Pending != nil && change.Name == s.Pending.Name})
 	}
@@ -106,6 +109,12 @@ func (p Plan) weighed(dismissals []bump.Dismissal) Plan {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b item) int { return int(b.Level - a.Level) })
+	// To upgrade as usual is advised only if it is all that there is to say.
+	for i := range all {
+		if len(all) > 1 && all[i].Rule == string(compat.ContentChanged) {
+			all[i].Detail = strings.Replace(all[i].Detail, compat.AsUsual, "", 1)
+		}
+	}
 	p.Evidence, p.own = []bump.Evidence{}, bump.None
 	listed := map[[3]string]bool{}
 	for _, it := range all {

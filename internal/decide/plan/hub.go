@@ -118,7 +118,7 @@ func (p Plan) applyHub(data []byte) (_ []byte, err error) {
 			data, err = edit.PutYAML(data, "annotations", key, strconv.FormatBool(mark))
 		}
 	}
-	if changes := p.published.ArtifactHub(); err == nil && (changes != "" || p.isLeftOver(hubChanges)) {
+	if changes := p.published.With(p.entries).ArtifactHub(); err == nil && (changes != "" || p.isLeftOver(hubChanges)) {
 		data, err = edit.PutYAML(data, "annotations", hubChanges, cmp.Or(changes, "[]"))
 	}
 	return data, err

@@ -65,8 +65,8 @@ type Plan struct {
 	Override *bump.Override `json:"-"`
 	Lapsed   bool           `json:"-"`
 	Analysis Analysis       `json:"-"`
-	// Notes is the release notes as a proposal shows them.
-	Notes notes.Changes `json:"-"`
+	// Guide is the upgrade guide as a proposal shows it.
+	Guide notes.Guide `json:"-"`
 	// Holds says why the version must not be released as it stands.
 	Holds []hold.Hold `json:"-"`
 
@@ -76,8 +76,9 @@ type Plan struct {
 	found [][]item
 	since [][]bump.Evidence
 	own   bump.Level
-	// published is the notes that go into the chart.
-	published *notes.Changes
+	// published is the guide that goes into the chart, beside the entries that people wrote.
+	published *notes.Guide
+	entries   []notes.Item
 }
 
 // Moves reports whether there is a release.

@@ -21,6 +21,8 @@ type Request struct {
 	Silences  []compat.Silence
 	// Changelog and ArtifactHub say where the release notes are written.
 	Changelog, ArtifactHub bool
+	// Home is where the guide's commands find the chart, if a destination tells.
+	Home string
 	// FeaturesAsPatches counts evidence of a minor change as a patch.
 	FeaturesAsPatches bool
 	// Lines holds the chart's maintenance branches, and History the versions that this branch has set, newest first.
@@ -48,7 +50,7 @@ func NewRequest(file *config.File, match config.Match, home config.RepoName, lin
 		Dir: match.Dir, Pins: match.Pins, Copy: match.Copy, Numbering: match.Numbering(line), Labels: file.Labels,
 		Silences: match.Silences(), Changelog: match.Changelog, ArtifactHub: match.ArtifactHub,
 		WaitForApp: match.WaitsForApp(home), RestIfDeprecated: true, Now: now,
-		FeaturesAsPatches: match.Features == config.FeaturesAsPatches, Lines: match.Lines,
+		FeaturesAsPatches: match.Features == config.FeaturesAsPatches, Lines: match.Lines, Home: file.Home(),
 	}
 	if match.App != nil {
 		req.App = &match.App.Upstream

@@ -1,10 +1,13 @@
 package proposal
 
 import (
+	"strings"
+
 	"fmt"
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 )
 
 // Action is one thing to do to a proposal. String names it, as a log or a dry run would.
@@ -61,7 +64,13 @@ func (Dequeue) String() string  { return "dequeue" }
 func (Close) String() string    { return "close" }
 
 // Withdraw returns the action that closes a proposal of the App's own accord.
-func Withdraw(why string) Close { return Close{Marker{Withdrawn: true}.Above(why)} }
+func Withdraw(why string, pull forge.Pull) Close {
+	before := pull.Body
+	if strings.HasPrefix(before, markerStart) {
+		_, before, _ = strings.Cut(before, "\n")
+	}
+	return Close{Marker{Withdrawn: true}.Above(notes.Closed(why, before))}
+}
 
 // The topics of the App's comments on a proposal. They are stored.
 const (

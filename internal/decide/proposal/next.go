@@ -22,7 +22,7 @@ func Next(s State) (actions []Action, holds []hold.Hold, err error) {
 	case len(s.Charts) == 0 && s.Pull == nil:
 		return nil, nil, nil
 	case len(s.Charts) == 0:
-		return []Action{Withdraw(notes.Withdrawn)}, nil, nil
+		return []Action{Withdraw(notes.Withdrawn, *s.Pull)}, nil, nil
 	case s.Abandoned != nil && s.Now.Sub(s.Abandoned.Reopened) < reopenPause:
 		again := hold.Hold{Reason: hold.ClosedByBot, Detail: s.Abandoned.Bot + " keeps closing the proposal", Until: s.Abandoned.Reopened.Add(reopenPause)}
 		return []Action{Say{TopicReopened, notes.ClosedAgain(s.Abandoned.Bot)}}, []hold.Hold{again}, nil
@@ -90,14 +90,14 @@ func (s State) converse() (actions []Action, holds []hold.Hold) {
 		status = s.unapproved(decision, automatic, answers)
 		holds = append(holds, awaitedApproval(decision, automatic)...)
 	case len(holds) > 0:
-		status = notes.Held(s.firstHoldText())
+		status = notes.Held(s.firstHoldText(), decision.Automatic)
 		for i := range holds {
 			if holds[i].Reason == hold.ImageMissing || holds[i].Reason == hold.DestinationDown {
 				holds[i].Retry = plan.ImagePoll
 			}
 		}
 	case s.Pull.Draft:
-		status, holds = notes.Held("it is a draft"), []hold.Hold{{Reason: hold.IsDraft}}
+		status, holds = notes.Held("it is a draft", decision.Automatic), []hold.Hold{{Reason: hold.IsDraft}}
 	case dropped:
 		status, holds = s.commands().DroppedOut(), []hold.Hold{{Reason: hold.MergeRefused, Detail: "it has left the merge queue"}}
 	case (s.Pull.Behind || s.Pull.Conflicts) && s.Branch.Behind:

@@ -48,9 +48,6 @@ func (s State) notices(text Text) (actions []Action) {
 	if level := s.rise(); level != bump.None {
 		actions = append(actions, Say{forge.Topic(fmt.Sprint(raisedPrefix, text.Marker.Rises)), notes.Raised(level)})
 	}
-	if added := s.added(text); added != "" {
-		actions = append(actions, Say{forge.Topic("rewritten " + textSum(added)), notes.Rewritten(added)})
-	}
 	for _, c := range s.Charts {
 		if o := c.Plan.Override; c.Plan.Lapsed && !s.Discussion.Said.Has(topicLapsed(*o)) {
 			actions = append(actions, Say{topicLapsed(*o), notes.Lapsed(*o)})
@@ -95,16 +92,31 @@ func textSum(text string) string {
 	return fmt.Sprintf("%x", sum[:4])
 }
 
-// added returns the lines of a description that someone has edited, as far as the next one lacks them.
-func (s State) added(next Text) string {
-	marker, present := s.marker(), lines(s.Pull.Body)
-	if !marker.IsLost() {
-		present = present[1:]
-		if marker.Text == "" || marker.Text == textSum(strings.Join(present, "\n")) {
-			return ""
+// kept returns what people have added to a description, now or earlier.
+func (s State) kept(next Text) string {
+	head, _, _ := strings.Cut(notes.KeptHead, "\n")
+	written, earlier, _ := strings.Cut(strings.Join(lines(s.Pull.Body), "\n"), head)
+	for _, line := range lines(notes.KeptHead)[1:] {
+		earlier = strings.TrimPrefix(strings.TrimSpace(earlier), line)
+	}
+	return strings.TrimSpace(strings.TrimSpace(earlier) + "\n\n" + s.added(lines(written), next))
+}
+
+// added returns the lines that the App did not write. Those above or below its text are known by its hash, and others by the next text's lacking them.
+func (s State) added(present []string, next Text) string {
+	marker := s.marker()
+	present = slices.DeleteFunc(present, func(line string) bool { return strings.HasPrefix(line, markerStart) })
+	if !marker.IsLost() && (marker.Text == "" || marker.Text == textSum(strings.Join(present, "\n"))) {
+		return ""
+	}
+	const longest = 100
+	for n := 1; n < min(len(present), longest) && marker.Text != ""; n++ {
+		if end := len(present) - n; marker.Text == textSum(strings.Join(present[:end], "\n")) {
+			return strings.TrimSpace(strings.Join(present[end:], "\n"))
+		} else if marker.Text == textSum(strings.Join(present[n:], "\n")) {
+			return strings.TrimSpace(strings.Join(present[:n], "\n"))
 		}
 	}
-	kept := lines(next.Notes)
-	present = slices.DeleteFunc(present, func(line string) bool { return slices.Contains(kept, line) || strings.HasPrefix(line, markerStart) })
-	return strings.TrimSpace(strings.Join(present, "\n"))
+	ours := lines(next.Notes)
+	return strings.TrimSpace(strings.Join(slices.DeleteFunc(present, func(line string) bool { return slices.Contains(ours, line) }), "\n"))
 }

@@ -21,12 +21,22 @@ import (
 type Text struct {
 	Title  string
 	Marker Marker
-	// Notes is what people see of the description.
-	Notes string
+	// Notes is what people see of the description, and Kept what they have added to it.
+	Notes, Kept string
 }
 
 // Body returns the whole description.
-func (t Text) Body() string { return t.Marker.Above(t.Notes) }
+func (t Text) Body() string {
+	body := t.Marker.Above(t.Notes)
+	if t.Kept == "" {
+		return body
+	}
+	body += "\n\n" + notes.KeptHead + "\n\n"
+	return body + strings.ToValidUTF8(t.Kept[:min(len(t.Kept), max(maxBody-len(body), 0))], "")
+}
+
+// maxBody is GitHub's limit.
+const maxBody = 65_535
 
 // Describes reports whether a pull request has the text already.
 func (t Text) Describes(pull forge.Pull) bool {
@@ -46,6 +56,9 @@ func (s State) Text() (text Text, err error) {
 	}
 	text.Notes = s.notes().Body(len(text.Marker.Above("")))
 	text.Marker.Text = textSum(text.Notes)
+	if s.Pull != nil {
+		text.Kept = s.kept(text)
+	}
 	text.Title, err = s.Title()
 	return text, err
 }
@@ -111,7 +124,9 @@ func (s State) Title() (title string, err error) {
 func (s State) notes() notes.Batch {
 	batch := notes.Batch{Group: string(s.Group.Name), LeftOut: s.LeftOut}
 	for _, c := range s.Charts {
-		batch.Charts = append(batch.Charts, c.notes(s.commands()))
+		shown := c.notes(s.commands())
+		shown.Approvals, shown.Automatic = int(s.Config.Approval.Count), c.AutoApprove != bump.None && c.Plan.Level <= c.AutoApprove
+		batch.Charts = append(batch.Charts, shown)
 	}
 	return batch
 }
@@ -120,8 +135,11 @@ func (c Chart) notes(commands notes.Commands) notes.Proposal {
 	p := c.Plan
 	shown := notes.Proposal{
 		Chart: p.Chart, Level: p.Level, From: p.Version.From, To: p.Version.To, AppFrom: p.AppVersion.From, AppTo: p.AppVersion.To,
-		Basis: p.Basis, Evidence: p.Evidence, Skipped: p.Selection.Skipped(), Changes: p.Notes, NotChecked: p.Analysis.NotChecked(),
+		Basis: p.Basis, Evidence: p.Evidence, Skipped: p.Selection.Skipped(), Guide: p.Guide, Weight: p.Weight, NotChecked: p.Analysis.NotChecked(),
 		Findings: c.Findings, Destinations: c.Destinations, Commands: commands,
+	}
+	if target, _ := p.Selection.App.Target(); !p.Selection.App.Secret {
+		shown.AppURL = target.URL
 	}
 	if p.Lapsed {
 		shown.Lapsed = p.Override

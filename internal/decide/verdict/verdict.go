@@ -43,7 +43,7 @@ func Judge(needed plan.Plan, change Change) Verdict {
 	v := Verdict{
 		Chart: cmp.Or(change.Chart.Name, change.Dir), Dir: change.Dir, To: change.Chart.Version.String(),
 		Level: needed.Level, Evidence: append([]bump.Evidence{}, needed.Evidence...), NotChecked: needed.Analysis.NotChecked(),
-		File: path.Join(change.Dir, "Chart.yaml"), Line: max(change.Chart.VersionLine, 1),
+		File: path.Join(change.Dir, "Chart.yaml"), Line: max(change.Chart.VersionLine, 1), Releases: change.Bumped || change.New,
 	}
 	if !change.New {
 		v.From, v.Needs = needed.From().String(), needed.Needs.String()

@@ -110,8 +110,8 @@ func (s *stage) published() map[string]string {
 func (s *stage) announcements(proposal string) int {
 	count := 0
 	for _, comment := range s.proposal(proposal).Comments() {
-		if comment.Author == bot && strings.Contains(comment.Body, "<!-- chartwright:published ") {
-			count++
+		if comment.Author == bot {
+			count += strings.Count(comment.Body, "<!-- chartwright:published ")
 		}
 	}
 	return count

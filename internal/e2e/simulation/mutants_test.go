@@ -47,7 +47,7 @@ var mutants = []mutant{
 	{"P11", 10, "the app's notes are not read for a hand bump", "release/planner/review.go", "Background: l.Background, judged", "judged"},
 	{"P11", 19, "an override covers its level", "decide/bump/override.go", "e.Level > Patch && !o.Covers(e)", "e.Level > o.Seen"},
 	{"P11", 20, "an approval outlasts a rise", "decide/proposal/state.go", "log.Raised = s.raisedAt()", ""},
-	{"P11", 16, "a footer is not read", "decide/bump/change.go", `footer != "" && !change.updatesDependency()`, `footer != "" && false`},
+	{"P11", 16, "a footer is not read", "decide/bump/change.go", `change.BreakingFooter(); footer != ""`, `change.BreakingFooter(); false`},
 	{"P11", 24, "a destination that is down holds no merge", "decide/proposal/text.go", "unread := c.unread(); len(unread) > 0", "unread := c.unread(); false"},
 	{"P12", 11, "a declined change rides along", "decide/plan/doubts.go", "case i >= 0:", "case i >= 0 && false:"},
 	{"P12", 12, "a declined release rides along", "decide/plan/doubts.go", "if slices.ContainsFunc(span.Refusals, declined) {", "if slices.ContainsFunc(span.Refusals, declined) && false {"},

@@ -108,10 +108,18 @@ func (w *world) judgeReleases() {
 			w.fail("P4", "%s is out with content that nobody approved", v)
 		case !due[v] && !w.foreign[v]:
 			w.fail("P1", "%s is out, but no approved commit of an accepted publisher has its content", v)
+		case n == 0 && w.adopted && w.counts[dataDeleted] > 0 && w.isFirst(v):
+			// Without the database, the version that a chart had before its configuration cannot be told from one that another tool published.
 		case n > 1, n == 0 && !w.foreign[v]:
 			w.fail("P6", "%s has %d announcements", v, n)
 		}
 	}
+}
+
+func (w *world) isFirst(v version) bool {
+	settings := w.settings(w.home)
+	i := slices.IndexFunc(settings, func(s setting) bool { return s.chart == v.chart })
+	return i >= 0 && settings[i].version == v
 }
 
 func (w *world) judgeRefusal(r *githubsim.Repo, s setting, out files) {

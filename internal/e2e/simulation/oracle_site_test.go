@@ -95,7 +95,7 @@ func (w *world) download(address string) []byte {
 }
 
 var (
-	publishedComment = regexp.MustCompile(`^<!-- chartwright:published (\S+) (\S+) `)
+	publishedComment = regexp.MustCompile(`(?m)^<!-- chartwright:published (\S+) (\S+) `)
 	releaseCheck     = regexp.MustCompile(`^chartwright/release (\S+) (\S+) `)
 )
 
@@ -105,8 +105,10 @@ func (w *world) announcements() map[version]int {
 	for _, r := range w.publishers {
 		for _, pull := range r.Pulls() {
 			for _, comment := range pull.Comments() {
-				if m := publishedComment.FindStringSubmatch(comment.Body); m != nil && comment.Author == bot {
-					counts[version{m[1], m[2]}]++
+				for _, m := range publishedComment.FindAllStringSubmatch(comment.Body, -1) {
+					if comment.Author == bot {
+						counts[version{m[1], m[2]}]++
+					}
 				}
 			}
 		}

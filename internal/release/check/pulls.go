@@ -200,11 +200,9 @@ func (p *Pulls) report(verdicts []verdict.Verdict, configuration []error, passed
 	case len(configuration) > 0:
 		report.Conclusion, report.Title = github.Failure, "The configuration has mistakes"
 	case !passed:
-		report.Conclusion, report.Title = github.Failure, "A chart cannot be released like this"
-	case slices.ContainsFunc(verdicts, func(v verdict.Verdict) bool { return len(v.Warnings) > 0 }):
-		report.Title = "Each changed chart can be released, but there is a warning"
+		report.Conclusion, report.Title = github.Failure, notes.CheckTitle(verdicts)
 	case len(verdicts) > 0:
-		report.Title = "Each changed chart can be released"
+		report.Title = notes.CheckTitle(verdicts)
 	case p.Invalid:
 		report.Conclusion, report.Title = github.Neutral, "Charts are not checked"
 		report.Summary = fmt.Sprintf("`%s` on %s is invalid, so no chart is checked until that is fixed.", config.Path, notes.Code(p.Base.Branch))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/source"
 )
@@ -40,7 +41,12 @@ func (c *Chart) readInputs(ctx context.Context, s plan.Selection) (_ plan.Select
 	if in.Lock, err = c.readLock(c.Files, s); err != nil || !s.Changelog {
 		return s, err
 	}
-	in.Changelog, err = source.ReadOptionalFile(c.Files, path.Join(s.Dir, "CHANGELOG.md"))
+	name := "CHANGELOG.md"
+	entries, _ := fs.ReadDir(c.Files, s.Dir) // the chart has been read from there
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return notes.IsChangelog(e.Name()) }); i >= 0 {
+		name = entries[i].Name()
+	}
+	in.Changelog, err = source.ReadOptionalFile(c.Files, path.Join(s.Dir, name))
 	return s, err
 }
 

@@ -86,7 +86,10 @@ func (s *Set) reviewUpgrade(ctx context.Context, c *Chart, fork git.OID, next in
 		return err
 	}
 	if current {
-		return s.compareBaselines(ctx, c, next, analysis)
+		if err := s.compareBaselines(ctx, c, next, analysis); err != nil || len(c.inputs.Baselines) == 0 || len(c.inputs.Baselines[0].Changes) == 0 {
+			return err
+		}
+		return s.compareLanded(ctx, c, &plan.Analysis{}, analysis)
 	}
 	// The change lacks what the branch has gained since, which must not look like a removal.
 	forked, err := inspect.At(ctx, c.Source, fork)
@@ -101,11 +104,23 @@ func (s *Set) reviewUpgrade(ctx context.Context, c *Chart, fork git.OID, next in
 			return err
 		}
 	}
-	landed, err := inspect.At(ctx, c.Source, tip)
+	return s.compareLanded(ctx, c, analysis, analysis)
+}
+
+// compareLanded adds the upgrade to the release branch's tip to one analysis, and notes in another that its findings were there before the change.
+func (s *Set) compareLanded(ctx context.Context, c *Chart, into, of *plan.Analysis) error {
+	landed, err := inspect.At(ctx, c.Source, s.Repo.Tip.Commit)
 	if err != nil {
-		return s.unlessGap(ctx, err, analysis)
+		return s.unlessGap(ctx, err, into)
 	}
-	return s.compareBaselines(ctx, c, landed, analysis)
+	before := len(into.Reports[0])
+	if err := s.compareBaselines(ctx, c, landed, into); err != nil {
+		return err
+	}
+	for _, report := range into.Reports[0][before:] {
+		of.Landed = append(of.Landed, report.Findings...)
+	}
+	return nil
 }
 
 // Landed is a version that has reached the release branch by some other way than a proposal, or as another chart than was proposed.

@@ -238,7 +238,7 @@ func (p *Proposer) retire(ctx context.Context, pull github.Pull, turns map[strin
 	if err != nil || !now.Open {
 		return err
 	}
-	action := proposal.Withdraw(why)
+	action := proposal.Withdraw(why, now)
 	if err := p.close(ctx, now, action); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (p *Publisher) announce(ctx context.Context, s *inTransit) error {
 	} else if err != nil {
 		return err
 	}
-	if err := s.notifier.Announce(ctx, s.subject(), install.Body()); err != nil {
+	if err := s.notifier.Announce(ctx, s.subject(), install.Body(s.to.name())); err != nil {
 		return err
 	}
 	return p.remember(ctx, s, shipment.Announced)

@@ -39,7 +39,7 @@ func checkName(subject string) string { return "chartwright/release " + subject 
 // Announced reports whether the subject was announced.
 func (n *Notifier) Announced(ctx context.Context, subject string) (bool, error) {
 	if n.Thread != nil {
-		return n.Thread.Said(github.Topic("published " + subject)), nil
+		return n.Thread.Said(github.Topic(github.Published + subject)), nil
 	}
 	if noted, err := n.repo.HasNote(ctx, n.note(subject)); noted || err != nil {
 		return noted, err
@@ -64,7 +64,7 @@ func (n *Notifier) record(ctx context.Context, subject string) error {
 	return nil
 }
 
-// Announce gives good news. It is a comment of its own, since nobody is told of an edit.
+// Announce gives good news. The first is a comment of its own, since nobody is told of an edit, and the rest of a joint release joins it.
 func (n *Notifier) Announce(ctx context.Context, subject, text string) error {
 	if n.Thread == nil {
 		if err := n.repo.SetReport(ctx, n.commit, checkName(subject), github.Report{Conclusion: github.Success, Title: "Published", Summary: text}); err != nil {
@@ -72,10 +72,14 @@ func (n *Notifier) Announce(ctx context.Context, subject, text string) error {
 		}
 		return n.record(ctx, subject)
 	}
+	// Each shipment has its own reading of the thread, which another's announcement has outdated.
+	if err := n.Thread.Refresh(ctx); err != nil {
+		return err
+	}
 	if err := n.Thread.Unsay(ctx, github.Topic("problem "+subject)); err != nil {
 		return err
 	}
-	return n.Thread.Say(ctx, github.Topic("published "+subject), text)
+	return n.Thread.Announce(ctx, github.Topic(github.Published+subject), text)
 }
 
 // Warn gives bad news.

@@ -49,7 +49,7 @@ type release struct {
 	Version, AppVersion, Date string
 	// MayBreak is set for a minor step below 1.0.0, which is all that a break takes there.
 	Breaking, MayBreak bool
-	Changes            []Change
+	Guide              notes.Guide
 }
 
 // Names go into commands and anchors, so a chart with any other is left out.
@@ -120,8 +120,12 @@ func (c Catalogue) describe(name string, records []index.Record) chartView {
 		if at := slices.IndexFunc(versions[i+1:], isStable); at >= 0 {
 			previous = versions[i+1+at]
 		}
-		r := release{Version: notes.Line(record.Version), AppVersion: notes.Line(record.Metadata.AppVersion), Changes: Changes(record.Metadata)}
-		r.Breaking = isBreaking(previous, versions[i], r.Changes)
+		r := release{Version: notes.Line(record.Version), AppVersion: notes.Line(record.Metadata.AppVersion)}
+		changes := Changes(record.Metadata)
+		if i+1 < len(records) && slices.Equal(changes, Changes(records[i+1].Metadata)) {
+			changes = nil // they were left over from the version before
+		}
+		r.Guide, r.Breaking = notes.FromArtifactHub(changes), isBreaking(previous, versions[i], changes)
 		r.MayBreak = strings.HasPrefix(strings.TrimPrefix(record.Version, "v"), "0.") && !previous.IsZero() && previous.Step(versions[i]) == bump.Minor
 		if !record.Created.IsZero() {
 			r.Date = record.Created.UTC().Format("2006-01-02")

@@ -65,10 +65,29 @@ func TestRecentVersionsAndWhatBreaks(t *testing.T) {
 | Version | App version | Date | Notes |
 |---|---|---|---|
 | 1.1.0-rc.1 | v7 | 2030-01-02 |  |
-| 1.0.0 | v7 | 2030-01-02 | **Breaking**<br>One<br>Two |
+| 1.0.0 | v7 | 2030-01-02 | **Breaking** |
 | 1.0.0-rc.1 | v7 | 2030-01-02 | **Breaking** |
-| 0.4.0 | v7 | 2030-01-02 | **Breaking**<br>Breaking: no more Ingress |
-| 0.3.0 | v7 | 2030-01-02 | May break<br>added: A probe |
+| 0.4.0 | v7 | 2030-01-02 | **Breaking** |
+| 0.3.0 | v7 | 2030-01-02 | May break |
+
+#### web 1.0.0
+
+##### Changes
+
+- One
+- Two
+
+#### web 0.4.0
+
+##### Before you upgrade
+
+1. **Breaking:** no more Ingress
+
+#### web 0.3.0
+
+##### Changes
+
+- A probe
 
 <!-- chartwright:end -->
 `

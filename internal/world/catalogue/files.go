@@ -174,10 +174,13 @@ func (l listing) markdown() string {
 			} else if r.MayBreak {
 				remarks = append(remarks, "May break")
 			}
-			for _, change := range r.Changes {
-				remarks = append(remarks, text(change.String()))
+			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", text(r.Version), text(r.AppVersion), r.Date, strings.Join(remarks, ""))
+		}
+		for _, r := range c.Releases {
+			if guide := r.Guide.Markdown(notes.OnGitHub, 5); guide != "" {
+				// An entity would show in code, so there a space parts what Jekyll would run.
+				fmt.Fprintf(&out, "\n#### %s %s\n\n%s\n", text(c.Name), text(r.Version), strings.NewReplacer("{{", "{ { ", "{%", "{ %").Replace(guide))
 			}
-			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", text(r.Version), text(r.AppVersion), r.Date, strings.Join(remarks, "<br>"))
 		}
 		out.WriteString("\n")
 	}

@@ -35,7 +35,7 @@ func readStamp(text []byte) (s stamp, found bool) {
 	}
 	values, err := url.ParseQuery(string(match[1]))
 	s.index, s.Sender = values.Get("index"), values.Get("by")
-	s.Address = destination.Address{Alias: destination.Alias(values.Get("alias")), Token: values.Has("token")}
+	s.Address = destination.Address{Alias: config.Alias(values.Get("alias")), Token: values.Has("token")}
 	var address config.WebURL
 	if address.UnmarshalText([]byte(values.Get("url"))) == nil {
 		s.Address.URL = string(address)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -32,17 +31,10 @@ type Address struct {
 	Private bool
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// Alias makes a repository's name in Helm from the parts that tell it from others.
-func Alias(parts ...string) string {
-	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(strings.Join(parts, "-")), "-"), "-")
-}
-
 // releaseName returns one that Helm takes, which not every chart's name is.
 func releaseName(chart string) string {
 	const longest = 53
-	name := cmp.Or(Alias(chart), "chart")
+	name := cmp.Or(config.Alias(chart), "chart")
 	return strings.TrimRight(name[:min(len(name), longest)], "-")
 }
 
@@ -55,7 +47,7 @@ type Install struct {
 
 // AddCommand returns the line that makes the repository known to Helm. It also works for someone who has added it before, with another token.
 func (a Address) AddCommand() string {
-	add := fmt.Sprintf("helm repo add %s %s --force-update", shellWord(a.Alias), shellWord(a.URL))
+	add := fmt.Sprintf("helm repo add %s %s --force-update", notes.ShellWord(a.Alias), notes.ShellWord(a.URL))
 	if a.Token {
 		return `printf %s "$GITHUB_TOKEN" | ` + add + " --username x-access-token --password-stdin"
 	}
@@ -68,7 +60,7 @@ func (i Install) Command() string {
 	if i.isRegistry() {
 		from = i.URL
 	}
-	command := fmt.Sprintf("helm upgrade --install %s %s --version %s", releaseName(i.Chart), shellWord(from+"/"+i.Chart), shellWord(i.Version.Version))
+	command := fmt.Sprintf("helm upgrade --install %s %s --version %s", releaseName(i.Chart), notes.ShellWord(from+"/"+i.Chart), notes.ShellWord(i.Version.Version))
 	if i.PlainHTTP {
 		command += " --plain-http"
 	}
@@ -92,11 +84,11 @@ func (i Install) Lines() (language, text string) {
 
 // FreshCommands returns the lines that install the version for someone whose copy of the index may be older.
 func (i Install) FreshCommands() string {
-	return fmt.Sprintf("helm repo update %s\n%s", shellWord(i.Alias), i.Command())
+	return fmt.Sprintf("helm repo update %s\n%s", notes.ShellWord(i.Alias), i.Command())
 }
 
 func (a Address) loginCommand() string {
-	login := "helm registry login " + shellWord(config.RegistryURL(a.URL).Host())
+	login := "helm registry login " + notes.ShellWord(config.RegistryURL(a.URL).Host())
 	if a.PlainHTTP {
 		login += " --plain-http"
 	}
@@ -105,27 +97,18 @@ func (a Address) loginCommand() string {
 
 // Trial returns lines that try the version without a cluster.
 func (i Install) Trial() string {
-	chart := shellWord(i.Alias+"/"+i.Chart) + " --version " + shellWord(i.Version.Version)
-	return fmt.Sprintf("%s\nhelm search repo %s --versions\nhelm pull %s\nhelm template %[3]s", i.AddCommand(), shellWord(i.Alias), chart)
+	chart := notes.ShellWord(i.Alias+"/"+i.Chart) + " --version " + notes.ShellWord(i.Version.Version)
+	return fmt.Sprintf("%s\nhelm search repo %s --versions\nhelm pull %s\nhelm template %[3]s", i.AddCommand(), notes.ShellWord(i.Alias), chart)
 }
 
 // Body returns the announcement, in Markdown.
-func (i Install) Body() string {
-	body := fmt.Sprintf("**%s %s** is published.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Block(i.Lines()))
+func (i Install) Body(destination string) string {
+	body := fmt.Sprintf("**%s %s** is published to %s.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Code(destination), notes.Block(i.Lines()))
 	if !i.Private {
 		return body
 	}
 	place := map[string]string{"ghcr.io": "the package's settings on GitHub", "quay.io": "the repository's settings on Quay"}[config.RegistryURL(i.URL).Host()]
 	return fmt.Sprintf("%s\nIt can be pulled only with a login. If it is meant for everyone, make it public in %s.", body, cmp.Or(place, "the registry's settings"))
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:%+][\w./:%+-]*$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // Pull does what `helm pull` does, without any login. If the version is not

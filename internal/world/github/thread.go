@@ -36,6 +36,15 @@ func (r *Repo) Thread(ctx context.Context, number int) (*Thread, error) {
 	return thread, nil
 }
 
+// Refresh reads the comments again.
+func (t *Thread) Refresh(ctx context.Context) error {
+	now, err := t.repo.Thread(ctx, t.number)
+	if err == nil {
+		t.Comments = now.Comments
+	}
+	return err
+}
+
 func comment(c *gh.IssueComment) approval.Comment {
 	return approval.Comment{
 		ID: c.GetID(), Author: person(c.User), Body: c.GetBody(), URL: c.GetHTMLURL(),
@@ -53,7 +62,7 @@ func marker(t Topic) string {
 
 func (t *Thread) isOn(topic Topic) func(approval.Comment) bool {
 	return func(c approval.Comment) bool {
-		return c.Author.ID == t.repo.Bot.ID && strings.HasPrefix(c.Body, marker(topic))
+		return c.Author.ID == t.repo.Bot.ID && slices.Contains(topicsOf(c), topic)
 	}
 }
 
@@ -64,15 +73,52 @@ func (t *Thread) Said(topic Topic) bool { return slices.ContainsFunc(t.Comments,
 func (t *Thread) Remarks() forge.Said {
 	said := forge.Said{}
 	for _, c := range slices.Backward(t.Comments) {
-		if match := markedTopic.FindStringSubmatch(c.Body); match != nil && c.Author.ID == t.repo.Bot.ID {
-			topic, _ := url.PathUnescape(match[1])
-			said[Topic(topic)] = forge.Remark{At: c.Created, Text: c.Body}
+		for _, topic := range topicsOf(c) {
+			if c.Author.ID == t.repo.Bot.ID {
+				said[topic] = forge.Remark{At: c.Created, Text: c.Body}
+			}
 		}
 	}
 	return said
 }
 
-var markedTopic = regexp.MustCompile(`^<!-- chartwright:([^>]*) -->`)
+var markedTopic = regexp.MustCompile(`^<!-- chartwright:([^>]*) -->\s*`)
+
+// topicsOf reads a comment's marker. Only an announcement has more than one.
+func topicsOf(c approval.Comment) (topics []Topic) {
+	for rest := c.Body; ; {
+		match := markedTopic.FindStringSubmatch(rest)
+		if match == nil || len(topics) > 0 && !strings.HasPrefix(match[1], Published) {
+			return topics
+		}
+		topic, _ := url.PathUnescape(match[1])
+		topics, rest = append(topics, Topic(topic)), rest[len(match[0]):]
+	}
+}
+
+// Published begins the topic of an announcement.
+const Published = "published "
+
+// Announce adds text to the pull request's one announcement, unless the topic is announced already.
+func (t *Thread) Announce(ctx context.Context, topic Topic, text string) error {
+	const room = 60_000
+	if t.Said(topic) {
+		return nil
+	}
+	i := slices.IndexFunc(t.Comments, func(c approval.Comment) bool {
+		return c.Author.ID == t.repo.Bot.ID && strings.HasPrefix(c.Body, "<!-- chartwright:"+Published) && len(c.Body)+len(text) < room
+	})
+	if i < 0 {
+		return t.Say(ctx, topic, text)
+	}
+	first, rest, _ := strings.Cut(t.Comments[i].Body, "\n")
+	body := first + "\n" + marker(topic) + "\n" + rest + "\n\n" + text
+	if _, _, err := t.repo.write.Issues.EditComment(ctx, t.repo.owner, t.repo.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
+		return classify("edit a comment", err)
+	}
+	t.Comments[i].Body = body
+	return nil
+}
 
 // Say makes text the App's one comment on the topic.
 func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {

@@ -39,7 +39,9 @@ func serve(in io.Reader, out io.Writer) error {
 		resp.Findings, err = checkArchive(req.New, req.HelmLint)
 	case compareOperation:
 		resp.Report, err = compareArchives(req.Old, req.New, req.Values)
-		resp.ValueChanges = resp.Report.Values
+		resp.ValueChanges, resp.ManifestDiff = resp.Report.Values, resp.Report.Manifests
+	case migrateOperation:
+		resp.Migrated, err = migrateFile(req.Old, req.New, req.File)
 	case manifestsOperation:
 		resp.Manifests, err = renderManifests(req.Archive)
 	default:

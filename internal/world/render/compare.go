@@ -8,10 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-
 	"github.com/chartwright/chartwright/internal/decide/compat"
-	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/install"
 )
 
 // Side is one version of a chart.
@@ -25,22 +23,27 @@ type Side struct {
 // further values files by name, each of which is tried on its own.
 func (s Sandbox) Compare(ctx context.Context, old, next Side, userValues map[string][]byte) (compat.Report, error) {
 	resp, err := s.run(ctx, request{Operation: compareOperation, Old: old, New: next, Values: userValues})
-	resp.Report.Values = resp.ValueChanges
+	resp.Report.Values, resp.Report.Manifests = resp.ValueChanges, resp.ManifestDiff
 	return resp.Report, err
 }
 
 // compareArchives runs in the child.
 func compareArchives(old, next Side, userValues map[string][]byte) (compat.Report, error) {
-	debug.SetGCPercent(400) // renders make little but garbage, and the memory limit still holds
-	in := compat.Input{UserValues: map[string]compat.Values{}}
+	in, err := input(old, next)
+	in.UserValues = map[string]compat.Values{}
 	for _, name := range slices.Sorted(maps.Keys(userValues)) {
-		values, err := chartutil.ReadValues(userValues[name])
-		if err != nil {
-			return compat.Report{}, fault.Fixable("%s: %w; make it a YAML map of values", name, err)
+		if err == nil {
+			in.UserValues[name], err = readValues(name, userValues[name])
 		}
-		in.UserValues[name] = values
 	}
+	if err != nil {
+		return compat.Report{}, err
+	}
+	return compat.Compare(in), nil
+}
 
+func input(old, next Side) (in compat.Input, _ error) {
+	debug.SetGCPercent(300) // renders make little but garbage, and the memory limit still holds
 	var before, after *loaded
 	var oldErr, newErr error
 	var wg sync.WaitGroup
@@ -48,18 +51,19 @@ func compareArchives(old, next Side, userValues map[string][]byte) (compat.Repor
 	after, newErr = load(next)
 	wg.Wait()
 	if oldErr != nil {
-		return compat.Report{}, fmt.Errorf("the old chart: %w", oldErr)
+		return in, fmt.Errorf("the old chart: %w", oldErr)
 	}
 	if newErr != nil {
-		return compat.Report{}, fmt.Errorf("the new chart: %w", newErr)
+		return in, fmt.Errorf("the new chart: %w", newErr)
 	}
 
 	cluster := clusterFor(before.helm, after.helm)
 	in.Changed = changedFiles("", before.helm, after.helm)
 	in.Old, in.New = before.chart, after.chart
-	wg.Go(func() { in.Old.Renderer = newEngine(before, cluster, 1) })
-	in.New.Renderer = newEngine(after, cluster, 2)
-	wg.Wait()
+	shared := functions()
+	in.Old.Renderer = &repeater{loaded: before, cluster: cluster, revision: 1, functions: shared}
+	in.New.Renderer = &repeater{loaded: after, cluster: cluster, revision: 2, functions: shared}
+	in.Faults = install.Faults(newestAllowed(before.helm, after.helm))
 	in.NotChecked = slices.Compact(slices.Sorted(slices.Values(append(before.notChecked, after.notChecked...))))
-	return compat.Compare(in), nil
+	return in, nil
 }

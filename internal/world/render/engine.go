@@ -2,18 +2,15 @@ package render
 
 import (
 	"bytes"
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmengine "helm.sh/helm/v3/pkg/engine"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
-	"github.com/chartwright/chartwright/internal/decide/compat/usage"
 	"github.com/chartwright/chartwright/internal/decide/install"
 )
 
@@ -25,20 +22,13 @@ const (
 // engine renders as `helm template` does, with Helm's own engine, which makes no
 // DNS or cluster lookups unless it is asked to.
 type engine struct {
-	chart    *helmchart.Chart
-	rerolled func() *helmchart.Chart
-	schemas  map[string]valuesSchema
-	cluster  *chartutil.Capabilities
-	revision int
+	chart   *helmchart.Chart
+	schemas schemas
+	cluster *chartutil.Capabilities
 }
 
-func newEngine(l *loaded, cluster *chartutil.Capabilities, revision int) engine {
-	c := withoutUnreadFiles(l.helm)
-	return engine{
-		chart:    firstRoll.chart(c),
-		rerolled: sync.OnceValue(func() *helmchart.Chart { return secondRoll.chart(c) }),
-		schemas:  l.schemas, cluster: cluster, revision: revision,
-	}
+func newEngine(l *loaded, cluster *chartutil.Capabilities) engine {
+	return engine{firstRoll.chart(withoutUnreadFiles(l.helm)), l.schemas, cluster}
 }
 
 // withoutUnreadFiles drops the files of a chart that never mentions .Files. A
@@ -58,26 +48,13 @@ func withoutUnreadFiles(c *helmchart.Chart) *helmchart.Chart {
 	return c
 }
 
-// Render implements compat.Renderer.
-func (e engine) Render(values compat.Values, run compat.Run) (map[string]string, *compat.Refusal) {
-	c, dice := e.chart, firstRoll
-	if run.Reroll {
-		c, dice = e.rerolled(), secondRoll
-	}
-	out := e.output(c, dice.values(values), run)
-	if len(out.refusals) > 0 {
-		return nil, out.refusals[0]
-	}
-	return out.files, nil
-}
-
 // output is a render's files, or why there are none. Only a schema gives several reasons.
 type output struct {
 	files    map[string]string
 	refusals []*compat.Refusal
 }
 
-func (e engine) output(c *helmchart.Chart, values compat.Values, run compat.Run) output {
+func (e engine) output(c *helmchart.Chart, values compat.Values) output {
 	crashed := func(err error) output {
 		return output{refusals: []*compat.Refusal{{Place: valuesFile, Message: err.Error(), Crashed: true}}}
 	}
@@ -85,14 +62,14 @@ func (e engine) output(c *helmchart.Chart, values compat.Values, run compat.Run)
 	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
 		return crashed(err)
 	}
-	release := chartutil.ReleaseOptions{Name: cmp.Or(run.Release, releaseName), Namespace: releaseNamespace, Revision: e.revision, IsInstall: !run.Upgrade, IsUpgrade: run.Upgrade}
+	release := chartutil.ReleaseOptions{Name: releaseName, Namespace: releaseNamespace, Revision: 1, IsInstall: true}
 	const skipSchemas = true // Helm's validation would follow references to files and URLs
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, release, e.cluster, skipSchemas)
 	if err != nil {
 		return crashed(err)
 	}
 	merged, _ := top["Values"].(chartutil.Values)
-	if refusals := e.validate(c, nil, merged); len(refusals) > 0 {
+	if refusals := e.schemas.validate(c, nil, merged); len(refusals) > 0 {
 		return output{refusals: refusals}
 	}
 	files, err := helmengine.Render(c, top)
@@ -100,18 +77,6 @@ func (e engine) output(c *helmchart.Chart, values compat.Values, run compat.Run)
 		return output{refusals: []*compat.Refusal{templateRefusal(err.Error())}}
 	}
 	return output{files: files}
-}
-
-// validate returns what a chart's own schema refuses, and then what those of its subcharts do.
-func (e engine) validate(c *helmchart.Chart, prefix usage.Path, values compat.Values) []*compat.Refusal {
-	var below []*compat.Refusal
-	for _, sub := range c.Dependencies() {
-		if own, ok := values[sub.Name()].(compat.Values); ok {
-			below = append(below, e.validate(sub, prefix.Child(sub.Name()), own)...)
-		}
-	}
-	slices.SortStableFunc(below, func(a, b *compat.Refusal) int { return strings.Compare(a.Value.String(), b.Value.String()) })
-	return append(e.schemas[string(c.Schema)].validate(prefix, values), below...)
 }
 
 var (

@@ -62,7 +62,7 @@ func unparsed(c *helmchart.Chart) (findings []install.Finding) {
 	var names []string
 	eachChart(c, func(part *helmchart.Chart) {
 		for _, f := range part.Templates {
-			if !isLibrary(part) || strings.HasPrefix(path.Base(f.Name), "_") {
+			if !isLibrary(part) || isPartial(f.Name) {
 				partials.Templates = append(partials.Templates, &helmchart.File{Name: "_" + strconv.Itoa(len(names)), Data: f.Data})
 				names = append(names, within(path.Join(part.ChartFullPath(), f.Name)))
 			}
@@ -98,7 +98,7 @@ func (l *loaded) installs() []install.Finding {
 	checker := &install.Checker{Kubernetes: newestAllowed(l.helm)}
 	cluster := chartutil.DefaultCapabilities.Copy()
 	cluster.KubeVersion, cluster.APIVersions = kubeMinor(checker.Kubernetes), install.Served(checker.Kubernetes)
-	e := newEngine(l, cluster, 1)
+	e := newEngine(l, cluster)
 
 	names := slices.Concat([]string{""}, slices.Sorted(maps.Keys(l.chart.CIValues)))
 	renders, findings := make([]install.Render, len(names)), make([][]install.Finding, len(names))
@@ -121,9 +121,9 @@ func (l *loaded) installs() []install.Finding {
 
 func (l *loaded) install(e engine, valuesName string) install.Render {
 	values := l.chart.CIValues[valuesName]
-	out := e.output(e.chart, firstRoll.values(values), compat.Run{})
+	out := e.output(e.chart, firstRoll.values(values))
 	if len(out.refusals) > 0 && out.refusals[0].Crashed {
-		out = e.output(l.helm, values, compat.Run{}) // a stand-in for a random function may be the cause
+		out = e.output(l.helm, values) // a stand-in for a random function may be the cause
 	}
 	r := install.Render{Values: valuesName, Refusals: out.refusals, Templates: map[string]string{}, CRDs: map[string]string{}}
 	if len(out.refusals) > 0 {

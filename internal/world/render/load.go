@@ -23,7 +23,7 @@ const valuesFile = "values.yaml"
 type loaded struct {
 	helm       *helmchart.Chart
 	chart      compat.Chart
-	schemas    map[string]valuesSchema // by their text
+	schemas    schemas
 	notChecked []string
 	unreadCI   []string
 }
@@ -34,9 +34,10 @@ func load(side Side) (*loaded, error) {
 	if err != nil {
 		return nil, fault.Fixable("Helm cannot load it: %w; correct that and package it again", err)
 	}
-	l := &loaded{helm: c, schemas: map[string]valuesSchema{}, chart: compat.Chart{
+	l := &loaded{helm: c, schemas: schemas{}, chart: compat.Chart{
 		Name:        c.Name(),
 		Version:     c.Metadata.Version,
+		AppVersion:  c.Metadata.AppVersion,
 		KubeVersion: c.Metadata.KubeVersion,
 		Library:     isLibrary(c),
 		OwnValues:   c.Values,
@@ -80,12 +81,14 @@ func load(side Side) (*loaded, error) {
 
 func (l *loaded) addPart(c *helmchart.Chart, dir string, prefix usage.Path, defaults compat.Values, declared map[*helmchart.Dependency]helmchart.Dependency) {
 	part := compat.Part{
-		Source:   usage.Source{Prefix: prefix, Templates: map[string]string{}},
-		CRDFiles: map[string]string{},
-		Manual:   string(rawFile(c, valuesFile)) + "\n" + string(rawFile(c, "README.md")),
+		Source:     usage.Source{Prefix: prefix, Dir: path.Join(l.helm.Name(), dir), Templates: map[string]string{}},
+		Version:    c.Metadata.Version,
+		AppVersion: c.Metadata.AppVersion,
+		CRDFiles:   map[string]string{},
+		ValuesText: string(rawFile(c, valuesFile)),
 	}
 	for _, f := range c.Templates {
-		if !isLibrary(c) || strings.HasPrefix(path.Base(f.Name), "_") {
+		if !isLibrary(c) || isPartial(f.Name) {
 			part.Templates[path.Join(l.helm.Name(), dir, f.Name)] = string(f.Data)
 		}
 	}

@@ -23,6 +23,7 @@ type operation string
 const (
 	checkOperation     operation = "check"
 	compareOperation   operation = "compare"
+	migrateOperation   operation = "migrate"
 	manifestsOperation operation = "manifests"
 )
 
@@ -31,6 +32,7 @@ type request struct {
 	Operation   operation
 	Archive     []byte
 	Values      map[string][]byte // values files, by name
+	File        []byte            // the one to migrate
 	Old, New    Side
 	HelmLint    bool
 	Timeout     time.Duration
@@ -39,10 +41,13 @@ type request struct {
 
 // response comes from the child's standard output. Each operation fills its own fields.
 type response struct {
-	Error        string
-	Fixable      bool
-	Manifests    []byte
-	Findings     []install.Finding
-	Report       compat.Report
-	ValueChanges []compat.ValueChange // the report leaves them out of its JSON
+	Error     string
+	Fixable   bool
+	Manifests []byte
+	Migrated  Migrated
+	Findings  []install.Finding
+	Report    compat.Report
+	// The report leaves these out of its JSON.
+	ValueChanges []compat.ValueChange
+	ManifestDiff string
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package render
 
 import (
@@ -5,45 +7,52 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/chartwright/chartwright/internal/e2e/testenv"
 )
 
-// BenchmarkReleasePairs times Compare, with the start of its child, and one
-// `helm template` of the new chart, in turns. Each figure is the best of three.
-func BenchmarkReleasePairs(b *testing.B) {
-	helm, pairs := testenv.Program(b, "helm"), releasePairs(b)
+// BenchmarkDiff times the whole of `chartwright diff`, and one `helm template` of the new chart, in turns. Each figure is the best of three.
+func BenchmarkDiff(b *testing.B) {
+	helm, program := testenv.Program(b, "helm"), filepath.Join(b.TempDir(), "chartwright")
+	if out, err := exec.Command("go", "build", "-o", program, "github.com/chartwright/chartwright/cmd/chartwright").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
 	type timing struct {
-		name          string
-		size          int
-		compare, helm time.Duration
+		name       string
+		diff, helm time.Duration
+		megabytes  int64
 	}
 	var timings []timing
 	for b.Loop() {
 		timings = nil
-		for _, pair := range pairs {
-			best := timing{pair.name, len(pair.next.Archive), time.Hour, time.Hour}
+		for _, pair := range append(releasePairs(b), documentedUpgrades(b)...) {
+			best, old, next := timing{pair.name, time.Hour, time.Hour, 0}, filepath.Join(pair.dir, "old.tgz"), filepath.Join(pair.dir, "new.tgz")
 			for range 3 {
-				start := time.Now()
-				if _, err := (Sandbox{}).Compare(b.Context(), pair.old, pair.next, nil); err != nil {
+				diff, start := exec.CommandContext(b.Context(), program, "diff", old, next), time.Now()
+				if err := diff.Run(); err != nil {
 					b.Fatal(err)
 				}
-				best.compare = min(best.compare, time.Since(start))
+				best.diff = min(best.diff, time.Since(start))
+				best.megabytes = max(best.megabytes, diff.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10/1e6) // of it or its renderer
 				start = time.Now()
 				// Some charts refuse their defaults, which only makes Helm look faster.
-				_ = exec.CommandContext(b.Context(), helm, "template", filepath.Join(pair.dir, "new.tgz")).Run()
+				_ = exec.CommandContext(b.Context(), helm, "template", next).Run()
 				best.helm = min(best.helm, time.Since(start))
 			}
 			timings = append(timings, best)
 		}
 	}
-	slices.SortFunc(timings, func(x, y timing) int { return cmp.Compare(x.compare, y.compare) })
+	ratio := func(t timing) float64 { return float64(t.diff) / float64(t.helm) }
+	slices.SortFunc(timings, func(x, y timing) int { return cmp.Compare(ratio(y), ratio(x)) })
 	show := func(role string, t timing) {
-		b.Logf("%s: %s, %d ms, %.1f times helm template's %d ms", role, t.name, t.compare.Milliseconds(), float64(t.compare)/float64(t.helm), t.helm.Milliseconds())
+		b.Logf("%s: %s, %d ms, %.1f times helm template's %d ms, %d MB", role, t.name, t.diff.Milliseconds(), ratio(t), t.helm.Milliseconds(), t.megabytes)
 	}
 	show("median", timings[len(timings)/2])
-	show("largest", slices.MaxFunc(timings, func(x, y timing) int { return cmp.Compare(x.size, y.size) }))
-	show("slowest", timings[len(timings)-1])
+	show("most memory", slices.MaxFunc(timings, func(x, y timing) int { return cmp.Compare(x.megabytes, y.megabytes) }))
+	for _, t := range timings[:5] {
+		show("slowest", t)
+	}
 }

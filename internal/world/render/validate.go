@@ -9,6 +9,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/compat/usage"
@@ -41,6 +42,21 @@ func compileSchema(text []byte) valuesSchema {
 	s.external = len(loads.urls) > 0
 	s.invalid = err != nil && !s.external
 	return s
+}
+
+// schemas holds a chart's, by their text.
+type schemas map[string]valuesSchema
+
+// validate returns what a chart's own schema refuses, and then what those of its subcharts do.
+func (all schemas) validate(c *helmchart.Chart, prefix usage.Path, values compat.Values) []*compat.Refusal {
+	var below []*compat.Refusal
+	for _, sub := range c.Dependencies() {
+		if own, ok := values[sub.Name()].(compat.Values); ok {
+			below = append(below, all.validate(sub, prefix.Child(sub.Name()), own)...)
+		}
+	}
+	slices.SortStableFunc(below, func(a, b *compat.Refusal) int { return strings.Compare(a.Value.String(), b.Value.String()) })
+	return append(all[string(c.Schema)].validate(prefix, values), below...)
 }
 
 func (s valuesSchema) validate(prefix usage.Path, values compat.Values) []*compat.Refusal {
@@ -81,11 +97,13 @@ func schemaRefusals(prefix usage.Path, failure *jsonschema.ValidationError) []*c
 	case *kind.MinProperties:
 		r.Missing = fault.Got == 0
 	case *kind.Pattern:
-		r.Missing = fault.Got == ""
+		r.Missing, r.Spelling = fault.Got == "", true
+	case *kind.Format:
+		r.Spelling = true
 	case *kind.Type:
 		r.Missing = fault.Got == "null"
 	case *kind.Enum:
-		r.Missing = fault.Got == nil || fault.Got == ""
+		r.Missing, r.Spelling = fault.Got == nil || fault.Got == "", true
 	}
 	return []*compat.Refusal{r}
 }

@@ -22,27 +22,35 @@ type analyser struct {
 	owners   map[string]Path // the prefix of each file's chart
 	visited  map[string]map[string]bool
 	depth    int
-	// current is the template being followed, and callers holds those that include each one.
-	current string
-	callers map[string][]string
-	// touched logs each value as it is named, so that a condition knows its own.
+	texts    map[string]string
+	// current is the template being followed, text that of its file, and site the place in it.
+	current, text string
+	site          site
+	wanted        []Want
+	// touched logs each value as it is named, so that a condition knows its own. Those of the present action begin at action.
 	touched []Path
+	action  int
 	// conditions holds the values of each enclosing condition, the innermost last.
 	conditions [][]Path
 	negated    bool
 	// discarding is set while a result goes to $_, so that only side effects count.
 	discarding bool
+	// hashing is set while a result goes into a checksum.
+	hashing bool
 }
 
 // Analyse follows values through the templates of a chart, which comes first, and
 // its subcharts. NOTES.txt does not count, since nothing installed depends on it.
 func Analyse(sources []Source, defaults map[string]any) Usage {
-	a := &analyser{usage: Usage{Values: &Node{}, Gates: map[string]bool{}, LooksUp: map[string]bool{}}, callers: map[string][]string{}, trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}}
+	a := &analyser{
+		usage: Usage{Values: &Node{}, Gates: map[string]bool{}, LooksUp: map[string]bool{}, Refuses: map[string]bool{}, callers: map[string][]string{}},
+		trees: map[string]*parse.Tree{}, owners: map[string]Path{}, visited: map[string]map[string]bool{}, texts: map[string]string{},
+	}
 	// As in Helm, a parent's definition of a name wins, and then that of the first file.
 	for i, source := range slices.Backward(sources) {
 		a.prefixes = append(a.prefixes, source.Prefix)
 		for _, file := range slices.Backward(slices.Sorted(maps.Keys(source.Templates))) {
-			a.owners[file] = source.Prefix
+			a.owners[file], a.texts[file] = source.Prefix, source.Templates[file]
 			trees := parseTemplate(file, source.Templates[file])
 			a.usage.Broken = a.usage.Broken || trees == nil
 			for name, tree := range trees {
@@ -61,6 +69,7 @@ func Analyse(sources []Source, defaults map[string]any) Usage {
 	for _, source := range sources {
 		dot := contextOf(source.Prefix, sources)
 		renders := false
+		a.current = "the chart"
 		for _, file := range slices.Sorted(maps.Keys(source.Templates)) {
 			if base := path.Base(file); !strings.HasPrefix(base, "_") && base != "NOTES.txt" {
 				renders = true
@@ -68,15 +77,17 @@ func Analyse(sources []Source, defaults map[string]any) Usage {
 			}
 		}
 		if renders {
+			a.current = tplText
 			a.embedded(source, defaults, dot)
 		}
+		a.current, a.site = helm, 0
 		a.use(term{paths: source.Conditions}, Tested|Decides)
 		a.use(term{paths: source.Opaque}, Escaped)
 	}
 
 	// Notes often hold a chart's checks, so they are followed for their guards alone.
 	values := a.usage.Values
-	a.usage.Values = &Node{}
+	a.usage.Values, a.current = &Node{}, "the chart"
 	for _, source := range sources {
 		for _, file := range slices.Sorted(maps.Keys(source.Templates)) {
 			if path.Base(file) == "NOTES.txt" {
@@ -85,17 +96,19 @@ func Analyse(sources []Source, defaults map[string]any) Usage {
 		}
 	}
 	a.usage.Values = values
-	for _, name := range slices.Collect(maps.Keys(a.usage.LooksUp)) {
-		a.spreadLookup(name)
+	for _, set := range []map[string]bool{a.usage.LooksUp, a.usage.Refuses} {
+		for _, name := range slices.Collect(maps.Keys(set)) {
+			a.usage.addCallers(set, name)
+		}
 	}
 	return a.usage
 }
 
-func (a *analyser) spreadLookup(name string) {
-	for _, caller := range a.callers[name] {
-		if !a.usage.LooksUp[caller] {
-			a.usage.LooksUp[caller] = true
-			a.spreadLookup(caller)
+func (u Usage) addCallers(set map[string]bool, name string) {
+	for _, caller := range u.callers[name] {
+		if !set[caller] {
+			set[caller] = true
+			u.addCallers(set, caller)
 		}
 	}
 }
@@ -157,7 +170,14 @@ func (a *analyser) inline(text string, dot term) {
 		return
 	}
 	if tree := parseTemplate("", text)[""]; tree != nil {
+		a.text = text
 		a.walk(tree.Root, newScope(dot))
+	}
+}
+
+func (a *analyser) calls(name string) {
+	if !slices.Contains(a.usage.callers[name], a.current) {
+		a.usage.callers[name] = append(a.usage.callers[name], a.current)
 	}
 }
 
@@ -170,8 +190,8 @@ func (a *analyser) include(name string, dot term) {
 	if tree == nil {
 		return
 	}
-	if !slices.Contains(a.callers[name], a.current) {
-		a.callers[name] = append(a.callers[name], a.current)
+	if !a.hashing { // a checksum is no reaction
+		a.calls(name)
 	}
 	var signature strings.Builder
 	dot.signature(&signature, 0)
@@ -186,10 +206,11 @@ func (a *analyser) include(name string, dot term) {
 		a.visited[name] = map[string]bool{}
 	}
 	a.visited[name][signature.String()] = true
-	negated, discarding, caller := a.negated, a.discarding, a.current
-	a.depth, a.negated, a.discarding, a.current = a.depth+1, false, false, name
+	caller := *a
+	a.depth, a.negated, a.discarding, a.hashing, a.current, a.text = a.depth+1, false, false, false, name, a.texts[tree.ParseName]
 	a.walk(tree.Root, newScope(dot))
-	a.depth, a.negated, a.discarding, a.current = a.depth-1, negated, discarding, caller
+	a.depth, a.negated, a.discarding, a.hashing = caller.depth, caller.negated, caller.discarding, caller.hashing
+	a.current, a.text, a.site, a.action = caller.current, caller.text, caller.site, caller.action
 }
 
 // field returns what lies under a key of a term, and records the values that this names.
@@ -229,8 +250,11 @@ func (a *analyser) use(t term, uses Use) {
 	var mark func(term)
 	mark = func(t term) {
 		t = t.flat()
+		a.note(t.paths)
 		for _, p := range t.paths {
-			a.usage.Values.ensure(p).Uses |= uses
+			n := a.usage.Values.ensure(p)
+			a.noteUse(n, uses)
+			n.Uses |= uses
 		}
 		for _, d := range t.dicts {
 			if uses&Whole != 0 && !d.context && !seen[d] {

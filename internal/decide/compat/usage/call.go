@@ -29,13 +29,20 @@ func (a *analyser) call(function string, args []term) term {
 		a.use(all, Printed)
 		a.usage.LooksUp[a.current] = true
 	case "tpl":
-		a.use(first, Printed)
+		a.use(first, Printed|Templated)
 		a.use(last, Escaped)
+		a.calls(tplText)
 	case "toYaml", "toYamlPretty", "toJson", "toPrettyJson", "toRawJson", "toToml":
-		a.use(all, Dumped)
+		// A checksum of all the values would make each of them seem read.
+		if !a.hashing || !slices.ContainsFunc(all.paths, a.isPrefix) {
+			a.use(all, Dumped)
+		}
 	case "required":
 		a.use(last, Tested)
-		a.guard(first, last.paths)
+		// What is required may have been through functions, and is then among the values that the action names.
+		named := slices.Clone(a.touched[a.action:])
+		slices.Reverse(named)
+		a.guard(first, slices.Concat(last.paths, named))
 		return last
 	case "fail":
 		var values []Path
@@ -73,7 +80,8 @@ func (a *analyser) call(function string, args []term) term {
 		a.use(first, Listed)
 		return a.field(first, Each)
 	case "join":
-		a.use(last, Dumped)
+		a.use(last, Dumped|Listed)
+		a.use(a.field(last, Each), Printed)
 	case "toString", "lower", "upper", "trim":
 		a.use(first, Printed)
 		return term{paths: first.paths}
@@ -156,6 +164,11 @@ func (a *analyser) set(target, key, value term) {
 func (a *analyser) descend(t term, keys []term) term {
 	for _, key := range keys {
 		a.use(key, Printed)
+		for _, p := range key.paths {
+			if n := a.usage.Values.ensure(p); len(n.KeyOf) == 0 {
+				n.KeyOf = t.flat().paths
+			}
+		}
 		var found []term
 		for _, name := range key.keys() {
 			found = append(found, a.field(t, name))
@@ -208,6 +221,7 @@ func (a *analyser) compare(operands term) {
 }
 
 func (a *analyser) guard(message term, values []Path) {
+	a.usage.Refuses[a.current] = true
 	for _, condition := range a.conditions {
 		for _, p := range condition {
 			a.usage.Gates[p.String()] = true

@@ -17,6 +17,7 @@ const (
 	KindChecked                 // asked for its type, so it may take several
 	Decides                     // in a condition or loop that resources, selectors or claims depend on
 	Hides                       // Decides, and some of those show only when it is off
+	Templated                   // given to tpl
 
 	// Whole are the uses that read everything below a value too.
 	Whole = Printed | Dumped | Escaped
@@ -28,6 +29,13 @@ type Node struct {
 	Children map[string]*Node
 	// Compared lists the strings that the value is tested against.
 	Compared []string
+	// KeyOf holds the maps in which the value is looked up.
+	KeyOf []Path
+	// Needs holds, for a few of its uses, what the conditions around them ask.
+	Needs [][]Want
+
+	sites   []site
+	readers []string
 }
 
 // Has reports whether the value has any of the uses.
@@ -100,6 +108,11 @@ type Usage struct {
 	Defined []string
 	// LooksUp holds the templates that call lookup, themselves or through those that they include.
 	LooksUp map[string]bool
+	// Refuses holds those that call fail or required, likewise.
+	Refuses map[string]bool
 	// Broken is set if a template does not parse, so that what it reads is unknown.
 	Broken bool
+
+	// callers holds the templates that include each one.
+	callers map[string][]string
 }

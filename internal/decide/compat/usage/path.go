@@ -39,10 +39,15 @@ func (p Path) String() string {
 		if i > 0 {
 			b.WriteByte('.')
 		}
-		if key == "" || strings.Contains(key, ".") {
+		if key == "" || strings.ContainsAny(key, ".[]\"' \t\r\n") {
 			key = strconv.Quote(key)
 		}
 		b.WriteString(key)
 	}
 	return b.String()
+}
+
+// Matches reports whether p, in which Each stands for any key, is other or lies above it.
+func (p Path) Matches(other Path) bool {
+	return len(other) >= len(p) && slices.EqualFunc(p, other[:len(p)], func(a, b string) bool { return a == b || a == Each })
 }

@@ -4,6 +4,8 @@ package usage
 type Source struct {
 	// Prefix is where its values lie among those of the whole chart.
 	Prefix Path
+	// Dir is the name that Helm gives its directory.
+	Dir string
 	// Templates holds the text by the name that Helm gives each file.
 	Templates map[string]string
 	// Files holds its other files, which templates may pass to tpl.

@@ -21,6 +21,8 @@ type term struct {
 	strings []string
 	// prefix and suffix are the known ends of a string whose middle is computed.
 	prefix, suffix string
+	// keysOf holds the maps whose keys a loop's variable takes, with Each.
+	keysOf []Path
 }
 
 // dict is a map or a list that a template builds. A list keeps its items under Each.

@@ -24,6 +24,9 @@ func (a *analyser) walk(list *parse.ListNode, s scope) {
 		return
 	}
 	for _, node := range list.Nodes {
+		if node.Type() != parse.NodeText {
+			a.site, a.action = siteAt(a.text, node.Position()), len(a.touched)
+		}
 		switch node := node.(type) {
 		case *parse.ActionNode:
 			a.discarding = len(node.Pipe.Decl) == 1 && node.Pipe.Decl[0].Ident[0] == "$_"
@@ -57,14 +60,20 @@ func (a *analyser) branch(node *parse.BranchNode, s scope) {
 		a.use(involved, Decides)
 	}
 
+	outer, whenOn, whenOff := slices.Clip(a.wanted), a.wants(node.Pipe, s, true), []Want(nil)
+	if node.ElseList != nil {
+		whenOff = a.wants(node.Pipe, s, false)
+	}
 	a.conditions = append(a.conditions, involved.paths)
 	body := s.inner()
 	if node.NodeType == parse.NodeWith {
 		body.dot = condition
 	}
+	a.wanted = append(outer, whenOn...)
 	a.walk(node.List, body)
+	a.wanted = append(outer, whenOff...)
 	a.walk(node.ElseList, s)
-	a.conditions = a.conditions[:len(a.conditions)-1]
+	a.conditions, a.wanted = a.conditions[:len(a.conditions)-1], outer
 }
 
 // structural reports whether a branch holds a resource, or a part of one that cannot be updated.
@@ -95,7 +104,7 @@ func (a *analyser) loop(node *parse.RangeNode, s scope) {
 	body := s.inner()
 	body.dot = a.field(over, Each)
 	if variables := node.Pipe.Decl; len(variables) > 0 {
-		body.variables[variables[0].Ident[0]] = &term{}
+		body.variables[variables[0].Ident[0]] = &term{keysOf: body.dot.paths}
 		body.variables[variables[len(variables)-1].Ident[0]] = new(body.dot)
 		if len(variables) == 2 && !indexVariable.MatchString(variables[0].Ident[0]) {
 			a.use(over, Keyed)
@@ -123,6 +132,10 @@ func (a *analyser) pipeline(pipe *parse.PipeNode, s scope) term {
 
 func (a *analyser) commands(pipe *parse.PipeNode, s scope) term {
 	var result term
+	if slices.ContainsFunc(pipe.Cmds, isChecksum) && !a.hashing {
+		a.hashing = true
+		defer func() { a.hashing = false }()
+	}
 	for i, command := range pipe.Cmds {
 		var args []term
 		for _, arg := range command.Args[1:] {
@@ -142,6 +155,14 @@ func (a *analyser) commands(pipe *parse.PipeNode, s scope) term {
 	return result
 }
 
+func isChecksum(command *parse.CommandNode) bool {
+	function, isCall := command.Args[0].(*parse.IdentifierNode)
+	return isCall && slices.Contains(Checksums(), function.Ident)
+}
+
+// Checksums lists the functions that make one.
+func Checksums() []string { return []string{"sha1sum", "sha256sum", "sha512sum", "adler32sum"} }
+
 func (a *analyser) operand(node parse.Node, s scope) term {
 	var t term
 	var keys []string
@@ -154,6 +175,7 @@ func (a *analyser) operand(node parse.Node, s scope) term {
 		if known := s.variables[node.Ident[0]]; known != nil {
 			t, keys = *known, node.Ident[1:]
 			a.touched = append(a.touched, t.paths...)
+			a.note(t.keysOf)
 		}
 	case *parse.ChainNode:
 		t, keys = a.operand(node.Node, s), node.Field
@@ -167,5 +189,6 @@ func (a *analyser) operand(node parse.Node, s scope) term {
 	for _, key := range keys {
 		t = a.field(t, key)
 	}
+	a.note(t.paths)
 	return t
 }

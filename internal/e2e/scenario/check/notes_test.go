@@ -67,6 +67,7 @@ func TestReleaseNotes(t *testing.T) {
 
 	stable := func(text string) string {
 		text = regexp.MustCompile(`"(base|text)":"\w+"`).ReplaceAllString(text, `"$1":"…"`)
+		text = strings.Replace(text, "[0.11.0] - "+date.FindString(text), "[0.11.0] - DATE", 1)
 		return strings.NewReplacer(w.Sim.URL(), "https://github.example.com", "\u200b", "·").Replace(text)
 	}
 	testenv.Golden(t, "testdata/proposal.md", stable(pr.Info().Body)+"\n")
@@ -106,7 +107,7 @@ func TestPrivateAppsTextStaysOutOfThePublishedChart(t *testing.T) {
 	pr := w.ReleaseWith(githubsim.NewRelease{Tag: "v0.17.1", Body: "BREAKING CHANGE: Falcon lands"}).Proposal().WantBody("Falcon lands")
 
 	published := pr.File(changelogFile) + pr.File(world.ChartFile)
-	w.WantIn(published, "The app has breaking changes.", "0.17.1")
+	w.WantIn(published, "Breaking, in the app:** Read its notes.", "0.17.1")
 	w.WantNotIn(published, "Falcon", "acme/controller")
 	pr.Approve().WantSaid("is published").WantSaid("got no link", "edit-releases: true")
 	for _, release := range w.App.Releases() {

@@ -36,15 +36,18 @@ func TestNewsOfAPublishedVersionReachesItsProposal(t *testing.T) {
 	w.WantStable()
 }
 
-func TestEditsThatCannotLastAreAnswered(t *testing.T) {
+func TestNoteIsKeptAndAnIdleLabelIsAnswered(t *testing.T) {
 	w := world.Stable(t)
 	w.Repo.Grant(world.Contributor, "triage")
 	pr := w.ReleaseBreaking("v0.18.0").Proposal()
 	w.Must(pr.EditBody(world.Maintainer, strings.ReplaceAll(pr.Info().Body+"\n\nApply the CRDs first.", "\n", "\r\n")))
 	pr.Label(world.Contributor, "semver:patch")
-	pr.WantVersion("2.0.0").WantSaid("an edit there does not last", "```text\nApply the CRDs first.\n```").WantSaid("`contributor`: the label `semver:patch` does nothing")
+	pr.WantVersion("2.0.0").WantSaid("`contributor`: the label `semver:patch` does nothing")
 	w.Release("v0.18.1")
-	pr.WantSaid("an edit there does not last")
+	pr.WantBody("**0.18.1**", "## Added by maintainers", "Apply the CRDs first.")
+	if n := strings.Count(pr.Info().Body, "Apply the CRDs first."); n != 1 {
+		t.Errorf("the note stands %d times in the description, want once", n)
+	}
 	w.WantStable()
 }
 

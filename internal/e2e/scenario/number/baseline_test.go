@@ -18,7 +18,7 @@ func TestBotThatMovesTheAppHidesNoBreak(t *testing.T) {
 	w := world.Stable(t, world.Immediately, world.Automatic)
 	pr := w.ReleaseBreaking("v1.0.0").Proposal().WantVersion("2.0.0")
 	w.LandWith(renovate, renovate, "Update the controller", "", world.At("1.2.0", "1.0.0"))
-	pr.WantNeedsPerson("above auto-approve").WantChart("2.0.0", "1.0.0").WantBody("The app moves from `0.17.0` to `1.0.0`", "--legacy")
+	pr.WantNeedsPerson("above auto-approve").WantChart("2.0.0", "1.0.0").WantBody("| App | 0.17.0 | **1.0.0**", "--legacy")
 	w.WantStable()
 }
 
@@ -31,7 +31,7 @@ func TestAppThatWasMovedByHandIsReleasedAndCountedOnce(t *testing.T) {
 	moved.Merge(githubsim.Squash)
 	pr.WantOpen().WantChart("2.0.0", "0.18.0")
 	w.Release("v0.18.1")
-	pr.WantChart("2.0.0", "0.18.1").WantBody("The app moves from `0.17.0`", "--legacy").Approve().WantMerged()
+	pr.WantChart("2.0.0", "0.18.1").WantBody("| App | 0.17.0 |", "--legacy").Approve().WantMerged()
 	w.Release("v0.18.2").Proposal().WantChart("2.0.1", "0.18.2")
 }
 
@@ -50,7 +50,7 @@ func raced(w *world.World, title string, changes world.Files) world.Pull {
 func TestHeldVersionIsNoBaseline(t *testing.T) {
 	w := world.Stable(t, world.Immediately, world.Automatic)
 	held := raced(w, "feat!: rename replicas", w.Renamed())
-	pr := w.Release("v0.17.2").Proposal().WantVersion("2.0.0").WantBody("`1.2.0` → **`2.0.0`**", "rename replicas", "value-removed")
+	pr := w.Release("v0.17.2").Proposal().WantVersion("2.0.0").WantBody("| 1.2.0 | **2.0.0**", "rename replicas", "value-removed")
 	pr.WantNeedsPerson("above auto-approve")
 	w.WantPublished("controller", "1.2.0")
 
@@ -79,7 +79,7 @@ func TestRevertIsCountedAgainstWhatWasPublished(t *testing.T) {
 	w.WantNoProposal()
 
 	w.Land("docs: a typo", world.Readme("Words"))
-	w.Proposal().WantBody("`1.3.0` → **`2.0.0`**", "crd-removed", "the app goes back from 0.18.0 to 0.17.0").WantNeedsPerson("above auto-approve")
+	w.Proposal().WantBody("| 1.3.0 | **2.0.0**", "crd-removed", "app goes back from 0.18.0 to 0.17.0").WantNeedsPerson("above auto-approve")
 	w.WantPublished("controller", "1.2.0", "1.3.0")
 }
 
@@ -87,7 +87,7 @@ func TestDowngradeOfTheAppNeedsAPerson(t *testing.T) {
 	w := world.Stable(t, world.Immediately, world.Automatic)
 	w.Release("v1.0.0").Proposal().Approve().WantMerged()
 	w.Land("Revert the release", world.At("1.2.0", "0.17.0"))
-	pr := w.Release("v0.17.1").Proposal().WantChart("3.0.0", "0.17.1").WantBody("The app moves from `1.0.0` to `0.17.1`", "goes back from 1.0.0 to 0.17.1")
+	pr := w.Release("v0.17.1").Proposal().WantChart("3.0.0", "0.17.1").WantBody("| App | 1.0.0 | **0.17.1**", "goes back from 1.0.0 to 0.17.1")
 	pr.WantNeedsPerson("above auto-approve")
 }
 
@@ -95,11 +95,11 @@ func TestGraduationKeepsTheCandidatesBreaks(t *testing.T) {
 	w := world.Stable(t, "channel: rc", world.Automatic, "changelog: true", "artifacthub: true")
 	w.Land("Rename replicas", w.Renamed())
 	w.ReleaseBreaking("v0.18.0-rc.1").Proposal().WantVersion("2.0.0-rc.1").Approve().WantMerged()
-	w.ReleaseWith(githubsim.NewRelease{Tag: "v0.18.0-rc.2", Prerelease: true}).Proposal().WantBody("`2.0.0-rc.1` → **`2.0.0-rc.2`** (patch)")
+	w.ReleaseWith(githubsim.NewRelease{Tag: "v0.18.0-rc.2", Prerelease: true}).Proposal().WantBody("| 2.0.0-rc.1 | **2.0.0-rc.2** (patch)")
 	w.Wait()
 	w.WantNoProposal()
 
-	pr := w.Release("v0.18.0").Proposal().WantBody("`1.2.0` → **`2.0.0`** (breaking)").WantNeedsPerson("above auto-approve")
+	pr := w.Release("v0.18.0").Proposal().WantBody("| 1.2.0 | **2.0.0** (breaking)").WantNeedsPerson("above auto-approve")
 	section, _, _ := strings.Cut(pr.File("charts/controller/CHANGELOG.md"), "## 2.0.0-rc.2")
 	w.WantIn(section, "--legacy", "value-removed", "Rename replicas")
 	w.WantIn(pr.File(world.ChartFile), "Breaking: v0.18.0-rc.1: The flag --legacy is gone.")
@@ -115,13 +115,13 @@ func TestYankedBreakComesBackAsABreak(t *testing.T) {
 	w.WantPublished("controller", "1.2.0")
 	w.WantNoProposal()
 
-	w.Release("v0.17.1").Proposal().WantBody("`1.2.0` → **`2.0.0`**", "value-removed").WantNeedsPerson("above auto-approve")
+	w.Release("v0.17.1").Proposal().WantBody("| 1.2.0 | **2.0.0**", "value-removed").WantNeedsPerson("above auto-approve")
 }
 
 func TestStepAfterAYankedMajorIsNoLargerThanNeeded(t *testing.T) {
 	w := world.Stable(t, world.Automatic)
 	w.ReleaseBreaking("v0.18.0").Proposal().Approve().WantMerged().Comment(world.Maintainer, "/yank it crashes")
-	w.Release("v0.18.1").Proposal().WantChart("2.0.1", "0.18.1").WantBody("`1.2.0` → **`2.0.1`** (breaking)", "--legacy")
+	w.Release("v0.18.1").Proposal().WantChart("2.0.1", "0.18.1").WantBody("| 1.2.0 | **2.0.1** (breaking)", "--legacy")
 }
 
 // stamp publishes the chart as a pipeline would that stamps its versions, with some files changed.
@@ -142,7 +142,7 @@ func TestNextVersionIsAboveThoseThatAPipelineStamped(t *testing.T) {
 	setting.Before = func(w *world.World) { stamp(w, "1.5.0", "0.17.0", nil) }
 	w := world.New(t, setting)
 	w.WantIn(w.Check(w.Repo.Head("main"), "chartwright/release").Summary, "has 1.5.0 already")
-	w.Release("v0.17.1").Proposal().WantChart("1.5.1", "0.17.1").WantBody("`1.5.0` → **`1.5.1`**", "not from the branch's 1.2.0").Approve()
+	w.Release("v0.17.1").Proposal().WantChart("1.5.1", "0.17.1").WantBody("| 1.5.0 | **1.5.1**", "not from the branch's 1.2.0").Approve()
 	w.WantPublished("controller", "1.5.0", "1.5.1")
 	w.WantStable()
 }
@@ -186,7 +186,7 @@ func TestRevertedProposalIsDeclinedInSilence(t *testing.T) {
 	w.WantStatus("")
 	w.WantNoProposal()
 	w.Land("fix: another", world.Readme("More words"))
-	w.Proposal().WantBody("`1.2.1` → **`1.2.2`**")
+	w.Proposal().WantBody("| 1.2.1 | **1.2.2**")
 }
 
 func TestLevelIsRightForEachDestination(t *testing.T) {
@@ -204,7 +204,7 @@ func TestLevelIsRightForEachDestination(t *testing.T) {
 	w.Land("Add a value", added)
 	w.Proposal().WantVersion("1.3.0").Approve().WantMerged()
 	w.Land("docs: a typo", world.Readme("Words"))
-	pr := w.Proposal().WantBody("`1.2.0` → **`1.3.1`** (minor)")
+	pr := w.Proposal().WantBody("| 1.2.0 | **1.3.1** (minor)")
 
 	w.Land("Take it out again", world.Files{world.ValuesFile: world.ValuesYAML("v0.17.0"), world.ExtraFile: ""})
 	pr.WantVersion("2.0.0").WantBody("value-removed")

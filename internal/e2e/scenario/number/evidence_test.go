@@ -25,7 +25,7 @@ func TestBreakingChangeFooterCounts(t *testing.T) {
 	w := world.Stable(t, world.Immediately, world.Automatic, "changelog: true")
 	w.LandWith(world.Colleague, world.Maintainer, "fix: tighten the default", "BREAKING CHANGE: unauthenticated clients are refused.", world.Readme("Tight"), "bug")
 	pr := w.Proposal().WantVersion("2.0.0").WantNeedsPerson("above auto-approve")
-	w.WantIn(pr.File("charts/controller/CHANGELOG.md"), "Breaking changes", "unauthenticated clients are refused.")
+	w.WantIn(pr.File("charts/controller/CHANGELOG.md"), "Before you upgrade", "unauthenticated clients are refused.")
 }
 
 func TestDependencysLabelIsNotTheCharts(t *testing.T) {
@@ -63,7 +63,7 @@ func TestCappedNotesKeepTheirWarning(t *testing.T) {
 	setting := world.StableSetting()
 	setting.Config = strings.Replace(setting.Config, "app: acme/controller", "app: {repo: acme/controller, notes: minor}", 1)
 	w := world.New(t, setting)
-	w.ReleaseBreaking("v0.17.1").Proposal().WantVersion("1.3.0").WantBody("#### Breaking changes", "--legacy").Approve().WantSaid("is published").WantNotSaid("known to break")
+	w.ReleaseBreaking("v0.17.1").Proposal().WantVersion("1.3.0").WantBody("Before you upgrade", "--legacy").Approve().WantSaid("is published").WantNotSaid("known to break")
 }
 
 func TestBackportThatABotMovesToCarriesNoLaterChangesEither(t *testing.T) {

@@ -42,7 +42,7 @@ func TestReleaseEndToEnd(t *testing.T) {
 
 func TestLabelsInTheReleaseDecideTheLevel(t *testing.T) {
 	w := world.New(t, world.Setting{})
-	w.AppChange("Before", "major")
+	w.AppChange("Ahead of the last tag", "major")
 	w.Release("v0.17.1").Proposal().WantChart("1.0.0", "0.17.1").Approve()
 
 	for _, title := range []string{"One", "Two", "Three", "Four"} {
@@ -55,7 +55,7 @@ func TestLabelsInTheReleaseDecideTheLevel(t *testing.T) {
 
 	breaking.Label(world.Maintainer, "Breaking-Change")
 	pr.WantChart("2.0.0", "0.17.2")
-	w.WantNotIn(pr.Info().Body, "Before", "After the tag")
+	w.WantNotIn(pr.Info().Body, "Ahead of the last tag", "After the tag")
 }
 
 func TestSecondReleaseUpdatesTheProposal(t *testing.T) {

@@ -209,7 +209,7 @@ func TestChartThatHelmCannotLoadIsNotPublished(t *testing.T) {
 
 func TestLintIsShownAndBlocksOnlyIfConfigured(t *testing.T) {
 	w := world.New(t, world.Setting{Files: world.Files{"charts/controller/values.schema.json": `{"properties": {"image": {"type": "string"}}}`}})
-	w.Release("v0.17.1").Proposal().WantBody("### Lint", "'/image': got object").Approve().WantMerged()
+	w.Release("v0.17.1").Proposal().WantBody("## The install check", "'/image': got object").Approve().WantMerged()
 
 	w.Push(world.Files{config.Path: world.BaseConfig + "lint: block\n"})
 	w.Release("v0.17.2").Proposal().Approve().WantOpen().WantSaid("lint fails")

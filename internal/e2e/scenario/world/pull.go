@@ -172,7 +172,7 @@ var announcement = regexp.MustCompile(`\*\*(\S+ \S+)\*\* is published`)
 // Announced returns "CHART VERSION" for each announcement, in order.
 func (p Pull) Announced() (versions []string) {
 	for _, said := range p.Said() {
-		if match := announcement.FindStringSubmatch(said); match != nil {
+		for _, match := range announcement.FindAllStringSubmatch(said, -1) {
 			versions = append(versions, match[1])
 		}
 	}

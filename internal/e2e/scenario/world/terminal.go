@@ -54,15 +54,14 @@ func (u Terminal) Write(name, text string) string {
 	return name
 }
 
-var installLines = regexp.MustCompile("(?s)is published.\n```sh\n(.*?)\n```")
+var installLines = regexp.MustCompile("is published to `[^`]+`.\n```sh\n(?s:(.*?))\n```")
 
 // WantInstallable has Helm 3 and Helm 4 run the announced lines that mention
 // a place. There is no cluster, so the last one renders what it would install.
 func (p Pull) WantInstallable(u Terminal, place string, flags ...string) Pull {
 	p.w.Helper()
-	for _, said := range p.Said() {
-		lines := installLines.FindStringSubmatch(said)
-		if lines == nil || !strings.Contains(lines[1], place) {
+	for _, lines := range installLines.FindAllStringSubmatch(strings.Join(p.Said(), "\n"), -1) {
+		if !strings.Contains(lines[1], place) {
 			continue
 		}
 		for _, helm := range []string{"helm", "helm4"} {

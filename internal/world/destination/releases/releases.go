@@ -30,7 +30,9 @@ const draftSearch = 300
 // Store implements destination.Host.
 type Store struct {
 	// Breaks returns what a release warns of above its text. It may be nil.
-	Breaks   func(*chart.Archive) []string
+	Breaks func(*chart.Archive) []string
+	// Install returns the lines that install an archive, in Markdown. It may be nil.
+	Install  func(*chart.Archive) string
 	Repo     *github.Repo
 	Settings config.Releases
 	Signer   *chart.Signer

@@ -1,8 +1,11 @@
 package releases
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/notes"
@@ -13,17 +16,24 @@ import (
 // maxTextRunes leaves room for generated notes within GitHub's 125,000 characters.
 const maxTextRunes = 60_000
 
-// text returns a new release's notes: the named file as its author wrote it, or else the description and changes.
+// text returns a new release's notes: the named file as its author wrote it, or else the description and the version's guide.
 func (u *upload) text() (string, error) {
-	body := notes.Text(u.archive.Metadata.Description) + "\n"
-	for _, change := range catalogue.Changes(u.archive.Metadata) {
-		body += "\n- " + notes.Text(change.String())
+	m := u.archive.Metadata
+	files, err := u.archive.Files()
+	if err != nil {
+		return "", err
+	}
+	guide := notes.FromArtifactHub(catalogue.Changes(m)).Markdown(notes.OnGitHub, 3)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if notes.IsChangelog(name) {
+			guide = cmp.Or(notes.SectionOf(files[name], m.Version), guide)
+		}
+	}
+	body := strings.TrimSpace(notes.Text(m.Description) + "\n\n" + guide)
+	if u.Install != nil {
+		body += "\n\n" + u.Install(u.archive)
 	}
 	if name := u.Settings.NotesFile; name != "" {
-		files, err := u.archive.Files()
-		if err != nil {
-			return "", err
-		}
 		if file, ok := files[path.Clean(name)]; ok {
 			body = strings.ReplaceAll(string(text.Decode(file)), "\r\n", "\n")
 		} else {
@@ -33,7 +43,7 @@ func (u *upload) text() (string, error) {
 	if u.Breaks != nil {
 		var warning string
 		for _, broken := range u.Breaks(u.archive) {
-			warning += "- Breaking: " + notes.Text(broken) + "\n"
+			warning += "- Breaking: " + notes.Rich(broken) + "\n"
 		}
 		body = warning + "\n" + body
 	}

@@ -41,7 +41,7 @@ func openBucket(ctx context.Context, d config.Destination, deps Deps) (Target, e
 		return nil, err
 	}
 	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: deps.HTTP, Now: deps.Now}
-	return files{repository, d, deps, destination.Address{Alias: destination.Alias(string(d.S3.Bucket), string(d.S3.Dir))}}, nil
+	return files{repository, d, deps, destination.Address{Alias: d.S3.Alias()}}, nil
 }
 
 func openDirectory(d config.Destination, deps Deps) (Target, error) {
@@ -63,7 +63,7 @@ func openDirectory(d config.Destination, deps Deps) (Target, error) {
 		settings:   d, deps: deps, address: destination.Address{URL: string(settings.URL), Alias: "charts"},
 	}
 	if _, place, isServed := strings.Cut(f.address.URL, "://"); isServed {
-		f.address.Alias = destination.Alias(place)
+		f.address.Alias = config.Alias(place)
 	}
 	if f.repository.Derive = catalogue.Follow; settings.Catalogue {
 		f.repository.Derive = catalogue.Catalogue{Title: "Helm charts", Address: f.address}.Files

@@ -10,6 +10,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/catalogue"
 	"github.com/chartwright/chartwright/internal/world/chart"
@@ -141,6 +142,13 @@ func (p *Pages) Releases(ctx context.Context) (*releases.Store, error) {
 		return nil, fault.Fixable("%s is private, so Helm could not download the assets of its releases; in %s, set releases.mirror to keep the archives beside the index too", name, config.Path)
 	}
 	store := &releases.Store{Repo: repo, Settings: *p.settings.Releases, Render: p.deps.Render, Breaks: p.deps.Breaks}
+	store.Install = func(archive *chart.Archive) string {
+		address, _ := p.Address(ctx) // what is wrong with the site is said when the version is awaited
+		if address.URL == "" {
+			return ""
+		}
+		return notes.Block(destination.Install{Address: address, Version: destination.VersionOf(archive), Library: archive.Metadata.Type == "library"}.Lines())
+	}
 	if p.deps.Commit != nil {
 		store.Commit = func(archive *chart.Archive) git.OID { return p.deps.Commit(name, archive) }
 	}

@@ -26,7 +26,7 @@ const (
 // public site is read through GitHub's raw files, with a token. The alias is set even after an error.
 func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
 	s := p.settings
-	address := destination.Address{URL: string(s.URL), Alias: p.alias()}
+	address := destination.Address{URL: string(s.URL), Alias: p.settings.Alias()}
 	if address.URL != "" {
 		return address, nil
 	}
@@ -58,15 +58,6 @@ func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
 	}
 	address.URL = strings.TrimRight(destination.ArchiveURL(site.URL, strings.Trim(below, "/")), "/")
 	return address, nil
-}
-
-// alias is the owner's name for the usual repository, and longer for any other, so that Helm can know several of one owner.
-func (p *Pages) alias() string {
-	s, name := p.settings, p.settings.Repo.Name()
-	if strings.EqualFold(name, "helm-charts") {
-		name = ""
-	}
-	return destination.Alias(s.Repo.Owner(), name, string(s.Dir))
 }
 
 // secure returns a site's address with https:// if that answers. GitHub gives http:// for as long as HTTPS is not enforced.
