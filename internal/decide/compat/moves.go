@@ -144,7 +144,8 @@ func (c *comparison) successor(v verdict, heirs []heir, statements []move) move 
 		if try.promise < bestPromise && isExact && !isStated {
 			break
 		}
-		t, e := try.setting, effect{}
+		var e effect
+		t := try.setting
 		if try.known != nil {
 			e = *try.known
 		} else {

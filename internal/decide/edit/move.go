@@ -78,11 +78,12 @@ func (f *file) tree() map[string]any {
 				items = append(items, plain(item, budget))
 			}
 			return items
+		default:
+			if n.ShortTag() == "!!null" {
+				return nil
+			}
+			return n.ShortTag() + " " + n.Value
 		}
-		if n.ShortTag() == "!!null" {
-			return nil
-		}
-		return n.ShortTag() + " " + n.Value
 	}
 	root, _ := plain(f.docs[0], new(1_000_000)).(map[string]any)
 	return root

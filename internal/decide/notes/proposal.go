@@ -89,11 +89,12 @@ func (p Proposal) Body() string {
 func (p Proposal) why() string {
 	var deciding []bump.Evidence
 	for _, e := range p.Evidence {
-		if e.Source == bump.SourceOverride && p.Weight > p.Level {
+		switch {
+		case e.Source == bump.SourceOverride && p.Weight > p.Level:
 			return fmt.Sprintf("⚠️ **Why %s:** %s. Users are still warned.", Text(p.To), evidenceText(e))
-		} else if e.Source == bump.SourceOverride {
+		case e.Source == bump.SourceOverride:
 			return fmt.Sprintf("**Why %s:** %s.", Text(p.To), evidenceText(e))
-		} else if e.Level == p.Weight && (e.Rule != string(compat.ContentChanged) || len(deciding) == 0) {
+		case e.Level == p.Weight && (e.Rule != string(compat.ContentChanged) || len(deciding) == 0):
 			deciding = append(deciding, e)
 		}
 	}

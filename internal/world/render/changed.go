@@ -56,7 +56,7 @@ func metadataOf(c *helmchart.Chart) []byte {
 
 // contentOf leaves out the files whose meaning is in the metadata and the subcharts.
 func contentOf(c *helmchart.Chart) map[string][]byte {
-	files := map[string][]byte{schemaFile: c.Schema, valuesFile: rawFile(c, valuesFile)}
+	files := map[string][]byte{schemaFile: c.Schema, valuesFile: valuesText(c)}
 	for _, f := range slices.Concat(c.Templates, c.Files) {
 		if f.Name != "requirements.yaml" && f.Name != "requirements.lock" {
 			files[f.Name] = f.Data

@@ -36,7 +36,7 @@ func newEngine(l *loaded, cluster *chartutil.Capabilities) engine {
 func withoutUnreadFiles(c *helmchart.Chart) *helmchart.Chart {
 	read := false
 	eachChart(c, func(part *helmchart.Chart) {
-		read = read || bytes.Contains(rawFile(part, valuesFile), []byte(".Files")) ||
+		read = read || bytes.Contains(valuesText(part), []byte(".Files")) ||
 			slices.ContainsFunc(part.Templates, func(f *helmchart.File) bool {
 				return bytes.Contains(f.Data, []byte(".Files")) || bytes.Contains(f.Data, []byte(`"Files"`))
 			})

@@ -85,7 +85,7 @@ func (l *loaded) addPart(c *helmchart.Chart, dir string, prefix usage.Path, defa
 		Version:    c.Metadata.Version,
 		AppVersion: c.Metadata.AppVersion,
 		CRDFiles:   map[string]string{},
-		ValuesText: string(rawFile(c, valuesFile)),
+		ValuesText: string(valuesText(c)),
 	}
 	for _, f := range c.Templates {
 		if !isLibrary(c) || isPartial(f.Name) {
@@ -173,9 +173,9 @@ func eachChart(c *helmchart.Chart, visit func(*helmchart.Chart)) {
 
 func isLibrary(c *helmchart.Chart) bool { return strings.EqualFold(c.Metadata.Type, "library") }
 
-func rawFile(c *helmchart.Chart, name string) []byte {
+func valuesText(c *helmchart.Chart) []byte {
 	for _, f := range c.Raw {
-		if f.Name == name {
+		if f.Name == valuesFile {
 			return f.Data
 		}
 	}

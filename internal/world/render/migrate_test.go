@@ -122,7 +122,7 @@ func TestMigrationLosesNothingAndIsDoneInOneRun(t *testing.T) {
 	moved := 0
 	for _, pair := range someUpgrades(t) {
 		l, _ := load(pair.old)
-		original := rawFile(l.helm, valuesFile)
+		original := valuesText(l.helm)
 		first, err := Sandbox{}.Migrate(t.Context(), pair.old, pair.next, valuesFile, original)
 		if err != nil {
 			t.Fatalf("%s: %v", pair.name, err)

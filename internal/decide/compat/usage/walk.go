@@ -69,9 +69,9 @@ func (a *analyser) branch(node *parse.BranchNode, s scope) {
 	if node.NodeType == parse.NodeWith {
 		body.dot = condition
 	}
-	a.wanted = append(outer, whenOn...)
+	a.wanted = slices.Concat(outer, whenOn)
 	a.walk(node.List, body)
-	a.wanted = append(outer, whenOff...)
+	a.wanted = slices.Concat(outer, whenOff)
 	a.walk(node.ElseList, s)
 	a.conditions, a.wanted = a.conditions[:len(a.conditions)-1], outer
 }

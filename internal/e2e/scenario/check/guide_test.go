@@ -78,7 +78,7 @@ func TestGuideBesidePeoplesOwnChangelog(t *testing.T) {
 	const released = "## [v0.10.2] - 2025-06-04\n\n### Added\n\n- The chart.\n"
 	values := func(more string) string { return world.ValuesYAML("v0.17.0") + more }
 	w := world.New(t, world.Setting{
-		Config: strings.Replace(withChartSettings(world.BaseConfig, "    changelog: true\n    artifacthub: true\n"), "acme/helm-charts", "{repo: acme/helm-charts, releases: {}, catalogue: true}", 1),
+		Config:  strings.Replace(withChartSettings(world.BaseConfig, "    changelog: true\n    artifacthub: true\n"), "acme/helm-charts", "{repo: acme/helm-charts, releases: {}, catalogue: true}", 1),
 		Consent: world.BaseConsent + "    releases: true\n    catalogue: true\n",
 		Files: world.Files{
 			changelogFile: "# Changelog\n\n## [UNRELEASED]\n\n" + released, chartDir + "crds/zones.yaml": definition("zones", "one", ""), roleFile: role(""),
