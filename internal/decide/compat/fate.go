@@ -226,7 +226,7 @@ func (c *comparison) checkFates() {
 			c.addValue(ValuesRejected, at, "The chart now refuses what this took%s. If you set it, render the new chart with your value.", c.quoteRefusal(v))
 		case v.fate == refused:
 			c.addValue(ValueRemoved, at, "The chart now refuses this value%s. %s", c.quoteRefusal(v), c.remedy(at, removeIt))
-		case v.next.changes():
+		case v.next.changes() || c.withdrawn(v.knob) && after.Has(usage.Ranged):
 			c.addValue(ValueRemoved, at, "This is gone from values.yaml, and what you set in it is no longer rendered. %s", c.remedy(at, removeIt))
 		default:
 			c.addValue(ValueRemoved, at, "Setting this no longer changes what is rendered. %s", c.remedy(at, removeIt))

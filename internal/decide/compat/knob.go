@@ -84,9 +84,9 @@ func (s *side) testValues(k knob, at usage.Path) (values []any) {
 	case kind == listShape:
 		return []any{sample(listShape, marker, node), []any{marker}, sample(mapShape, marker, node)}
 	case kind == mapShape && node.Has(usage.Whole) && node.Child(usage.Each) == nil:
-		return []any{Values{markerKey: marker}, sample(mapShape, marker, node)}
+		return append([]any{Values{markerKey: marker}, sample(mapShape, marker, node)}, s.markedExample(at)...)
 	case kind == mapShape:
-		return []any{s.withRealKeys(sample(mapShape, marker, node), node), Values{markerKey: marker}, sample(listShape, marker, node)}
+		return slices.Concat([]any{s.withRealKeys(sample(mapShape, marker, node), node), Values{markerKey: marker}}, s.markedExample(at), []any{sample(listShape, marker, node)})
 	case isBool && (!node.Has(usage.Dumped) || current == true), current == nil && slices.Contains(types, "boolean") && !slices.Contains(types, "string"):
 		return []any{true}
 	case isNumber && number == oddCount:
@@ -107,6 +107,14 @@ func (s *side) testValues(k knob, at usage.Path) (values []any) {
 		}
 	}
 	return append(values, markerKey+": "+marker+"\n", "- "+markerKey+": "+marker+"\n", "9.8.7", oddCount)
+}
+
+// markedExample returns a ci file's map with one more key, if there is one, for a chart that refuses a made-up map.
+func (s *side) markedExample(at usage.Path) []any {
+	if example := table(s.example(at)); example != nil {
+		return []any{with(example, usage.Path{markerKey}, marker)}
+	}
+	return nil
 }
 
 // withRealKeys gives each field of a sample that is looked up in a map one of that map's keys.

@@ -65,7 +65,9 @@ func (a *analyser) call(function string, args []term) term {
 		a.use(all, Tested)
 	case "kindIs", "kindOf", "typeIs", "typeIsLike", "typeOf":
 		a.use(last, KindChecked)
-	case "deepCopy", "unset", "sortAlpha", "slice", "toStrings":
+	case "deepCopy":
+		return first.copied()
+	case "unset", "sortAlpha", "slice", "toStrings":
 		return first
 	case "compact", "uniq", "reverse", "rest", "initial", "without":
 		a.use(first, Listed)

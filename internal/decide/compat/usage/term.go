@@ -36,6 +36,15 @@ type dict struct {
 
 func dictOf(fields map[string]term) term { return term{dicts: []*dict{{fields: fields}}} }
 
+// copied returns a term with dicts of its own, so that what is set in them stays there.
+func (t term) copied() term {
+	t.dicts = slices.Clone(t.dicts)
+	for i, d := range t.dicts {
+		t.dicts[i] = &dict{fields: maps.Clone(d.fields), merged: d.merged, context: d.context}
+	}
+	return t
+}
+
 func listOf(item term) term { return dictOf(map[string]term{Each: item}) }
 
 func union(terms ...term) term {
