@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/e2e/testenv/cluster"
 )
 
@@ -48,4 +50,35 @@ func TestImmutableFieldsAgreeWithAPIServer(t *testing.T) {
 		}
 	}
 	t.Logf("the server refused %d upgrades and accepted %d", verdicts[true], verdicts[false])
+}
+
+func TestWaysOfUpgradingAgreeWithAPIServer(t *testing.T) {
+	server := cluster.Start(t)
+	ways := []struct {
+		helm  string
+		flags []string
+		rule  compat.Rule
+	}{{"helm", nil, ""}, {"helm4", nil, compat.ServerSideApply}, {"helm", []string{"--reuse-values"}, compat.ReuseValuesFails}}
+	verdicts := map[bool]int{}
+	for n, c := range readCases(t, "failures.txtar") {
+		for i := range c.wants {
+			old, next := c.archive(t, 0), c.archive(t, i+1)
+			server.Write(t, "old.tgz", old)
+			server.Write(t, "new.tgz", next)
+			report := compare(t, old, next)
+			for w, way := range ways {
+				client, namespace := server.Using(t, way.helm), fmt.Sprintf("--namespace=way-%d-%d-%d", n, i, w)
+				if output, err := client.Helm(t, "install", "app", "old.tgz", namespace, "--create-namespace"); err != nil {
+					t.Fatalf("%s: install: %s", c.name, output)
+				}
+				output, err := client.Helm(t, append([]string{"upgrade", "app", "new.tgz", namespace}, way.flags...)...)
+				verdicts[err != nil]++
+				warned := report.Level == bump.Breaking || slices.ContainsFunc(report.Findings, func(f compat.Finding) bool { return f.Rule == way.rule })
+				if warned != (err != nil) {
+					t.Errorf("%s/%d: we say %+v\n%s %v says %s", c.name, i+1, report.Findings, way.helm, way.flags, output)
+				}
+			}
+		}
+	}
+	t.Logf("%d upgrades failed and %d passed", verdicts[true], verdicts[false])
 }

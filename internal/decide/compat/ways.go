@@ -66,9 +66,15 @@ func (c *comparison) checkStrategy(t trial, old, next resource) {
 	}
 	was, is := old.stringAt("", "spec", field, "type"), next.stringAt("", "spec", field, "type")
 	filledIn := was == "" || was == "RollingUpdate" && old.id.kind == "Deployment"
-	if rolling := table(dig(old.body, "spec", field, "rollingUpdate")); filledIn && len(rolling) == 0 && is != "" && is != "RollingUpdate" {
-		c.addFor(t, ServerSideApply, next, "spec."+field, "its strategy becomes %s, which Helm 4's server-side apply refuses beside the `rollingUpdate` that the server has filled in. With Helm 4, upgrade once with `--server-side=false`.", code(is))
+	if !filledIn || len(table(dig(old.body, "spec", field, "rollingUpdate"))) > 0 || is == "" || is == "RollingUpdate" {
+		return
 	}
+	// Helm 3's patch drops the field from a Deployment by itself, and from a StatefulSet only if it is set to null.
+	if _, cleared := find(next.body, "spec", field, "rollingUpdate"); old.id.kind == "StatefulSet" && !cleared {
+		c.addFor(t, ObjectInvalid, next, "spec."+field, "its strategy becomes %s, which Kubernetes refuses beside the `rollingUpdate` that it has filled in. Before you upgrade, set the new type and remove `rollingUpdate` with `kubectl edit`.", code(is))
+		return
+	}
+	c.addFor(t, ServerSideApply, next, "spec."+field, "its strategy becomes %s, which Helm 4's server-side apply refuses beside the `rollingUpdate` that the server has filled in. With Helm 4, upgrade once with `--server-side=false`.", code(is))
 }
 
 // checkValidity reports an object that was valid, and is not. Made-up values prove nothing here.
