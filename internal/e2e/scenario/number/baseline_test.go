@@ -102,7 +102,7 @@ func TestGraduationKeepsTheCandidatesBreaks(t *testing.T) {
 	pr := w.Release("v0.18.0").Proposal().WantBody("| 1.2.0 | **2.0.0** (breaking)").WantNeedsPerson("above auto-approve")
 	section, _, _ := strings.Cut(pr.File("charts/controller/CHANGELOG.md"), "## 2.0.0-rc.2")
 	w.WantIn(section, "--legacy", "move it to `count`", "Rename replicas")
-	w.WantIn(pr.File(world.ChartFile), "Breaking: v0.18.0-rc.1: The flag --legacy is gone.")
+	w.WantIn(pr.File(world.ChartFile), "Breaking: in the app, The flag --legacy is gone.", "name: v0.18.0-rc.1")
 	w.WantNotIn(section, "Release chart")
 }
 
