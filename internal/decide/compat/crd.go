@@ -173,7 +173,7 @@ func servedVersions(crd resource) map[string]any {
 			schema = dig(spec, "validation", "openAPIV3Schema")
 		}
 		if dig(version, "served") != false {
-			served[text(dig(version, "name"))] = schema
+			served[textOf(dig(version, "name"))] = schema
 		}
 	}
 	return served

@@ -66,7 +66,7 @@ func quantities(node any) any {
 	out := map[string]any{}
 	for key, value := range table(node) {
 		out[key] = value
-		if q, err := quantity.ParseQuantity(text(value)); err == nil {
+		if q, err := quantity.ParseQuantity(textOf(value)); err == nil {
 			q.Add(quantity.Quantity{}) // makes it forget how it was written
 			q.Format = quantity.DecimalSI
 			if q.Value()%(1<<20) == 0 {
@@ -132,7 +132,7 @@ func podSpec(node any) Values {
 	}
 	delete(spec, "serviceAccount")
 	for _, container := range containers(spec) {
-		image, _, pinned := strings.Cut(text(container["image"]), "@")
+		image, _, pinned := strings.Cut(textOf(container["image"]), "@")
 		_, tag, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
 		switch {
 		case container["imagePullPolicy"] != nil:

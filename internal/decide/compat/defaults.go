@@ -49,7 +49,7 @@ func (c *comparison) changedDefaults(at usage.Path, old, next any) (changes []de
 		return changes
 	}
 	was, is := strings.TrimPrefix(c.old.AppVersion, "v"), strings.TrimPrefix(c.next.AppVersion, "v")
-	followsApp := was != "" && was != is && strings.ReplaceAll(text(old), was, is) == text(next)
+	followsApp := was != "" && was != is && strings.ReplaceAll(textOf(old), was, is) == textOf(next)
 	if equal(old, next) || followsApp || (old == nil || next == nil) && blank(old) && blank(next) {
 		return nil
 	}

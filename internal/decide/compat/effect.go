@@ -73,7 +73,7 @@ func (r resource) telling() any {
 	}
 	data := Values{}
 	for key, value := range secretData(r) {
-		plain, _ := base64.StdEncoding.DecodeString(text(value))
+		plain, _ := base64.StdEncoding.DecodeString(textOf(value))
 		data[key] = string(plain)
 	}
 	body := maps.Clone(r.body)
@@ -139,7 +139,7 @@ func factsOf(all []fact, owner identity, field string, node any) []fact {
 			}
 		}
 	default:
-		for line := range strings.Lines(text(node)) {
+		for line := range strings.Lines(textOf(node)) {
 			if line = strings.TrimSpace(line); line != "" {
 				all = append(all, fact{owner, field, line})
 			}

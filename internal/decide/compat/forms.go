@@ -179,7 +179,7 @@ func (c *comparison) checkListedChoices() {
 	}
 	for _, lost := range c.lostTableKeys() {
 		for _, k := range c.old.knobs() {
-			if len(k.places) != 1 || !slices.Contains(lost.table, text(dig(c.old.Defaults, k.places[0]...))) {
+			if len(k.places) != 1 || !slices.Contains(lost.table, textOf(dig(c.old.Defaults, k.places[0]...))) {
 				continue
 			}
 			t := setting{k.places[0], lost.key, c.old.contexts(k, k.places[0], c.base, nil)[0]}

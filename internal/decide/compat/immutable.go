@@ -130,7 +130,7 @@ func growth(old, next resource) int {
 func secretData(secret resource) Values {
 	data := overlay(nil, table(secret.body["data"]))
 	for key, value := range table(secret.body["stringData"]) {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(text(value)))
+		data[key] = base64.StdEncoding.EncodeToString([]byte(textOf(value)))
 	}
 	return data
 }

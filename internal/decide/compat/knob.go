@@ -102,7 +102,7 @@ func (s *side) testValues(k knob, at usage.Path) (values []any) {
 		values = append(values, marker)
 	}
 	for _, choice := range s.choices(k) {
-		if choice != text(dig(s.Defaults, at...)) && len(values) < 3 {
+		if choice != textOf(dig(s.Defaults, at...)) && len(values) < 3 {
 			values = append(values, choice)
 		}
 	}

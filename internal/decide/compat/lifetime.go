@@ -9,7 +9,7 @@ import (
 const aDay = 24 * 60 * 60.0
 
 func (r resource) annotation(key string) []string {
-	return strings.Split(strings.ToLower(strings.ReplaceAll(text(dig(r.body, "metadata", "annotations", key)), " ", "")), ",")
+	return strings.Split(strings.ToLower(strings.ReplaceAll(textOf(dig(r.body, "metadata", "annotations", key)), " ", "")), ",")
 }
 
 func (r resource) runsAt(events ...string) bool {
@@ -69,7 +69,7 @@ func (c *comparison) checkMounts(t trial, old, next resource) {
 		for _, container := range items(dig(r.body, "spec", "template", "spec", "containers")) {
 			for _, mount := range items(dig(container, "volumeMounts")) {
 				key := nameOf(container) + "\n" + nameOf(mount)
-				found[key] = append(found[key], text(dig(mount, "mountPath")))
+				found[key] = append(found[key], textOf(dig(mount, "mountPath")))
 			}
 		}
 		return found

@@ -80,7 +80,7 @@ func withoutNoise(node any) any {
 			if key == "labels" || key == "annotations" {
 				kept := maps.Clone(table(value))
 				maps.DeleteFunc(kept, func(name string, value any) bool {
-					return name == "helm.sh/chart" || name == "chart" || name == "app.kubernetes.io/version" || checksum.MatchString(text(value))
+					return name == "helm.sh/chart" || name == "chart" || name == "app.kubernetes.io/version" || checksum.MatchString(textOf(value))
 				})
 				value = kept
 			}

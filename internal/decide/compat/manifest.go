@@ -40,9 +40,9 @@ func (id identity) String() string {
 }
 
 func identify(body map[string]any) identity {
-	id := identity{kind: text(body["kind"]), name: text(dig(body, "metadata", "name")), namespace: text(dig(body, "metadata", "namespace"))}
+	id := identity{kind: textOf(body["kind"]), name: textOf(dig(body, "metadata", "name")), namespace: textOf(dig(body, "metadata", "namespace"))}
 	// Built-in kinds have moved between groups, as Ingress did from extensions.
-	if group, _, _ := strings.Cut(text(body["apiVersion"]), "/"); strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") {
+	if group, _, _ := strings.Cut(textOf(body["apiVersion"]), "/"); strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") {
 		id.group = group
 	}
 	if id.namespace == Namespace || clusterScoped(id.kind) {
@@ -144,9 +144,9 @@ func jsonTypes(node any) any {
 
 // keptOnRemoval reports whether Helm leaves a resource in the cluster when a chart drops it.
 func (r resource) keptOnRemoval() bool {
-	return strings.EqualFold(strings.TrimSpace(text(dig(r.body, "metadata", "annotations", "helm.sh/resource-policy"))), "keep")
+	return strings.EqualFold(strings.TrimSpace(textOf(dig(r.body, "metadata", "annotations", "helm.sh/resource-policy"))), "keep")
 }
 
 func (r resource) stringAt(fallback string, keys ...string) string {
-	return cmp.Or(text(dig(r.body, keys...)), fallback)
+	return cmp.Or(textOf(dig(r.body, keys...)), fallback)
 }

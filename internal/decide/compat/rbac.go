@@ -28,7 +28,7 @@ func (c *comparison) checkRBAC(t trial, old, next resource) {
 func subjects(binding resource) []string {
 	var all []string
 	for _, s := range items(binding.body["subjects"]) {
-		all = append(all, text(dig(s, "kind"))+" "+text(dig(s, "name")))
+		all = append(all, textOf(dig(s, "kind"))+" "+textOf(dig(s, "name")))
 	}
 	return all
 }

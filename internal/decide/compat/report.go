@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/compat/usage"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 const (
@@ -139,13 +140,7 @@ func (l *ledger) report() Report {
 }
 
 // shorten makes one bounded line of text from a chart.
-func shorten(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > maxQuote {
-		return strings.ToValidUTF8(text[:maxQuote], "") + "…"
-	}
-	return text
-}
+func shorten(long string) string { return text.Shorten(long, maxQuote) }
 
 // some names the first few of a list.
 func some(items []string) string {
@@ -157,16 +152,7 @@ func some(items []string) string {
 }
 
 // listed is some for items that are short already.
-func listed(items []string) string {
-	const shown = 4
-	if len(items) > shown {
-		items = append(slices.Clip(items[:shown]), fmt.Sprint(len(items)-shown, " more"))
-	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
-}
+func listed(items []string) string { return text.List(items, 4) }
 
 // code sets a key or a value off from the sentence around it.
 func code[T string | usage.Path](text T) string {

@@ -50,7 +50,7 @@ func (d *schemaDiff) note(kind schemaChangeKind, at usage.Path, format string, a
 func resolved(root any, schema map[string]any) map[string]any {
 	const maxHops = 8
 	for range maxHops {
-		pointer, local := strings.CutPrefix(text(schema["$ref"]), "#")
+		pointer, local := strings.CutPrefix(textOf(schema["$ref"]), "#")
 		if !local {
 			break
 		}
@@ -69,7 +69,7 @@ func (d *schemaDiff) compare(at usage.Path, old, next map[string]any) {
 	if old == nil || next == nil {
 		return
 	}
-	if refs := [2]string{text(old["$ref"]), text(next["$ref"])}; refs != [2]string{} {
+	if refs := [2]string{textOf(old["$ref"]), textOf(next["$ref"])}; refs != [2]string{} {
 		if d.followed[refs] {
 			return
 		}
@@ -185,8 +185,8 @@ func narrowing(old, next map[string]any) string {
 		}
 	}
 	switch rules := newRules(old, next); {
-	case next["pattern"] != nil && patternNarrows(text(old["pattern"]), text(next["pattern"])):
-		return "must now match " + shorten(text(next["pattern"]))
+	case next["pattern"] != nil && patternNarrows(textOf(old["pattern"]), textOf(next["pattern"])):
+		return "must now match " + shorten(textOf(next["pattern"]))
 	case old["nullable"] == true && next["nullable"] != true:
 		return "can no longer be null"
 	case next["uniqueItems"] == true && old["uniqueItems"] != true:
@@ -214,7 +214,7 @@ func newRules(old, next map[string]any) []string {
 	}
 	var added []string
 	for _, validation := range items(next[key]) {
-		rule := text(dig(validation, "rule"))
+		rule := textOf(dig(validation, "rule"))
 		existed := slices.ContainsFunc(items(old[key]), func(v any) bool { return dig(v, "rule") == rule })
 		aboutNewField := slices.ContainsFunc(keysOf(table(next["properties"])), func(name string) bool {
 			return dig(old, "properties", name) == nil && strings.Contains(rule, "self."+name)

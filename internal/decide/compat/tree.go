@@ -58,7 +58,7 @@ func items(node any) []any {
 	return l
 }
 
-func text(node any) string {
+func textOf(node any) string {
 	if node == nil {
 		return ""
 	}
@@ -68,7 +68,7 @@ func text(node any) string {
 func texts(node any) []string {
 	var out []string
 	for _, item := range items(node) {
-		out = append(out, text(item))
+		out = append(out, textOf(item))
 	}
 	return out
 }

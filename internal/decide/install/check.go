@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Release is the name that a chart is rendered under.
@@ -52,7 +53,7 @@ func Unparsed(file string, line int, message string) Finding {
 		return Finding{Rule: NeedsHelm4, Severity: Error, File: file,
 			Detail: fmt.Sprintf("line %d calls %s, which Helm 3 lacks, so nothing was rendered; do without it, or tell users to take Helm 4", line, name[1])}
 	}
-	return Finding{Rule: TemplateSyntax, Severity: Fatal, File: file, Detail: fmt.Sprintf("line %d does not parse (%s); correct the template", line, cut(message, maxQuote))}
+	return Finding{Rule: TemplateSyntax, Severity: Fatal, File: file, Detail: fmt.Sprintf("line %d does not parse (%s); correct the template", line, text.Cut(message, maxQuote))}
 }
 
 // Check returns what one render's install would meet.
@@ -132,7 +133,7 @@ func refused(r Render) (findings []Finding) {
 	return []Finding{{Severity: Note, File: why.Place, Values: r.Values, Detail: fmt.Sprintf("the chart asks for more (%s), so its objects were not checked; %s", oneLine(why.Message), fix)}}
 }
 
-func oneLine(text string) string { return cut(strings.Join(strings.Fields(text), " "), 2*maxQuote) }
+func oneLine(long string) string { return text.Shorten(long, 2*maxQuote) }
 
 // Merge returns the findings of all renders, the defaults' first. As in chart-testing, defaults that do not render are no fault if a ci file does.
 func Merge(renders []Render, findings [][]Finding) []Finding {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // identity is what makes two objects the same one to a cluster.
@@ -83,7 +84,7 @@ func (p place) field(name string) place {
 	if strings.ContainsAny(name, ". \n[") || name == "" {
 		return p + place("["+quote(name)+"]")
 	}
-	return place(strings.TrimPrefix(string(p)+"."+cut(name, maxQuote), "."))
+	return place(strings.TrimPrefix(string(p)+"."+text.Cut(name, maxQuote), "."))
 }
 
 func (p place) item(i int) place { return p + place(fmt.Sprintf("[%d]", i)) }

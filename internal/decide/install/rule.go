@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // The rules. docs/install-check.md describes them.
@@ -110,16 +110,9 @@ func Tidy(findings []Finding) []Finding {
 		findings = append(findings[:maxFindings], rest)
 	}
 	for i, f := range findings {
-		findings[i].Object, findings[i].Detail = cut(f.Object, 2*maxQuote), cut(f.Detail, maxDetail)
+		findings[i].Object, findings[i].Detail = text.Cut(f.Object, 2*maxQuote), text.Cut(f.Detail, maxDetail)
 	}
 	return findings
 }
 
-func cut(text string, limit int) string {
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
-}
-
-func quote(text string) string { return fmt.Sprintf("%q", cut(text, maxQuote)) }
+func quote(value string) string { return fmt.Sprintf("%q", text.Cut(value, maxQuote)) }

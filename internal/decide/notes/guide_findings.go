@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Upgrade is two versions of a chart, as commands name them.
@@ -70,16 +71,7 @@ func subjectOf(f compat.Finding) string {
 	return span(subject)
 }
 
-func spans(subjects []string) string {
-	const most = 6
-	if len(subjects) > most {
-		subjects = append(slices.Clip(subjects[:most]), fmt.Sprint(len(subjects)-most, " more"))
-	}
-	if last := len(subjects) - 1; last > 0 {
-		return strings.Join(subjects[:last], ", ") + " and " + subjects[last]
-	}
-	return strings.Join(subjects, "")
-}
+func spans(subjects []string) string { return text.List(subjects, 6) }
 
 const inTheChart = "Breaking, in the chart:"
 
