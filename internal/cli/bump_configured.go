@@ -104,6 +104,9 @@ func (b *configuredBump) load(ctx context.Context, dir string) (err error) {
 
 func (b *configuredBump) plan(ctx context.Context) (batch plan.Batch, err error) {
 	set := &planner.Set{Repo: b.repo, Inspector: b.inspector, BestEffort: true}
+	if set.Generator, err = b.generator(ctx); err != nil {
+		return nil, err
+	}
 	first, err := b.planned(ctx, set, b.charts[0])
 	if err != nil {
 		return nil, err

@@ -95,6 +95,7 @@ func (o bumpOptions) passesOver(c *source.Chart) (passed []string) {
 		{"features", c.Features == config.FeaturesAsPatches},
 		{"pins", unpinned},
 		{"copy", len(c.Copy) > 0},
+		{"generate", len(c.Generate) > 0},
 		{"scheme", c.Scheme.Kind != "" && c.Scheme != o.scheme},
 		{"channel", c.Channel != "" && c.Channel != o.channel},
 		{"lines", len(c.Lines) > 0},

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,7 @@ import (
 	"github.com/chartwright/chartwright/internal/release/check"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/actions"
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/render"
 )
@@ -50,7 +52,8 @@ its bump is too small, goes backwards or is already published. A missing bump fa
 too, unless a configuration leaves it to the App's next proposal.
 
 The charts and the rules are those of ` + config.Path + ` on the default
-branch. With no configuration, every chart in the clone is checked.`,
+branch. With no configuration, every chart in the clone is checked. In a workflow,
+the pull request's base, title, description and labels are read from its event.`,
 		Args: cobra.NoArgs,
 	}
 	o.addFlags(cmd)
@@ -71,9 +74,30 @@ branch. With no configuration, every chart in the clone is checked.`,
 		if flags.Changed("require-bump") {
 			o.requireBump = &requireBump
 		}
+		if err := o.readEvent(flags.Changed); err != nil {
+			return err
+		}
 		return c.check(ctx, o)
 	})
-	return cmd
+	return atHomeInActions(cmd)
+}
+
+// readEvent takes from a workflow's pull request what no flag has given.
+func (o *checkOptions) readEvent(given func(flag string) bool) error {
+	pull, err := actions.EventPull()
+	if pull == nil {
+		return err
+	}
+	if !given("title") {
+		o.pull.Title = pull.Title
+	}
+	if !given("description") {
+		o.pull.Body = pull.Body
+	}
+	for i := 0; i < len(pull.Labels) && !given("label"); i++ {
+		o.pull.Labels = append(o.pull.Labels, pull.Labels[i].Name)
+	}
+	return nil
 }
 
 func (c *console) check(ctx context.Context, o checkOptions) error {
@@ -193,9 +217,12 @@ func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failur
 	}
 	for _, v := range verdicts {
 		if v.Failed {
-			failures = append(failures, fmt.Errorf("%s:%d: %s", v.File, v.Line, v.Outcome))
+			failures = append(failures, lineError{File: v.File, Line: v.Line, Message: v.Outcome})
 		}
 	}
+	c.step.summary = notes.CheckSummary(verdicts) + "\n"
+	c.step.set("passed", strconv.FormatBool(passed))
+	c.step.setJSON("charts", verdicts)
 	return errors.Join(append(failures, c.print(document, func(w io.Writer) {
 		fmt.Fprintf(w, "compared with %s (%s)\n", base.Ref, base.Commit.Short())
 		if len(verdicts) == 0 {

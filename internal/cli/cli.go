@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,12 +9,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/chartwright/chartwright/internal/world/actions"
 	"github.com/chartwright/chartwright/internal/world/render"
 	"github.com/chartwright/chartwright/internal/world/wire"
 )
@@ -37,10 +38,13 @@ func Main() int {
 
 	c := &console{stdout: os.Stdout, stderr: os.Stderr, format: textFormat}
 	cmd, err := c.root().ExecuteContextC(ctx)
+	if c.started {
+		err = errors.Join(err, c.step.finish(cmd, c, err))
+	}
 	if err == nil {
 		return exitDone
 	}
-	fmt.Fprintln(c.stderr, "error:", err)
+	fmt.Fprintln(c.stderr, "error:", actions.Defused(err.Error()))
 	if !c.printed {
 		_ = c.print(struct {
 			Error string `json:"error"`
@@ -66,7 +70,8 @@ func (c *console) root() *cobra.Command {
 	root.PersistentFlags().VarP(&c.format, "output", "o", "text, or json for one JSON document on stdout")
 	complete(root, "output", string(textFormat), string(jsonFormat))
 	root.AddCommand(
-		c.serveCommand(), c.doctorCommand(), c.demoCommand(), c.bumpCommand(), c.diffCommand(), c.migrateValuesCommand(), c.checkCommand(), c.packageCommand(), c.indexCommand(),
+		c.runCommand(), c.replayCommand(), c.serveCommand(), c.doctorCommand(), c.demoCommand(),
+		c.bumpCommand(), c.diffCommand(), c.migrateValuesCommand(), c.checkCommand(), c.packageCommand(), c.indexCommand(),
 		c.publishCommand(), c.verifyCommand(), c.yankCommand(), c.statusCommand(), c.initCommand(), c.validateCommand(), c.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
@@ -95,6 +100,7 @@ type console struct {
 	// said holds the warnings and notes that are out, since each is given once.
 	said   map[string]bool
 	saying sync.Mutex
+	step   step
 }
 
 // action adapts a command's work to cobra.
@@ -111,9 +117,10 @@ func (c *console) action(run func(ctx context.Context, args []string) error) fun
 func (c *console) print(document any, text func(io.Writer)) error {
 	c.printed = true
 	if c.format == textFormat {
-		out := bufio.NewWriter(c.stdout) // it keeps the first error
-		text(out)
-		return out.Flush()
+		var out strings.Builder
+		text(&out)
+		_, err := io.WriteString(c.stdout, actions.Defused(out.String()))
+		return err
 	}
 	encoder := json.NewEncoder(c.stdout)
 	encoder.SetEscapeHTML(false)
@@ -133,6 +140,6 @@ func (c *console) say(line string) {
 	}
 	if !c.said[line] {
 		c.said[line] = true
-		fmt.Fprintln(c.stderr, line)
+		fmt.Fprintln(c.stderr, actions.Defused(line))
 	}
 }

@@ -14,7 +14,10 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/world/actions"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
+	"github.com/chartwright/chartwright/internal/world/credentials"
 	"github.com/chartwright/chartwright/internal/world/destination/branch"
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
 	"github.com/chartwright/chartwright/internal/world/destination/s3"
@@ -111,9 +114,10 @@ func (h *hub) remote(name config.RepoName) git.Remote {
 // deps gives the configured destinations the user's own credentials, whichever ones the configuration names.
 func (p *project) deps(h *hub, builder chart.Builder) target.Deps {
 	h.origin = p.origin
+	own := h.credentials(builder, nil)
 	return target.Deps{
 		HTTP: builder.HTTP, Now: time.Now, PlainHTTP: builder.PlainHTTP, Root: p.Root,
-		GitHub: h.open, BucketAccess: bucketAccess,
+		GitHub: h.open, BucketAccess: own.BucketAccess, RegistryLogin: own.RegistryLogin, Signer: own.Signer, Cosign: own.Cosign,
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return render.Sandbox{}.Manifests(ctx, archive.Data)
 		},
@@ -122,16 +126,27 @@ func (p *project) deps(h *hub, builder chart.Builder) target.Deps {
 			b.SignOff = p.config.Proposal.SignOff
 			return b, err
 		},
-		RegistryLogin: func(ctx context.Context, settings config.OCI) (oci.Login, error) {
-			host := settings.URL.Host()
-			if host == "docker.io" {
-				host = "registry-1.docker.io" // what Docker's logins know it as
-			}
-			return builder.Credentials.RegistryLogin(ctx, host)
-		},
-		// Only publish signs, and it brings the key.
-		Signer: func(context.Context, config.SecretName) (*chart.Signer, error) { return nil, nil },
 	}
+}
+
+// credentials returns the user's own. Only a command that signs brings the key.
+func (h *hub) credentials(builder chart.Builder, keys *signing) credentials.Own {
+	own := credentials.Own{BucketAccess: bucketAccess, Cosign: cosign.Own, PlainHTTP: builder.PlainHTTP}
+	if own.Signer = func(context.Context, config.SecretName) (*chart.Signer, error) { return nil, nil }; keys != nil {
+		own.Signer = keys.signer
+	}
+	own.RegistryLogin = func(ctx context.Context, settings config.OCI) (oci.Login, error) {
+		host := settings.URL.Host()
+		if host == "docker.io" {
+			host = "registry-1.docker.io" // what Docker's logins know it as
+		}
+		login, err := builder.Credentials.RegistryLogin(ctx, host)
+		if host == "ghcr.io" && login == (oci.Login{}) && actions.InWorkflow() && h.url() == github.PublicURL && h.token() != "" {
+			return oci.Login{Username: "x-access-token", Password: h.token()}, err
+		}
+		return login, err
+	}
+	return own
 }
 
 func bucketAccess(context.Context, config.S3) (s3.Access, error) {

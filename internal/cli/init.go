@@ -9,101 +9,172 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chartwright/chartwright/internal/app/migrate"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
-	"github.com/chartwright/chartwright/internal/world/git"
-	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
+// unknownRepository stands in a draft for a name that nothing tells.
+const unknownRepository config.RepoName = "OWNER/NAME"
+
+type initOptions struct {
+	name             config.RepoName
+	workflow, dryRun bool
+}
+
 func (c *console) initCommand() *cobra.Command {
-	var (
-		name   config.RepoName
-		dryRun bool
-	)
+	var o initOptions
 	cmd := &cobra.Command{
-		Use:   "init [DIR]",
-		Short: "Write a configuration from what the repository holds",
+		Use:   "init [DIR] [--workflow]",
+		Short: "Write a configuration from what the repository holds, and a workflow",
 		Long: `Write ` + config.Path + `, unless there is one. It lists the charts, with a
-guess at each one's app and image pins. If the repository uses chart-releaser,
-its settings are carried over, and those that cannot be are named.`,
+guess at each one's app and image pins. If a workflow releases them today, each of
+its steps is carried over, or is named in a note.
+
+With --workflow, also write ` + migrate.WorkflowPath + `, which releases
+them with no server. It is made for the configuration, also for one that exists.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: c.action(func(ctx context.Context, args []string) error {
-			dir := append(args, ".")[0]
-			tree, err := workspace.OpenRoot(ctx, dir)
-			if errors.Is(err, fs.ErrNotExist) {
-				return fault.Fixable("%s does not exist; check the path", dir)
-			} else if err != nil {
-				return err
-			}
-			defer tree.Close()
-			if _, err := fs.Lstat(tree.FS, config.Path); err == nil && !dryRun {
-				return fault.Fixable("%s exists, and is left as it is; see what init would write with --dry-run", config.Path)
-			}
-			name = cmp.Or(name, repoOf(git.UserSetting(ctx, tree.Root, "remote.origin.url")))
-			if name == "" {
-				name = "OWNER/NAME"
-				c.warn("no origin remote says which repository on GitHub this is; replace OWNER/NAME in the file, or use --repository")
-			}
-			draft, err := migrate.Run(tree.FS, name)
-			if err == nil && !dryRun {
-				err = createConfig(tree.Root, draft.Text)
-			}
-			if err != nil {
-				return err
-			}
-			return c.reportDraft(draft, !dryRun)
-		}),
+		RunE: c.action(func(ctx context.Context, args []string) error { return c.initialise(ctx, append(args, ".")[0], o) }),
 	}
-	cmd.Flags().Var(textFlag{value: &name, kind: "OWNER/NAME"}, "repository", "this repository on GitHub; by default the origin remote's")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the configuration, and write nothing")
+	cmd.Flags().Var(textFlag{value: &o.name, kind: "OWNER/NAME"}, "repository", "this repository on GitHub; by default the origin remote's")
+	cmd.Flags().BoolVar(&o.workflow, "workflow", false, "write the workflow too")
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the files, and write nothing")
 	return cmd
 }
 
-// createConfig fails rather than replace a file, and leaves no part of one.
-func createConfig(dir string, text []byte) error {
+// initDocument is what `init` prints. Config is empty if the repository has its own, which a workflow is made for.
+type initDocument struct {
+	Path     string       `json:"path"`
+	Written  bool         `json:"written"`
+	Config   string       `json:"config"`
+	Workflow *initialFile `json:"workflow,omitempty"`
+	From     []string     `json:"from"`
+	Notes    []string     `json:"notes"`
+}
+
+type initialFile struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+}
+
+func (d initDocument) files() (files []initialFile) {
+	if d.Config != "" {
+		files = append(files, initialFile{d.Path, d.Config})
+	}
+	if d.Workflow != nil {
+		files = append(files, *d.Workflow)
+	}
+	return files
+}
+
+func (c *console) initialise(ctx context.Context, dir string, o initOptions) error {
+	p, err := c.openCheckout(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.Fixable("%s does not exist; check the path", dir)
+	} else if err != nil {
+		return err
+	}
+	defer p.Close()
+	if target := map[bool]string{false: config.Path, true: migrate.WorkflowPath}[o.workflow]; p.has(target) && !o.dryRun {
+		return fault.Fixable("%s exists, and is left as it is; see what init would write with --dry-run", target)
+	}
+	options := p.draftOptions(ctx, o.name)
+	if options.ForWorkflow = o.workflow; options.Origin == unknownRepository {
+		c.warn("no origin remote says which repository on GitHub this is; replace OWNER/NAME in the file, or use --repository")
+	}
+	d, err := p.draft(options)
+	if d.Written = !o.dryRun; err == nil && d.Written {
+		err = createAll(p.Root, d.files())
+	}
+	if err != nil {
+		return err
+	}
+	return c.reportDraft(d)
+}
+
+func (p *project) has(file string) bool {
+	_, err := fs.Lstat(p.FS, file)
+	return err == nil
+}
+
+func (p *project) draftOptions(ctx context.Context, name config.RepoName) migrate.Options {
+	o := migrate.Options{Origin: cmp.Or(name, repoOf(p.origin), unknownRepository), DefaultBranch: "main"}
+	if p.clone != nil {
+		o.DefaultBranch = strings.TrimPrefix(cmp.Or(append(p.clone.DefaultBranches(ctx), p.clone.Branch(ctx), o.DefaultBranch)...), "origin/")
+	}
+	return o
+}
+
+func (p *project) draft(o migrate.Options) (d initDocument, err error) {
+	d = initDocument{Path: config.Path, From: []string{}, Notes: []string{}}
+	var file *config.File
+	if o.ForWorkflow && p.has(config.Path) {
+		file, err = configIn(p.FS)
+	} else {
+		var draft migrate.Draft
+		if draft, err = migrate.Run(p.FS, o); err != nil {
+			return d, err
+		}
+		d.Config, d.From, d.Notes = string(draft.Text), append(d.From, draft.From...), append(d.Notes, draft.Notes...)
+		file, err = config.Parse(config.Path, draft.Text)
+	}
+	if err != nil || !o.ForWorkflow {
+		return d, err
+	}
+	text, more, err := migrate.Workflow(p.FS, file, o, buildVersion().Version)
+	d.Workflow, d.Notes = &initialFile{migrate.WorkflowPath, string(text)}, append(d.Notes, more...)
+	return d, err
+}
+
+// createAll fails rather than replace a file, and then leaves none of them.
+func createAll(dir string, files []initialFile) (err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(path.Dir(config.Path), 0o755); err != nil {
-		return err
-	}
-	name := filepath.FromSlash(config.Path)
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, root.Remove(name))
+	for _, f := range files {
+		if err := root.MkdirAll(path.Dir(f.Path), 0o755); err != nil {
+			return err
+		}
+		file, openErr := root.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() {
+			if err != nil {
+				_ = root.Remove(f.Path)
+			}
+		}()
+		_, err = file.WriteString(f.Text)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (c *console) reportDraft(draft migrate.Draft, written bool) error {
-	return c.print(struct {
-		Path    string   `json:"path"`
-		Written bool     `json:"written"`
-		Config  string   `json:"config"`
-		From    []string `json:"from"`
-		Notes   []string `json:"notes"`
-	}{config.Path, written, string(draft.Text), append([]string{}, draft.From...), append([]string{}, draft.Notes...)}, func(w io.Writer) {
-		if written {
-			fmt.Fprintln(w, "wrote", config.Path)
-		} else {
-			fmt.Fprintf(w, "%s", draft.Text)
+func (c *console) reportDraft(d initDocument) error {
+	return c.print(d, func(w io.Writer) {
+		for i, file := range d.files() {
+			switch {
+			case d.Written:
+				fmt.Fprintln(w, "wrote", file.Path)
+			case i > 0:
+				fmt.Fprintf(w, "--- # %s\n%s", file.Path, file.Text)
+			default:
+				fmt.Fprint(w, file.Text)
+			}
 		}
-		for _, file := range draft.From {
-			fmt.Fprintln(c.stderr, "read chart-releaser's settings from", file)
+		for _, file := range d.From {
+			c.say("read chart-releaser's settings from " + file)
 		}
-		for _, note := range draft.Notes {
-			fmt.Fprintln(c.stderr, "note:", note)
+		for _, note := range d.Notes {
+			c.note("%s", printable(note))
 		}
 	})
 }

@@ -73,9 +73,24 @@ func (p *project) Close() {
 	}
 }
 
-// readRules takes the configuration from the default branch, as the App does, so that a pull request cannot
+// readRules reads the configuration, and finds the branches that its patterns stand for.
+func (p *project) readRules(ctx context.Context) error {
+	if err := p.readConfig(ctx); err != nil || p.config == nil || !p.config.HasPatterns() || p.clone == nil {
+		return err
+	}
+	tips, err := p.clone.Branches(ctx)
+	main := append(p.clone.DefaultBranches(ctx), "HEAD")[0]
+	if tip := p.clone.Resolve(ctx, main); tip != "" && err == nil {
+		repo := &source.Repository{Git: p.clone.Repo, Config: p.config, Branch: strings.TrimPrefix(main, "origin/")}
+		err = repo.FindLines(ctx, tip, tips)
+		p.config = repo.Config
+	}
+	return err
+}
+
+// readConfig takes the configuration from the default branch, as the App does, so that a pull request cannot
 // remove its own gate and an old release branch needs no copy. Only an uncommitted edit comes before that.
-func (p *project) readRules(ctx context.Context) (err error) {
+func (p *project) readConfig(ctx context.Context) (err error) {
 	if p.clone == nil || p.clone.Resolve(ctx, "HEAD") == "" {
 		p.config, err = configIn(p.FS)
 		return err

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/notes"
+	"github.com/chartwright/chartwright/internal/release/runner"
 	"github.com/chartwright/chartwright/internal/world/catalogue"
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
@@ -91,7 +93,7 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 		}
 		return c.report(resultRows(target.Name, outcomes), nil)
 	})
-	return cmd
+	return atHomeInActions(cmd)
 }
 
 // openBranch opens a remote's branch with the user's own git settings and credentials.
@@ -142,6 +144,7 @@ func (c *console) report(all []resultRow, failures []error) error {
 		Charts []resultRow `json:"charts"`
 		Error  string      `json:"error,omitempty"`
 	}{Charts: append([]resultRow{}, all...)}
+	c.step.showResults(all)
 	failure := errors.Join(failures...)
 	if failure != nil {
 		document.Error = failure.Error()
@@ -154,4 +157,23 @@ func (c *console) report(all []resultRow, failures []error) error {
 			}
 		}
 	}))
+}
+
+func (s *step) showResults(all []resultRow) {
+	var (
+		published []runner.Published
+		changed   []string
+	)
+	for _, r := range all {
+		if r.Status == destination.Published {
+			published = append(published, runner.Published{Chart: r.Chart, Version: r.Version, Destination: r.Destination, Digest: r.Digest, Install: r.Install})
+		}
+		if r.Status != destination.Unchanged {
+			changed = append(changed, notes.Link(fmt.Sprintf("%s: %s %s at %s", r.Status, r.Chart, r.Version, r.Destination), r.PullRequest))
+		}
+	}
+	s.setPublished(published)
+	if s.summary = section("Charts", changed) + installLines(published); len(changed) == 0 && len(all) > 0 {
+		s.summary = "Every version was published already.\n"
+	}
 }

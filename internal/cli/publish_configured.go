@@ -75,8 +75,8 @@ func (r *configuredRun) run(ctx context.Context) error {
 			failures = append(failures, r.await(ctx, place.Target(), rows))
 			r.results = append(r.results, rows...)
 		}
-		if place.Err != nil {
-			failures = append(failures, fmt.Errorf("publish to %s: %w", place.Settings, place.Err))
+		if err := cmp.Or(place.Err, place.HubErr); err != nil {
+			failures = append(failures, fmt.Errorf("publish to %s: %w", place.Settings, err))
 		}
 	}
 	return r.console.report(r.results, failures)

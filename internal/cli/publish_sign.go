@@ -35,9 +35,13 @@ type signing struct {
 }
 
 func (s *signing) addFlags(c *console, cmd *cobra.Command) {
+	s.addKeyFlags(c, cmd)
+	cmd.Flags().BoolVar(&s.on, "sign", false, "add a .prov file to each archive")
+}
+
+func (s *signing) addKeyFlags(c *console, cmd *cobra.Command) {
 	s.console = c
 	flags := cmd.Flags()
-	flags.BoolVar(&s.on, "sign", false, "add a .prov file to each archive")
 	flags.StringVar(&s.keyFile, "key-file", "", "the secret key's `FILE`, armoured or binary; else "+keyVariable+"_FILE or "+keyVariable)
 	flags.StringVar(&s.name, "key", "", "the `NAME`, address or fingerprint of the key, if the file has several")
 	flags.StringVar(&s.passphraseFile, "passphrase-file", "", "the `FILE` with the key's passphrase, or - for stdin; else "+passphraseVariable+"_FILE or "+passphraseVariable)

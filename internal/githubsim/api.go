@@ -48,7 +48,10 @@ func (s *Server) serveAPI(c *call) reply {
 	if c.who, err = s.authenticate(c.req); err != nil {
 		return failed(err)
 	}
-	out := c.dispatch()
+	out := failed(refuse(http.StatusForbidden, "API rate limit exceeded for installation."))
+	if !s.isSpent(c.who) {
+		out = c.dispatch()
+	}
 	if c.req.Method == http.MethodGet && out.status == http.StatusOK {
 		out = c.conditional(out)
 	}

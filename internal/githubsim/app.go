@@ -107,10 +107,13 @@ func (s *Server) appJSON(id int64) *appJSON {
 
 // viaApp fills performed_via_github_app.
 func (s *Server) viaApp(actor *account) *appJSON {
-	if actor != s.bot {
-		return nil
+	switch actor.name() {
+	case s.bot.login:
+		return s.appJSON(appID)
+	case ActionsBot:
+		return s.appJSON(actionsAppID)
 	}
-	return s.appJSON(appID)
+	return nil
 }
 
 // GiveAppToEnterprise makes an enterprise the App's owner, which has a slug and no login.

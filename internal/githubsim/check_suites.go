@@ -40,7 +40,7 @@ func (r *Repo) suitesOn(sha string) []*checkSuite {
 	return filter(r.checkSuites, func(suite *checkSuite) bool { return suite.sha == sha && r.s.Now().Before(suite.expires) })
 }
 
-// suiteOf returns the one suite that an App other than Actions has on a commit.
+// suiteOf returns the one suite that an App has on a commit. A run that a workflow's token adds goes into that of any workflow there.
 func (r *Repo) suiteOf(app int64, sha string) *checkSuite {
 	if suite := find(r.suitesOn(sha), func(suite *checkSuite) bool { return suite.appID == app }); suite != nil {
 		return suite
@@ -74,6 +74,9 @@ func (r *Repo) setSuite(suite *checkSuite, status, conclusion string) {
 	suite.status, suite.conclusion = status, conclusion
 	if ends {
 		r.emitCheckSuite(suite.sender, statusCompleted, suite)
+	}
+	if ends && r.actions != nil && suite.workflow != nil && conclusion != "action_required" {
+		r.workflowEvents = append(r.workflowEvents, WorkflowEvent{Name: "workflow_run", Action: statusCompleted, Sender: suite.sender.name(), Payload: []byte("{}")})
 	}
 }
 

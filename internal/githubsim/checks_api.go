@@ -158,7 +158,7 @@ func (c *call) createCheckRun() reply {
 	case !gitdb.IsSHA(in.HeadSHA) || c.repo.resolve(in.HeadSHA) == nil:
 		return failed(unprocessable("No commit found for SHA: %s", in.HeadSHA))
 	}
-	run := &checkRun{appID: appID, sha: in.HeadSHA}
+	run := &checkRun{appID: c.who.app(), sha: in.HeadSHA}
 	if err := in.applyTo(run); err != nil {
 		return failed(err)
 	}
@@ -171,8 +171,8 @@ func (c *call) updateCheckRun() reply {
 	if run == nil {
 		return notFound()
 	}
-	if run.appID != appID {
-		return failed(refuse(http.StatusForbidden, "Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", appID))
+	if run.appID != c.who.app() {
+		return failed(refuse(http.StatusForbidden, "Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", c.who.app()))
 	}
 	var in checkRunRequest
 	if err := c.decode(&in); err != nil {

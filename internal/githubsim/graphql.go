@@ -28,7 +28,8 @@ type MergeQueueEntry { position: Int! }
 input EnqueuePullRequestInput { pullRequestId: ID!, expectedHeadOid: GitObjectID, jump: Boolean }
 input DequeuePullRequestInput { id: ID! }
 type QueuePayload { clientMutationId: String, mergeQueueEntry: MergeQueueEntry }
-type Query { node(id: ID!): Node, nodes(ids: [ID!]!): [Node]! }
+type User { login: String!, databaseId: Int }
+type Query { viewer: User!, node(id: ID!): Node, nodes(ids: [ID!]!): [Node]! }
 type Mutation {
   enqueuePullRequest(input: EnqueuePullRequestInput!): QueuePayload
   dequeuePullRequest(input: DequeuePullRequestInput!): QueuePayload
@@ -100,12 +101,14 @@ func (c *graphCall) run(query string, given map[string]any) graphObject {
 			continue
 		}
 		switch field.Name {
+		case "viewer":
+			root[field.Name] = graphObject{"login": c.who.account.login, "databaseId": c.who.account.id}
 		case "node":
 			root[field.Name] = c.node(args.ID)
 		case "nodes":
 			root[field.Name] = each(args.IDs, c.node)
 		case "enqueuePullRequest":
-			root[field.Name] = c.mutateQueue(args.Input.PullRequestID, func(p *Pull) error { return p.joinQueue(args.Input.ExpectedHeadOid) })
+			root[field.Name] = c.mutateQueue(args.Input.PullRequestID, func(p *Pull) error { return p.joinQueue(c.who.account, args.Input.ExpectedHeadOid) })
 		case "dequeuePullRequest":
 			root[field.Name] = c.mutateQueue(args.Input.ID, func(p *Pull) error { return p.dequeue(c.who.account) })
 		}

@@ -70,7 +70,7 @@ func (c *call) mergeAsync(p *Pull) reply {
 	case len(p.unmet()) > 0:
 		err = notAllowed(rules.explain(p.unmet()))
 	default:
-		_, err = p.enqueue()
+		_, err = p.enqueue(c.who.account)
 	}
 	result := p.asyncState()
 	if err != nil {

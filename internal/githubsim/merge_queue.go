@@ -23,7 +23,7 @@ func (r *Repo) RequestMergeGroup(p *Pull) (headSHA string, err error) {
 	if p.repo != r || !p.isOpen() {
 		return "", fmt.Errorf("#%d is not an open pull request of %s", p.number, r.fullName())
 	}
-	return p.enqueue()
+	return p.enqueue(r.s.user(QueueBot))
 }
 
 // Queued reports whether the pull request is in the merge queue, from which Merge lands it. Until then its branch takes no push.
@@ -53,7 +53,7 @@ func (p *Pull) dequeue(by *account) error {
 }
 
 // joinQueue is GraphQL's way in.
-func (p *Pull) joinQueue(head string) error {
+func (p *Pull) joinQueue(by *account, head string) error {
 	switch rules := p.protection(); {
 	case p.stacked:
 		return unprocessable("This pull request is part of a stack and must be enqueued using the asynchronous merge REST API.")
@@ -68,11 +68,11 @@ func (p *Pull) joinQueue(head string) error {
 	case len(p.unmet()) > 0:
 		return unprocessable("Pull request %s", rules.explain(p.unmet()))
 	}
-	_, err := p.enqueue()
+	_, err := p.enqueue(by)
 	return err
 }
 
-func (p *Pull) enqueue() (headSHA string, err error) {
+func (p *Pull) enqueue(by *account) (headSHA string, err error) {
 	r := p.repo
 	head, err := p.combine(p.author, mergeRequest{Method: r.queueMethod(p.protection())})
 	if err != nil {
@@ -86,7 +86,7 @@ func (p *Pull) enqueue() (headSHA string, err error) {
 		return "", err
 	}
 	p.emitMergeGroup()
-	p.startWorkflows(p.author, "merge_group", "", head)
+	p.startWorkflows(by, "merge_group", "", head)
 	return head.SHA, nil
 }
 

@@ -219,6 +219,9 @@ func (c *call) createPull() reply {
 	if err := c.decode(&in); err != nil {
 		return failed(err)
 	}
+	if err := c.mayOpenPulls(); err != nil {
+		return failed(err)
+	}
 	spec := NewPull{Head: in.Head, Base: in.Base, Title: in.Title, Body: in.Body, Draft: in.Draft}
 	if owner, branch, qualified := strings.Cut(in.Head, ":"); qualified {
 		spec.Head = branch

@@ -17,24 +17,39 @@ type budget struct {
 	reset time.Time
 }
 
-// meter counts a request and reports the count in its reply. The last request
-// is never used up: a busy test must not stall, and a Fault can stage that.
-func (s *Server) meter(who caller, out reply) {
+// budgetOf returns the caller's, with its limit.
+func (s *Server) budgetOf(who caller) (*budget, int) {
 	name, limit := "", anonymousHourlyLimit
-	if who.account != nil || who.isApp {
+	switch {
+	case who.isWorkflow():
+		name, limit = who.repos[0].workflowBudget(), workflowHourlyLimit
+	case who.installation != nil:
+		name, limit = "as "+who.account.name()+"@"+who.installation.account.login, hourlyLimit
+	case who.account != nil || who.isApp:
 		name, limit = "as "+who.account.name(), hourlyLimit
 	}
-	if who.installation != nil {
-		name += "@" + who.installation.account.login
+	if b := s.budgets[name]; b == nil || !s.Now().Before(b.reset) {
+		s.budgets[name] = &budget{reset: s.stamp().Add(time.Hour)}
 	}
-	b := s.budgets[name]
-	if b == nil || !s.Now().Before(b.reset) {
-		b = &budget{reset: s.stamp().Add(time.Hour)}
-		s.budgets[name] = b
+	return s.budgets[name], limit
+}
+
+// isSpent reports whether the caller's hour is used up, which only a workflow's can be: a busy test must not stall, and a Fault can stage that.
+func (s *Server) isSpent(who caller) bool {
+	b, limit := s.budgetOf(who)
+	return b.used == limit
+}
+
+// meter counts a request and reports the count in its reply.
+func (s *Server) meter(who caller, out reply) {
+	b, limit := s.budgetOf(who)
+	most := limit - 1
+	if who.isWorkflow() {
+		most = limit
 	}
 	// A 304 is free only for someone who has logged in.
-	if out.status != http.StatusNotModified || name == "" {
-		b.used = min(b.used+1, limit-1)
+	if out.status != http.StatusNotModified || who.account == nil && !who.isApp {
+		b.used = min(b.used+1, most)
 	}
 	setRateHeaders(out.header, limit, b.used, b.reset)
 }

@@ -60,6 +60,8 @@ type Repo struct {
 	checkRuns        []*checkRun
 	checkSuites      []*checkSuite
 	workflows        []*workflow
+	actions          *Actions
+	workflowEvents   []WorkflowEvent
 	statuses         []*commitStatus
 
 	releases          []*release

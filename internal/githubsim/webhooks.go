@@ -46,6 +46,7 @@ type renameJSON struct {
 
 // emit queues an event if the App is there to hear it. Only then is the payload built.
 func (r *Repo) emit(event, action string, by *account, payload func(envelopeJSON) []byte) {
+	r.noteForWorkflows(event, action, by, payload)
 	if inst := r.installation(); inst != nil && inst.suspended.IsZero() && r.s.hears(event, action) {
 		r.s.outbox.add(event, payload(envelopeJSON{action, r.json(), r.s.userJSON(by), identity(inst.id)}))
 	}

@@ -74,9 +74,10 @@ func (r *Repo) WorkflowRuns(sha string) (runs []*WorkflowRun) {
 
 // startWorkflows starts those that listen for an action on a pull request, or for its merge group.
 func (p *Pull) startWorkflows(by *account, event, action string, head *gitdb.Commit) {
+	starts, awaitsApproval := p.repo.startsFor(by, event, action)
 	for _, w := range p.repo.workflows {
 		listens := event == "merge_group" || p.isOpen() && slices.Contains(append([]string{"opened", "synchronize", "reopened"}, w.Also...), action)
-		if !listens || w.Dir != "" && !slices.ContainsFunc(p.changes(), func(c gitdb.Change) bool { return strings.HasPrefix(c.Path, w.Dir+"/") }) {
+		if !starts || !listens || w.Dir != "" && !slices.ContainsFunc(p.changes(), func(c gitdb.Change) bool { return strings.HasPrefix(c.Path, w.Dir+"/") }) {
 			continue
 		}
 		for _, earlier := range w.runs {
@@ -87,7 +88,7 @@ func (p *Pull) startWorkflows(by *account, event, action string, head *gitdb.Com
 		run := &WorkflowRun{repo: p.repo, workflow: w, pull: p, event: event, number: len(w.runs) + 1, attempt: 1, moved: p.s.Now()}
 		run.suite = p.repo.newSuite(actionsAppID, head.SHA)
 		run.suite.workflow, run.suite.sender, w.runs = run, by, append(w.runs, run)
-		if w.NeedsApproval {
+		if w.NeedsApproval || awaitsApproval {
 			p.repo.setSuite(run.suite, statusCompleted, "action_required")
 		}
 	}

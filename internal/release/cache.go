@@ -19,9 +19,10 @@ type Cache struct {
 	// configs holds valid configurations, and nil where there is none. Nothing changes one once it is parsed.
 	configs *lru.Cache[configKey, *config.File]
 	charts  *source.Cache
-	checks  *check.Cache
-	sites   *publish.Cache
-	asides  *aside.Cache
+	// Checks is what a run keeps for the next.
+	Checks *check.Cache
+	sites  *publish.Cache
+	asides *aside.Cache
 }
 
 type configKey struct {

@@ -24,6 +24,7 @@ import (
 	"github.com/chartwright/chartwright/internal/release/publish"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/credentials"
+	"github.com/chartwright/chartwright/internal/world/generate"
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/github"
 	"github.com/chartwright/chartwright/internal/world/render"
@@ -45,6 +46,10 @@ type Job struct {
 	Cache       *Cache
 	// Asked is what people have asked of this look by pressing a button.
 	Asked Requests
+	// SkipForks is set where a flaw in the renderer would give away a token that can write.
+	SkipForks bool
+	// Generator runs the commands that write generated files. If it is nil, none is run.
+	Generator *generate.Runner
 	// Host is nil unless a server runs the job.
 	Host Host
 	Log  logrus.FieldLogger
@@ -172,10 +177,17 @@ func (l *look) branches(ctx context.Context, repo *source.Repository, tip git.OI
 	if err != nil {
 		return err
 	}
+	if err := repo.FindLines(ctx, tip, tips); err != nil {
+		return err
+	}
+	l.begin(repo.GitHub, repo.Config)
 	if err := l.branch(ctx, repo, tip, &l.out); err != nil {
 		return err
 	}
 	for _, branch := range repo.Config.Branches() {
+		if repo.Config.IsDormant(branch, l.Now()) && !l.recent.Targets(string(branch)) {
+			continue
+		}
 		var line result.Result
 		if tip := tips[string(branch)]; tip == "" || string(branch) == repo.Branch {
 			line.Fail(fault.Fixable("%s names it under lines, but it is missing or is the default branch; create it, or remove the line", config.Path))
@@ -193,7 +205,7 @@ func (l *look) branches(ctx context.Context, repo *source.Repository, tip git.OI
 // otherTips reads every branch in one request, if more than the default one matters.
 func otherTips(ctx context.Context, repo *source.Repository, tip git.OID) (map[string]git.OID, error) {
 	publishesHere := slices.ContainsFunc(repo.Config.Publish, func(d config.Destination) bool { return d.Pages != nil && d.Pages.Repo.Is(repo.Home) })
-	if !publishesHere && len(repo.Config.Branches()) == 0 {
+	if !publishesHere && len(repo.Config.Branches()) == 0 && !repo.Config.HasPatterns() {
 		return nil, nil
 	}
 	tips, err := repo.GitHub.Branches(repo.GitHub.Watch(ctx, "branches"))
@@ -224,7 +236,8 @@ func (l *look) load(ctx context.Context, repo *source.Repository, tip git.OID, o
 
 func (l *look) proposer(repo *source.Repository, people *discuss.People) *propose.Proposer {
 	return &propose.Proposer{
-		Repo: repo, People: people, Projects: l.projects, Inspector: l.Inspector, Registries: &planner.Registries{HTTP: l.HTTP, Credentials: l.Credentials},
+		Repo: repo, People: people, Projects: l.projects, Inspector: l.Inspector, Generator: l.Generator,
+		Registries: &planner.Registries{HTTP: l.HTTP, Credentials: l.Credentials},
 	}
 }
 
@@ -240,7 +253,7 @@ func (l *look) branch(ctx context.Context, repo *source.Repository, tip git.OID,
 			Base: repo, Inspector: l.Inspector, RequireBump: repo.Config.RequireBump, PublishedAt: destinations.PublishedAt,
 			Background: func(c *source.Chart) planner.Upstreams { return planner.OnGitHub{Projects: l.projects, Chart: c} },
 		},
-		People: people, Cache: l.Cache.checks, Invalid: !valid,
+		People: people, Cache: l.Cache.Checks, Invalid: !valid, SkipForks: l.SkipForks,
 	}
 	proposer := l.proposer(repo, people)
 	if valid {

@@ -17,9 +17,11 @@ import (
 )
 
 type foundChart struct {
-	dir  string
-	app  config.RepoName
-	pins []string
+	dir                              string
+	app                              config.RepoName
+	pins                             []string
+	readmePins                       []readmePin
+	helmDocs, changelog, artifactHub bool
 }
 
 // findCharts returns the charts that chart-releaser released, or else all but subcharts and test data.
@@ -41,7 +43,7 @@ func (d *drafter) findCharts(old *releaser) ([]foundChart, error) {
 	if err != nil {
 		return nil, err
 	}
-	if old != nil && len(old.chartGlobs) > 0 {
+	if len(old.chartGlobs) > 0 {
 		released := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !old.releases(dir) })
 		if len(released) == 0 {
 			d.note("%s matches no chart, so chart-releaser released none; every chart that was found is listed", strings.Join(old.chartGlobs, ", "))
@@ -72,18 +74,22 @@ func (d *drafter) describe(dir string) foundChart {
 		d.note("%v", err)
 		return found
 	}
-	if identity.AppVersion == "" {
-		return found
+	var metadata struct {
+		Home        string
+		Sources     []string
+		Annotations map[string]string
 	}
-	var links struct{ Sources []string }
-	_ = yaml.Unmarshal(data, &links) // without them the guess is only poorer
-	found.app = d.guessApp(links.Sources)
-	if found.app == "" {
+	_ = yaml.Unmarshal(data, &metadata) // without them the guess is only poorer
+	if identity.AppVersion != "" {
+		found.app = d.guessApp(metadata.Sources, metadata.Home)
+	}
+	if found.app != "" {
+		d.note("%s: its app is guessed to be %s; check that", dir, found.app)
+		found.pins = d.guessPins(dir, identity.AppVersion)
+	} else if identity.AppVersion != "" {
 		d.note("%s: no app was found; set app to the repository whose releases should raise its appVersion", dir)
-		return found
 	}
-	d.note("%s: its app is guessed to be %s; check that", dir, found.app)
-	found.pins = d.guessPins(dir, identity.AppVersion)
+	d.readDocuments(&found, metadata.Annotations)
 	return found
 }
 
@@ -92,19 +98,19 @@ var (
 	chartsRepo = regexp.MustCompile(`(?i)(^|[-_.])(charts?|helm)($|[-_.]charts?$)|\.github\.io$`)
 )
 
-// guessApp takes the origin or a source, unless its name says that it only holds charts.
-func (d *drafter) guessApp(sources []string) config.RepoName {
+// guessApp takes the origin, a source or the home page, unless its name says that it only holds charts.
+func (d *drafter) guessApp(sources []string, home string) config.RepoName {
 	var candidates []config.RepoName
-	for _, source := range sources {
+	for _, source := range append(sources, home) {
 		var name config.RepoName
 		if match := githubLink.FindStringSubmatch(source); match != nil && name.UnmarshalText([]byte(match[1])) == nil {
 			candidates = append(candidates, name)
 		}
 	}
-	if len(candidates) == 0 || slices.ContainsFunc(candidates, d.origin.Is) {
-		candidates = slices.Insert(candidates, 0, d.origin)
+	if len(candidates) == 0 || slices.ContainsFunc(candidates, d.Origin.Is) {
+		candidates = slices.Insert(candidates, 0, d.Origin)
 	}
-	for _, name := range append(candidates, d.origin) {
+	for _, name := range append(candidates, d.Origin) {
 		if !chartsRepo.MatchString(name.Name()) {
 			return name
 		}
@@ -161,27 +167,50 @@ var globSpecial = regexp.MustCompile(`[*?\[{]`)
 
 // writeCharts lists the charts with settings of their own, and then the globs that cover the rest and any new one.
 func (d *drafter) writeCharts(out *strings.Builder, old *releaser) {
+	if len(d.lines) > 0 {
+		fmt.Fprintf(out, "defaults:\n  lines: %s\n", flowList(d.lines))
+	}
+	out.WriteString("charts:\n")
 	globs := map[string]bool{}
 	for _, c := range d.charts {
 		covered := false
-		if glob := path.Join(path.Dir(c.dir), "*"); old != nil && c.dir != "." && slices.Contains(old.chartGlobs, glob) {
+		if glob := path.Join(path.Dir(c.dir), "*"); c.dir != "." && slices.Contains(old.chartGlobs, glob) {
 			globs[glob], covered = true, true
 		}
-		if covered && c.app == "" {
-			continue
-		}
-		fmt.Fprintf(out, "  - path: %s\n", asYAML(globSpecial.ReplaceAllString(c.dir, "[$0]")))
-		if c.app != "" {
-			fmt.Fprintf(out, "    app: %s\n", asYAML(string(c.app)))
-		}
-		if len(c.pins) > 0 {
-			out.WriteString("    pins:\n")
-		}
-		for _, pin := range c.pins {
-			fmt.Fprintf(out, "      - %s\n", asYAML(pin))
+		if settings := c.settings(); !covered || settings != "" {
+			fmt.Fprintf(out, "  - path: %s\n%s", asYAML(globSpecial.ReplaceAllString(c.dir, "[$0]")), settings)
 		}
 	}
 	for _, glob := range slices.Sorted(maps.Keys(globs)) {
 		fmt.Fprintf(out, "  - path: %s\n", asYAML(glob))
 	}
+}
+
+func (c foundChart) settings() string {
+	var out strings.Builder
+	if c.app != "" {
+		fmt.Fprintf(&out, "    app: %s\n", asYAML(string(c.app)))
+	}
+	if len(c.pins)+len(c.readmePins) > 0 {
+		out.WriteString("    pins:\n")
+	}
+	for _, pin := range c.pins {
+		fmt.Fprintf(&out, "      - %s\n", asYAML(pin))
+	}
+	for _, pin := range c.readmePins {
+		fmt.Fprintf(&out, "      - file: README.md\n        match: '%s'\n", strings.ReplaceAll(pin.match, "'", "''"))
+		if pin.value != "" {
+			fmt.Fprintf(&out, "        value: %s\n", pin.value)
+		}
+	}
+	if c.helmDocs {
+		out.WriteString("    generate:\n      - {run: helm-docs, writes: [README.md]}\n")
+	}
+	if c.changelog {
+		out.WriteString("    changelog: true\n")
+	}
+	if c.artifactHub {
+		out.WriteString("    artifacthub: true\n")
+	}
+	return out.String()
 }

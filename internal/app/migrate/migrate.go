@@ -23,17 +23,32 @@ type Draft struct {
 	Notes []string
 }
 
+// Options says what a draft is for.
+type Options struct {
+	// Origin is the repository's name on GitHub.
+	Origin        config.RepoName
+	DefaultBranch string
+	// ForWorkflow is set if a run is to release, which can do what the App cannot.
+	ForWorkflow bool
+}
+
 // drafter is one run of Run.
 type drafter struct {
 	Draft
+	Options
 	repo   fs.FS
-	origin config.RepoName
 	charts []foundChart
+	// lines holds the patterns of the branches that charts were released from.
+	lines []string
+	// bumpGate is the place of a step that fails a change without a bump.
+	bumpGate string
+	// writesChanges is set if a workflow filled in Artifact Hub's list of changes.
+	writesChanges bool
 }
 
-// Run reads a repository. origin is its name on GitHub.
-func Run(repo fs.FS, origin config.RepoName) (Draft, error) {
-	d := &drafter{repo: repo, origin: origin}
+// Run reads a repository.
+func Run(repo fs.FS, o Options) (Draft, error) {
+	d := &drafter{repo: repo, Options: o}
 	old, err := d.readReleaser()
 	if err != nil {
 		return Draft{}, err
@@ -45,14 +60,9 @@ func Run(repo fs.FS, origin config.RepoName) (Draft, error) {
 		return Draft{}, fault.Fixable("the repository has no Chart.yaml; run init in the repository that holds the charts")
 	}
 	var out strings.Builder
-	out.WriteString("charts:\n")
 	d.writeCharts(&out, old)
-	out.WriteString("publish:\n")
-	if old == nil {
-		writeFields(&out, "  - pages", []field{{"repo", asYAML(string(origin))}})
-	} else {
-		d.writeDestinations(&out, old)
-	}
+	d.writeDestinations(&out, old)
+	d.writeBumpRule(&out)
 	d.Text = []byte(out.String())
 	if _, err := config.Parse(config.Path, d.Text); err != nil {
 		return Draft{}, fmt.Errorf("the drafted configuration is not valid, so none is written: %w", err)

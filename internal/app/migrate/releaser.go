@@ -41,8 +41,10 @@ type releaser struct {
 	registries             []setting
 	// workflows are those that run it.
 	workflows []string
-	// indexes is set if anything updates the index.
-	indexes bool
+	// indexes is set if anything updates the index, and pushes if the action does, which pushes it too.
+	indexes, pushes bool
+	// signed is cosign's step, with the key that it was given, if any.
+	signed *setting
 }
 
 func (r *releaser) get(name string) (setting, bool) {
@@ -71,7 +73,9 @@ func (d *drafter) set(layer settings, name string, s setting) {
 	}
 }
 
-// readReleaser returns nil if the repository does not use chart-releaser.
+// isUsed is unset if the repository does not use chart-releaser, though it may push to registries.
+func (r *releaser) isUsed() bool { return len(r.workflows)+len(r.file) > 0 }
+
 func (d *drafter) readReleaser() (*releaser, error) {
 	r := &releaser{flags: settings{}, variables: settings{}, file: settings{}}
 	if err := d.readWorkflows(r); err != nil {
@@ -93,9 +97,6 @@ func (d *drafter) readReleaser() (*releaser, error) {
 	}
 	if len(names) > 0 {
 		return r, d.readFile(r, names[0])
-	}
-	if len(r.workflows) == 0 {
-		return nil, nil
 	}
 	return r, nil
 }

@@ -1,8 +1,10 @@
 package migrate
 
 import (
+	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -12,7 +14,7 @@ import (
 func (s scope) script(text string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		if mentionsReleaser.MatchString(text) {
+		if s.step.left = added(s.step.left, "a script that is not bash"); mentionsReleaser.MatchString(text) {
 			s.note("%s: the script cannot be read as bash, so any chart-releaser settings in it are not carried over", s.place)
 		}
 		return
@@ -72,7 +74,26 @@ func literal(env map[string]string, parts []syntax.WordPart) string {
 }
 
 func (s scope) command(words []string, env map[string]string) {
+	// A function such as retry may stand before it.
+	if i := slices.Index(words, "cr"); i > 0 && i+1 < len(words) && among("package upload index", words[i+1]) {
+		words = words[i:]
+	}
+	if len(words) > 1 && among("bash sh", words[0]) && !strings.HasPrefix(words[1], "-") {
+		words = words[1:]
+	}
+	if !s.nested {
+		s.step.saw(words)
+	}
 	switch program := path.Base(words[0]); {
+	case program == "ct" && len(words) > 1 && strings.HasPrefix(words[1], "lint"):
+		s.lintCommand(words)
+	case program == "cosign" && len(words) > 1 && words[1] == "sign" && len(s.registries) > 0:
+		s.signed = &setting{place: s.place}
+		if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "--key") }) {
+			s.signed.value = "key"
+		}
+	case !s.nested && slices.Contains(s.workflows, s.file) && program != "cr" && (strings.Contains(words[0], "/") || path.Ext(program) == ".sh"):
+		s.scriptFile(path.Join(s.dir, words[0]), env)
 	case program == "cr" || program == "chart-releaser":
 		s.releaserCommand(words[1:], env)
 	case program == "helm" && len(words) > 1 && words[1] == "push":
@@ -82,6 +103,19 @@ func (s scope) command(words []string, env map[string]string) {
 			}
 		}
 	}
+}
+
+// scriptFile reads a script of a workflow that has chart-releaser, for the settings that it gives that.
+func (s scope) scriptFile(name string, env map[string]string) {
+	s.step.releases = true
+	data, err := fs.ReadFile(s.repo, name)
+	if err != nil {
+		s.note("%s: the script %s was not read, so chart-releaser's usual settings are assumed; check the names of releases and the branch", s.place, strings.ReplaceAll(name, unknown, "…"))
+		return
+	}
+	s.note("%s: only the calls of cr and helm push in %s are carried over; the rest of it was not read", s.place, name)
+	s.nested, s.place, s.env = true, name, env
+	s.script(string(data))
 }
 
 func (s scope) releaserCommand(words []string, env map[string]string) {

@@ -8,14 +8,18 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/chartwright/chartwright/internal/app/migrate"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/hindsight"
 	"github.com/chartwright/chartwright/internal/decide/notes"
+	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/planner"
+	"github.com/chartwright/chartwright/internal/release/replay"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/github"
@@ -29,16 +33,17 @@ const title = "Release Helm charts with Chartwright"
 
 // Host makes the offers. It is safe for concurrent use.
 type Host struct {
-	app     *github.App
-	mirrors *git.Cache
+	app       *github.App
+	mirrors   *git.Cache
+	inspector *inspect.Inspector
 	// passed holds, by repository, the commit that had no chart, or "" if the offer was made.
 	passed *lru.Cache[int64, git.OID]
 }
 
 // New returns a Host.
-func New(app *github.App, mirrors *git.Cache) *Host {
+func New(app *github.App, mirrors *git.Cache, inspector *inspect.Inspector) *Host {
 	passed, _ := lru.New[int64, git.OID](16384)
-	return &Host{app, mirrors, passed}
+	return &Host{app, mirrors, inspector, passed}
 }
 
 // Offer opens the pull request, unless the repository is a fork, has no chart at tip, or had one before.
@@ -120,7 +125,7 @@ func draftAt(ctx context.Context, repo *source.Repository, tip git.OID) (migrate
 	if err != nil {
 		return migrate.Draft{}, err
 	}
-	return migrate.Run(files, repo.GitHub.Name)
+	return migrate.Run(files, migrate.Options{Origin: repo.GitHub.Name, DefaultBranch: repo.Branch})
 }
 
 // forecast says what the drafted configuration would do.
@@ -155,6 +160,9 @@ func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OI
 		}
 		offer.Charts, names = append(offer.Charts, chart), append(names, c.Name)
 	}
+	if offer.Past, offer.Hidden, err = h.replay(ctx, trial, upstreams); err != nil {
+		return offer, err
+	}
 	for _, d := range trial.Config.Publish {
 		offer.Destinations = append(offer.Destinations, describe(d))
 		for _, other := range slices.DeleteFunc(d.Repositories(), repo.GitHub.Name.Is) {
@@ -162,6 +170,36 @@ func (h *Host) forecast(ctx context.Context, repo *source.Repository, tip git.OI
 		}
 	}
 	return offer, nil
+}
+
+// An offer weighs this many of the latest releases, or as many as it can in this time.
+const (
+	recentReleases = 10
+	replayTime     = 2 * time.Minute
+)
+
+// replay sums up the recent releases, and names each that hid a break.
+func (h *Host) replay(ctx context.Context, trial *source.Repository, upstreams *upstream.Set) (summary string, hidden []string, err error) {
+	r := replay.Replay{Repo: trial, Inspector: h.inspector, Background: func(c *source.Chart) planner.Upstreams { return planner.OnGitHub{Projects: upstreams, Chart: c} }}
+	var releases []hindsight.Release
+	began := time.Now()
+	for _, past := range r.All() {
+		if len(releases) == recentReleases || time.Since(began) > replayTime {
+			break
+		}
+		release, err := r.Weigh(ctx, past)
+		if err != nil {
+			return "", nil, err
+		}
+		releases = append(releases, release)
+	}
+	if len(releases) == 0 {
+		return "", nil, nil
+	}
+	for _, release := range slices.Concat(hindsight.Of(releases, hindsight.BreakAsPatch), hindsight.Of(releases, hindsight.BreakAsMinor)) {
+		hidden = append(hidden, strings.Join(append([]string{release.String()}, release.Reasons[:min(len(release.Reasons), 1)]...), ": "))
+	}
+	return hindsight.Summary(releases), hidden, nil
 }
 
 func describe(d config.Destination) string {
@@ -180,7 +218,7 @@ func commit(ctx context.Context, repo *source.Repository, tip git.OID, text []by
 	}
 	move := hub.CreateBranch
 	if old != "" {
-		if _, own, err := source.OwnWork(ctx, hub, repo.Git, tip, old); err != nil {
+		if _, own, err := source.OwnWork(ctx, hub, repo.Git, tip, old, ""); err != nil {
 			return err
 		} else if !own {
 			return fault.Fixable("branch %s holds someone's commits", Branch)

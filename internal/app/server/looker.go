@@ -26,8 +26,9 @@ func (s *Service) job() release.Job {
 
 func (s *Service) looker() *queue.Looker {
 	var onboarding *onboard.Host
+	job := s.job()
 	if s.options.Onboard {
-		onboarding = onboard.New(s.app, s.mirrors)
+		onboarding = onboard.New(s.app, s.mirrors, job.Inspector)
 	}
-	return queue.NewLooker(s.job(), s.store, onboarding)
+	return queue.NewLooker(job, s.store, onboarding)
 }

@@ -50,10 +50,26 @@ type Workflow struct{ ID, Name, Event string }
 type List struct {
 	Runs   []Run
 	Suites []Suite
+	// Expected names the workflows that test the commit, if it was pushed in a way that may start none.
+	Expected []string
+}
+
+// IsChartwrights reports whether a check has a name that Chartwright gives.
+func IsChartwrights(name string) bool { return strings.HasPrefix(name, "chartwright/") }
+
+// Without leaves out a workflow with its jobs.
+func (l List) Without(workflow string) List {
+	if workflow == "" {
+		return l
+	}
+	l.Runs = slices.DeleteFunc(slices.Clone(l.Runs), func(run Run) bool { return l.suite(run.Suite).Workflow.Name == workflow })
+	l.Suites = slices.DeleteFunc(slices.Clone(l.Suites), func(suite Suite) bool { return suite.Workflow.Name == workflow })
+	l.Expected = slices.DeleteFunc(slices.Clone(l.Expected), func(name string) bool { return name == workflow })
+	return l
 }
 
 // Standing is what keeps a commit from being merged, each in the order of its names.
-type Standing struct{ Running, Failing, Unapproved []Check }
+type Standing struct{ Running, Failing, Unapproved, Unstarted []Check }
 
 // unnamed stands for a workflow whose name is not known.
 const unnamed = "GitHub Actions"
@@ -81,7 +97,12 @@ func (l List) Standing() (s Standing) {
 			s.Failing = append(s.Failing, check)
 		}
 	}
-	for _, list := range [][]Check{s.Running, s.Failing, s.Unapproved} {
+	for _, name := range l.Expected {
+		if !slices.ContainsFunc(l.Suites, func(suite Suite) bool { return suite.Workflow.Name == name || suite.Workflow.Name == "" }) {
+			s.Unstarted = append(s.Unstarted, Check{Name: name})
+		}
+	}
+	for _, list := range [][]Check{s.Running, s.Failing, s.Unapproved, s.Unstarted} {
 		slices.SortStableFunc(list, func(a, b Check) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return s
@@ -89,7 +110,7 @@ func (l List) Standing() (s Standing) {
 
 // NeedsWorkflows reports whether knowing each suite's workflow could change the standing.
 func (l List) NeedsWorkflows() bool {
-	return slices.ContainsFunc(l.Suites, func(suite Suite) bool {
+	return len(l.Expected) > 0 || slices.ContainsFunc(l.Suites, func(suite Suite) bool {
 		return !l.runsExplain(suite) || slices.ContainsFunc(l.Runs, func(run Run) bool { return run.Suite == suite.ID && run.Outcome > Passed })
 	})
 }

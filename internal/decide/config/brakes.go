@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/chartwright/chartwright/internal/decide/checks"
 )
 
 // Freeze is why a repository releases nothing for now. It is empty if it does release.
@@ -62,5 +64,5 @@ func (a Approval) Blocking(labels []string) []string {
 
 // IsAdvisory reports whether a check holds no merge. The App's own always do.
 func (a Approval) IsAdvisory(check string) bool {
-	return !strings.HasPrefix(check, "chartwright/") && matchesAny(a.AdvisoryChecks, check)
+	return !checks.IsChartwrights(check) && matchesAny(a.AdvisoryChecks, check)
 }

@@ -19,6 +19,7 @@ type Settings struct {
 	App          *App           `yaml:"app" doc:"The repository whose releases set appVersion."`
 	Pins         []Pin          `yaml:"pins" doc:"Other places that hold a version, as FILE:PATH from the chart's directory or as a map."`
 	Copy         []Copy         `yaml:"copy" doc:"Files to copy from the app's tag into the chart."`
+	Generate     []Command      `yaml:"generate" doc:"Commands that write files of the chart after a release's edits. The App runs none."`
 	Images       Images         `yaml:"images" doc:"Whether to wait for new images, and how to reach their registry."`
 	Scheme       Scheme         `yaml:"scheme" doc:"How the chart's version relates to the app's."`
 	Channel      Channel        `yaml:"channel" doc:"Follow the app's prereleases, with chart versions such as 0.12.0-rc.1."`
@@ -161,10 +162,20 @@ func (s Settings) check(fail func(key, problem string)) {
 			fail(fmt.Sprintf("pins[%d]", i), problem)
 		}
 	}
+	for i, command := range s.Generate {
+		if problem := command.problem(); problem != "" {
+			fail(fmt.Sprintf("generate[%d]", i), problem)
+		}
+	}
 	for i, line := range s.Lines {
 		key := fmt.Sprintf("lines[%d]", i)
 		if slices.ContainsFunc(s.Lines[:i], func(other Line) bool { return other.Branch == line.Branch }) {
 			fail(key, "repeats a branch; keep one")
+		}
+		if line.Branch.IsPattern() && (line.Versions != nil || line.App != nil) {
+			fail(key, "is a pattern, whose branches each have the patches of their own versions; remove versions and app, or name one branch")
+		} else if !line.Branch.IsPattern() && line.Versions == nil {
+			fail(key, `needs the key "versions"`)
 		}
 		if line.App != nil && s.App == nil {
 			fail(key+".app", "is a range of the app's versions, but the chart has no app; add app: OWNER/NAME")

@@ -22,6 +22,9 @@ type File struct {
 	Freeze      Freeze        `yaml:"freeze" doc:"Merge no proposal and publish nothing: true, or the reason."`
 	Accept      []Accept      `yaml:"accept" doc:"The repositories that may publish into this one."`
 	Share       []Share       `yaml:"share" doc:"The repositories that may use this one's releases."`
+
+	// found holds, by a chart's directory, the lines that its patterns stand for.
+	found map[string][]Line
 }
 
 // Proposal shapes the release pull request, so that it passes a repository's own rules.

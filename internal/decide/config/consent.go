@@ -15,6 +15,7 @@ type Accept struct {
 	// Each of these reaches beyond the publisher's own archives and entries.
 	Releases  bool `yaml:"releases" doc:"Let it create tags and releases here, and attach its charts to existing ones."`
 	Catalogue bool `yaml:"catalogue" doc:"Let it write the list of charts in README.md and index.html, beside the index."`
+	HubFile   bool `yaml:"artifacthub-repo" doc:"Let it write artifacthub-repo.yml beside the index, which says who owns the repository on Artifact Hub."`
 }
 
 // Share lets another repository use this one's releases.
@@ -54,8 +55,8 @@ func (a Accept) covers(publisher RepoIdentity, chart string) bool {
 // Request is all that a destination asks of one repository.
 type Request struct {
 	// Places starts with the index's, if the repository holds the index.
-	Places              []Place
-	Releases, Catalogue bool
+	Places                       []Place
+	Releases, Catalogue, HubFile bool
 }
 
 // Asks returns what the destination needs from one of its Repositories.
@@ -69,6 +70,7 @@ func (d Destination) Asks(repo RepoName) Request {
 		return request
 	}
 	request.Places, request.Catalogue = slices.Compact([]Place{p.Place(), p.archivePlace()}), p.Catalogue
+	request.HubFile = p.HubFile != ""
 	if p.Sources != nil {
 		request.Places = append(request.Places, p.Sources.Place())
 	}
@@ -77,20 +79,14 @@ func (d Destination) Asks(repo RepoName) Request {
 
 // Grants reports whether the publisher may do all that it asks, for the chart.
 func (f *File) Grants(publisher RepoIdentity, chart string, request Request) bool {
-	var releases bool
-	var catalogues File // a catalogue is granted only for the places of its own entry
-	for _, a := range f.Accept {
-		releases = releases || a.Releases && a.covers(publisher, chart)
-		if a.Catalogue {
-			catalogues.Accept = append(catalogues.Accept, a)
-		}
+	// What goes beside an index is granted only for the places of its own entry.
+	beside := func(asked bool, allows func(Accept) bool) bool {
+		allowing := File{Accept: slices.DeleteFunc(slices.Clone(f.Accept), func(a Accept) bool { return !allows(a) })}
+		return !asked || allowing.Accepts(publisher, chart, request.Places[0])
 	}
-	for i, place := range request.Places {
-		if !f.Accepts(publisher, chart, place) || i == 0 && request.Catalogue && !catalogues.Accepts(publisher, chart, place) {
-			return false
-		}
-	}
-	return releases || !request.Releases
+	return !slices.ContainsFunc(request.Places, func(place Place) bool { return !f.Accepts(publisher, chart, place) }) &&
+		beside(request.Catalogue, func(a Accept) bool { return a.Catalogue }) && beside(request.HubFile, func(a Accept) bool { return a.HubFile }) &&
+		(!request.Releases || slices.ContainsFunc(f.Accept, func(a Accept) bool { return a.Releases && a.covers(publisher, chart) }))
 }
 
 // Entry returns the lines that would grant the request.
@@ -105,6 +101,9 @@ func (r Request) Entry(publisher RepoIdentity, charts []string) string {
 	}
 	if r.Catalogue {
 		entry += "\n    catalogue: true"
+	}
+	if r.HubFile {
+		entry += "\n    artifacthub-repo: true"
 	}
 	return entry
 }

@@ -17,11 +17,18 @@ type Credentials struct {
 
 // Credential is one named secret, with who may use it. Exactly one kind is set.
 type Credential struct {
-	Name         SecretName     `yaml:"name" required:"true" doc:"What a destination's credential or sign calls it."`
+	Name         SecretName     `yaml:"name" required:"true" doc:"What a destination's credential, sign or cosign calls it."`
 	Repositories []Borrower     `yaml:"repositories" required:"true" doc:"The repositories that may use it."`
 	Registry     *RegistryLogin `yaml:"registry" doc:"A login to an OCI registry."`
 	S3           *BucketKey     `yaml:"s3" doc:"An access key to a bucket."`
 	Signing      *SigningKey    `yaml:"signing" doc:"An OpenPGP key."`
+	Cosign       *CosignKey     `yaml:"cosign" doc:"A key for cosign."`
+}
+
+// CosignKey is a key for a registry's signatures. Only the cosign program gets it.
+type CosignKey struct {
+	Key      *Secret `yaml:"key" required:"true" doc:"The private key, as cosign generate-key-pair writes it."`
+	Password *Secret `yaml:"password" doc:"What unlocks the key."`
 }
 
 // Borrower is a repository that may use a credential.
@@ -133,8 +140,8 @@ func (d *decoder) checkCredentials(credentials []Credential, try func(Credential
 		if len(c.Repositories) == 0 {
 			failAt(place+".repositories", "is empty; list who may use the credential, or remove it")
 		}
-		if kinds := slices.DeleteFunc([]bool{c.Registry != nil, c.S3 != nil, c.Signing != nil}, func(set bool) bool { return !set }); len(kinds) != 1 {
-			failAt(place, "needs exactly one of registry, s3 and signing")
+		if kinds := slices.DeleteFunc([]bool{c.Registry != nil, c.S3 != nil, c.Signing != nil, c.Cosign != nil}, func(set bool) bool { return !set }); len(kinds) != 1 {
+			failAt(place, "needs exactly one of registry, s3, signing and cosign")
 		}
 		if c.Registry != nil && (c.Registry.Username == "") != (c.Registry.Password == nil) {
 			failAt(place+".registry", "needs both username and password, or neither")
@@ -166,6 +173,8 @@ func (c Credential) secrets() []placedSecret {
 		return []placedSecret{{c.S3.AccessKeyID, "s3.access-key-id"}, {c.S3.SecretAccessKey, "s3.secret-access-key"}, {c.S3.SessionToken, "s3.session-token"}}
 	case c.Signing != nil:
 		return []placedSecret{{c.Signing.Keyring, "signing.keyring"}, {c.Signing.Passphrase, "signing.passphrase"}}
+	case c.Cosign != nil:
+		return []placedSecret{{c.Cosign.Key, "cosign.key"}, {c.Cosign.Password, "cosign.password"}}
 	}
 	return nil
 }

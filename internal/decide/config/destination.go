@@ -28,6 +28,7 @@ type Pages struct {
 	Releases    *Releases  `yaml:"releases" doc:"Keep each archive in a GitHub release, which the index then points to."`
 	Sources     *Sources   `yaml:"sources" doc:"Also push each released chart's files to a branch of the charts repository."`
 	Sign        SecretName `yaml:"sign" doc:"Add a .prov file, signed with the operator's key of this name. The command line uses your own key."`
+	HubFile     HubFile    `yaml:"artifacthub-repo" doc:"A file of this repository to publish beside the index, as artifacthub-repo.yml."`
 }
 
 // Releases keeps archives as the assets of GitHub releases.
@@ -53,6 +54,8 @@ type OCI struct {
 	URL        RegistryURL `yaml:"url" required:"true" short:"true" doc:"The path as helm push takes it, such as oci://registry.example.com/charts."`
 	Credential SecretName  `yaml:"credential" doc:"The operator's login of this name. The command line uses Helm's and Docker's logins."`
 	Sign       SecretName  `yaml:"sign" doc:"Add a provenance layer, signed with the operator's key of this name. The command line uses your own key."`
+	Cosign     *Cosign     `yaml:"cosign" doc:"Sign each chart with cosign, before its tag is set."`
+	HubFile    HubFile     `yaml:"artifacthub-repo" doc:"A file of this repository for each chart's artifacthub.io tag, where {chart} is the chart's name."`
 }
 
 // S3 is a chart repository in a bucket.
@@ -64,6 +67,7 @@ type S3 struct {
 	URL        WebURL     `yaml:"url" doc:"The public URL of that prefix. It makes entries absolute; by default they are relative, and users read the bucket itself."`
 	Credential SecretName `yaml:"credential" doc:"The operator's access key of this name. The command line uses the AWS_ variables."`
 	Sign       SecretName `yaml:"sign" doc:"Add a .prov file, signed with the operator's key of this name. The command line uses your own key."`
+	HubFile    HubFile    `yaml:"artifacthub-repo" doc:"A file of this repository to publish beside the index, as artifacthub-repo.yml."`
 }
 
 // Directory is a chart repository on the local disk.
@@ -72,6 +76,7 @@ type Directory struct {
 	URL       WebURL     `yaml:"url" doc:"Where that directory is served. It makes entries absolute; by default they are relative."`
 	Catalogue bool       `yaml:"catalogue" doc:"Keep a list of the charts in README.md and index.html, beside the index."`
 	Sign      SecretName `yaml:"sign" doc:"Add a .prov file, signed with your key. The name picks one from a keyring that has several."`
+	HubFile   HubFile    `yaml:"artifacthub-repo" doc:"A file of this repository to publish beside the index, as artifacthub-repo.yml."`
 }
 
 // Place returns the directory that holds the index.
@@ -190,11 +195,16 @@ func checkDestinations(destinations []Destination, list string, failAt func(plac
 		}
 		if d.OCI != nil {
 			d.OCI.check(place, failAt)
+		} else if d.HubFile().IsPerChart() {
+			failAt(place+".artifacthub-repo", "has {chart}, but an index has one such file for all its charts; remove that")
 		}
 	}
 }
 
 func (o *OCI) check(place string, failAt func(place, problem string)) {
+	if o.Cosign != nil && o.Cosign.IsKeyless() && o.Cosign.PublicKey != "" {
+		failAt(place+".cosign", "is keyless, and so has no public key; remove that, or name a key")
+	}
 	parts := strings.Split(strings.TrimPrefix(string(o.URL), "oci://"), "/")
 	if len(parts) > 2 && slices.Contains([]string{"docker.io", "index.docker.io", "registry-1.docker.io"}, parts[0]) {
 		failAt(place, fmt.Sprintf("is deeper than Docker Hub's names go; write oci://%s/%s, which keeps each chart beside your images", parts[0], parts[1]))

@@ -35,7 +35,9 @@ func (f *File) Locate(repo fs.FS) (matches []Match, unmatched []error, err error
 		for _, file := range files {
 			dir := path.Dir(file)
 			if !taken[dir] && !isSubchart(dir, files) {
-				matches, taken[dir] = append(matches, Match{dir, chart}), true
+				match := Match{dir, chart}
+				match.Lines = f.linesOf(dir, chart)
+				matches, taken[dir] = append(matches, match), true
 			}
 		}
 	}

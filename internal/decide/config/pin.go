@@ -1,14 +1,11 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/edit"
@@ -134,43 +131,4 @@ func (n ImageName) At(version bump.Version) string {
 		return name + ":" + strings.ReplaceAll(version.String(), "+", "_")
 	}
 	return strings.ReplaceAll(name, "{version}", strings.ReplaceAll(version.Bare(), "+", "_"))
-}
-
-// Copy keeps files of the chart the same as at the app's tag.
-type Copy struct {
-	From Glob     `yaml:"from" required:"true" doc:"A file or a glob in the app's repository."`
-	To   ChartDir `yaml:"to" required:"true" doc:"The directory in the chart. Directories that the glob's wildcards match are kept below it."`
-}
-
-// Target returns where in the chart a file of the app goes, if it is copied.
-func (c Copy) Target(file string) (string, bool) {
-	base, _ := doublestar.SplitPattern(string(c.From))
-	return path.Join(string(c.To), strings.TrimPrefix(file, base+"/")), c.From.Matches(file)
-}
-
-// Original is the reverse of Target: it returns the app's file that would be copied to a file of the chart.
-func (c Copy) Original(target string) (string, bool) {
-	base, _ := doublestar.SplitPattern(string(c.From))
-	below, inside := strings.CutPrefix(target, string(c.To)+"/")
-	file := path.Join(base, below)
-	return file, (inside || c.To == ".") && c.From.Matches(file)
-}
-
-// ChartDir is a directory inside a chart.
-type ChartDir string
-
-// UnmarshalText cleans the path.
-func (d *ChartDir) UnmarshalText(text []byte) error {
-	var dir Dir
-	if dir.UnmarshalText(text) != nil {
-		return errors.New("this is not a directory inside the chart; write one such as crds")
-	}
-	*d = ChartDir(dir)
-	return nil
-}
-
-// IsWritable reports whether another project's file may be put at a path of the repository.
-func IsWritable(file string) bool {
-	var dir Dir
-	return dir.UnmarshalText([]byte(file)) == nil && !strings.HasPrefix(strings.ToLower(path.Base(file)), ".git")
 }

@@ -23,8 +23,8 @@ type Pull struct {
 	Title, Body, URL string
 	Labels           []string
 	Author           string
-	// Ours is set if the App opened it from a branch of the repository itself.
-	Ours             bool
+	// Ours is set if Chartwright opened it from a branch of the repository itself, as the App or in a run.
+	Ours, FromFork   bool
 	Open, Draft      bool
 	HeadRef, BaseRef string
 	Head             OID
@@ -72,7 +72,7 @@ const (
 	ByMethod
 	// ByReviews: the branch requires an approving review.
 	ByReviews
-	// ByQueue: the branch has a merge queue that the App could not join.
+	// ByQueue: the branch has a merge queue that the App could not join, or that a workflow's token must not.
 	ByQueue
 )
 
@@ -83,6 +83,8 @@ type Topic string
 type Remark struct {
 	At   time.Time
 	Text string
+	// ByOther is set if another bot wrote it: Chartwright under another name, or one that repeats what someone told it.
+	ByOther bool
 }
 
 // Said holds the App's comments on one pull request.

@@ -43,6 +43,8 @@ type Chart struct {
 	// Line is empty on the default branch. On any other, Main is the chart's past on the default one, if it has any.
 	Line config.Branch
 	Main *Chart
+	// Lines holds the chart's maintenance branches.
+	Lines []config.Line
 	// Configurations holds the default branch's, newest first.
 	Configurations []Configuration
 }
@@ -96,6 +98,13 @@ func (c Chart) numberingAt(at Moment) bump.Numbering {
 	}
 	for _, then := range c.Configurations[i].File.Charts {
 		if slices.ContainsFunc(c.Dirs, then.Path.Matches) {
+			then.Lines = slices.Clip(then.Lines)
+			// A pattern gives a branch its versions from when that was cut.
+			for _, line := range c.Lines {
+				if on := line.Found; on != nil && on.Cut.Before(at.Time) && c.Configurations[i].File.Finds(on.Dir, on.Branch) {
+					then.Lines = append(then.Lines, line)
+				}
+			}
 			return then.Numbering("")
 		}
 	}
@@ -152,7 +161,7 @@ func (c Chart) configured(destination config.Destination) Moment {
 	since := Moment{Age: -1}
 	same := func(d config.Destination) bool { return d.Key() == destination.Key() }
 	for _, past := range c.Configurations {
-		onBranch := c.Line == "" || slices.Contains(past.File.Branches(), c.Line)
+		onBranch := c.Line == "" || past.File.HasLine(c.Line)
 		if !onBranch || !slices.ContainsFunc(c.Dirs, past.File.Covers) || !slices.ContainsFunc(past.File.Publish, same) {
 			break
 		}

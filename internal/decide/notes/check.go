@@ -67,6 +67,16 @@ func CheckTitle(verdicts []Verdict) string {
 
 // Check returns the summary of the check on a pull request.
 func (c Commands) Check(verdicts []Verdict, configuration []error) string {
+	overrule := fmt.Sprintf("Someone who may approve can overrule the evidence with %s, or one piece of it with %s.", c.code("bump LEVEL"), c.code("dismiss ID REASON"))
+	return checkText(verdicts, configuration, overrule)
+}
+
+// CheckSummary is Check for the command, which reads no comment.
+func CheckSummary(verdicts []Verdict) string {
+	return checkText(verdicts, nil, "To overrule the evidence, give the command `--level`, or silence a rule in the configuration.")
+}
+
+func checkText(verdicts []Verdict, configuration []error, overrule string) string {
 	var sections []string
 	for _, problem := range configuration {
 		sections = append(sections, Problem("### ❌ Configuration", problem)+"\n")
@@ -75,7 +85,7 @@ func (c Commands) Check(verdicts []Verdict, configuration []error) string {
 	for _, failed := range []bool{true, false} {
 		for _, v := range verdicts {
 			if v.Failed == failed {
-				sections = append(sections, c.verdict(v, budget)+"\n")
+				sections = append(sections, v.text(budget, overrule)+"\n")
 			}
 		}
 	}
@@ -87,7 +97,7 @@ func (c Commands) Check(verdicts []Verdict, configuration []error) string {
 	return out.String()
 }
 
-func (c Commands) verdict(v Verdict, budget int) string {
+func (v Verdict) text(budget int, overrule string) string {
 	var out page
 	out.add("### %s %s", map[bool]string{true: "❌", false: "✅"}[v.Failed], Text(v.Chart))
 	out.add("%s", Block("text", v.Outcome))
@@ -107,7 +117,7 @@ func (c Commands) verdict(v Verdict, budget int) string {
 	out.addRows("Lint:", bullets(v.Lint), min(budget, 3000))
 	out.addRows("Not checked:", bullets(v.NotChecked), 2000)
 	if v.Failed && v.Level > bump.Patch {
-		out.add("Someone who may approve can overrule the evidence with %s, or one piece of it with %s.", c.code("bump LEVEL"), c.code("dismiss ID REASON"))
+		out.add("%s", overrule)
 	}
 	return out.String()
 }
@@ -121,3 +131,7 @@ func Overruled(origin string, chosen, evidence bump.Level) string {
 func ReleaseLink(chart, version, repositoryURL, pullURL string) string {
 	return fmt.Sprintf("Helm chart: %s, from %s", Link(chart+" "+version, pullURL), Code(repositoryURL))
 }
+
+// ForkNotChecked is the check that a run gives a fork's pull request.
+const ForkNotChecked = "This run's token can write, so it renders no chart from a fork. `chartwright check` does that, in the job that has no such token. " +
+	"Whatever is merged is weighed again before it is published."

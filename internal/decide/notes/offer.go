@@ -15,6 +15,9 @@ type Offer struct {
 	// Notes holds the guesses, and what could not be carried over.
 	Notes   []string
 	Private bool
+	// Past sums up the recent releases, if there are any, and Hidden names those that hid a break.
+	Past   string
+	Hidden []string
 }
 
 // OfferedChart is a chart as it stands. Newer is a release of its app that it lacks.
@@ -47,6 +50,12 @@ func (o Offer) Body() string {
 	out.add("A proposal is a pull request that bumps the chart. It is merged and published once a maintainer comments `/approve`.")
 	for _, consent := range o.Consents {
 		out.add("Install the App on %s too, and put this in its `%s`:\n%s", Code(consent.Repository), config.Path, Block("yaml", consent.Entry))
+	}
+	if o.Past != "" {
+		out.add("### Your recent releases")
+		out.add("%s", Text(o.Past))
+		out.addRows("", bullets(o.Hidden), 8000)
+		out.add("In a clone, `chartwright replay` weighs them all, and gives its reasons.")
 	}
 	rows = bullets(o.Notes)
 	for i, note := range o.Notes {

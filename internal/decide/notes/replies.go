@@ -87,6 +87,12 @@ func WaitingForChecks(running, unapproved []string) string {
 	return fmt.Sprintf("Approved. It is merged once these checks finish: %s.", codeList(running))
 }
 
+// NotStarted is for workflows that would test a person's push, and that GitHub has not started for a workflow's.
+func NotStarted(workflows []string) string {
+	return fmt.Sprintf("Approved, but %s has not run, since a workflow's token pushed this. Close and reopen this pull request to start it or, if it runs only on a push, "+
+		"push a commit and approve again. To merge without it, list it under `approval.advisory-checks` in `%s`. With an App's key, it starts by itself.", codeList(workflows), config.Path)
+}
+
 // FailedChecks names those that fail, and those that had failed when GitHub deleted them.
 func (c Commands) FailedChecks(failing, gone []string) string {
 	var sentences []string
@@ -113,7 +119,7 @@ func (c Commands) MergeRefused(refusal forge.MergeRefusal) string {
 	switch refusal.Cause {
 	case forge.ByRule, forge.ByMethod:
 	case forge.ByReviews:
-		advice = "The branch requires a review, which neither a comment nor the App can give. Please submit an approving review."
+		advice = "The branch requires a review, which neither a comment nor Chartwright can give. Please submit an approving review."
 	case forge.ByQueue:
 		advice = "Add this pull request to the merge queue: the chart is published once it lands."
 	}
@@ -192,14 +198,14 @@ const KeptHead = "<!-- chartwright:kept -->\n## Added by maintainers\n\n_This is
 
 // AppReset says that a person's appVersion was replaced.
 func (c Commands) AppReset(commit, written, proposed string) string {
-	return fmt.Sprintf("Commit %s set `appVersion` to %s, which the App has set back to %s. To release an older version of the app first, comment %s.",
+	return fmt.Sprintf("Commit %s set `appVersion` to %s, which Chartwright has set back to %s. To release an older version of the app first, comment %s.",
 		commit, Code(written), Code(proposed), c.code("app VERSION"))
 }
 
 // Regenerated says that the base's files have taken the place of a workflow's.
 func Regenerated(files []string) string {
 	return fmt.Sprintf("The base branch and a bot on this one both changed %s, so the base's is taken, for the bot to generate it again. "+
-		"Each such push voids an approval. If it only updates versions, `pins` in `%s` let the App do that in its own commit.", codeList(files), config.Path)
+		"Each such push voids an approval. If it only updates versions, `pins` in `%s` let Chartwright do that in its own commit.", codeList(files), config.Path)
 }
 
 // Reopened says why a closed proposal is open again.

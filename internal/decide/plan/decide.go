@@ -175,6 +175,9 @@ func (p Plan) Warnings() []string {
 	for _, embedded := range p.Analysis.Embedded {
 		warnings = append(warnings, fmt.Sprintf("This packages changes to %s that are not released. Release or revert those first, if they should not ship.", embedded.Chart))
 	}
+	if warning := p.inputs.Generated.Warning; warning != "" {
+		warnings = append(warnings, warning)
+	}
 	return append(warnings, p.StaleAnnotations()...)
 }
 

@@ -24,7 +24,7 @@ func (p Plan) files() []File {
 	for _, pin := range p.pins {
 		files = append(files, pin.file)
 	}
-	for _, copied := range p.inputs.Copies {
+	for _, copied := range p.replaced() {
 		files = append(files, copied.File)
 	}
 	if p.published != nil {
@@ -32,6 +32,8 @@ func (p Plan) files() []File {
 	}
 	return slices.DeleteFunc(files, func(f File) bool { return f.Path == "" })
 }
+
+func (p Plan) replaced() []Copy { return slices.Concat(p.inputs.Copies, p.inputs.Generated.Files) }
 
 // Batch is the plans of charts that are released together, each after those of its dependencies.
 type Batch []Plan
@@ -70,10 +72,10 @@ func (b Batch) Edits() ([]File, error) {
 	return edits, nil
 }
 
-// Replaces reports whether a file is a copy, whose earlier content plays no part.
+// Replaces reports whether a file is a copy or is generated, so that its earlier content plays no part.
 func (b Batch) Replaces(file string) bool {
 	return slices.ContainsFunc(b, func(p Plan) bool {
-		return slices.ContainsFunc(p.inputs.Copies, func(c Copy) bool { return c.Path == file })
+		return slices.ContainsFunc(p.replaced(), func(c Copy) bool { return c.Path == file })
 	})
 }
 
@@ -88,6 +90,10 @@ func (b Batch) Apply(file string, data []byte) (_ []byte, err error) {
 }
 
 func (p Plan) apply(file string, data []byte) (_ []byte, err error) {
+	// A command has seen all other edits.
+	if i := slices.IndexFunc(p.inputs.Generated.Files, func(c Copy) bool { return c.Path == file }); i >= 0 {
+		return p.inputs.Generated.Files[i].Content, nil
+	}
 	if i := slices.IndexFunc(p.inputs.Copies, func(c Copy) bool { return c.Path == file }); i >= 0 {
 		data = p.inputs.Copies[i].Content
 		if data == nil {

@@ -34,9 +34,10 @@ type Inputs struct {
 	// Given is evidence that a person supplied.
 	Given []bump.Evidence
 	// Digests holds those of Selection.Digests, by image.
-	Digests map[string]string
-	Copies  []Copy
-	Lock    Lock
+	Digests   map[string]string
+	Copies    []Copy
+	Generated Generated
+	Lock      Lock
 	// Changelog is zero unless the chart keeps one. KeepChangelog is set if a person has worded the coming section.
 	Changelog     File
 	KeepChangelog bool

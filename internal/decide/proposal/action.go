@@ -63,10 +63,17 @@ func (Merge) String() string    { return "merge" }
 func (Dequeue) String() string  { return "dequeue" }
 func (Close) String() string    { return "close" }
 
+// IsComment reports whether an action only comments or reacts.
+func IsComment(action Action) bool {
+	_, says := action.(Say)
+	_, answers := action.(Answer)
+	return says || answers
+}
+
 // Withdraw returns the action that closes a proposal of the App's own accord.
 func Withdraw(why string, pull forge.Pull) Close {
 	before := pull.Body
-	if strings.HasPrefix(before, markerStart) {
+	if strings.HasPrefix(before, MarkerStart) {
 		_, before, _ = strings.Cut(before, "\n")
 	}
 	return Close{Marker{Withdrawn: true}.Above(notes.Closed(why, before))}

@@ -45,7 +45,9 @@ func (s State) automatic() automatic {
 	head, pushes := string(s.Pull.Head), s.Log.Pushes
 	switch {
 	case !s.OwnWork:
-		return automatic{whyNot: "it holds a commit that is not the App's"}
+		return automatic{whyNot: "it holds a commit that is not Chartwright's"}
+	case s.SharedIdentity:
+		// Any workflow pushes under the same name. What counts is that the head needs no commit: it is what this look has worked out.
 	case len(pushes) == 0 || pushes[0].After != head:
 		return automatic{whyNot: "GitHub's activity log does not show who pushed it", hold: activityLog}
 	case !approval.OnlyApp(head, pushes):

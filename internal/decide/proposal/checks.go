@@ -52,10 +52,13 @@ func (s State) awaited(retry bool) (a awaited) {
 		return a
 	}
 	a.Standing = s.Checks.Standing()
+	if !s.checksStarting().IsZero() {
+		a.Unstarted = nil
+	}
 	if !retry {
 		a.gone = slices.DeleteFunc(s.reportedFailures(), s.Checks.Lists)
 	}
-	for _, list := range []*[]checks.Check{&a.Running, &a.Failing, &a.Unapproved, &a.gone} {
+	for _, list := range []*[]checks.Check{&a.Running, &a.Failing, &a.Unapproved, &a.Unstarted, &a.gone} {
 		*list = slices.DeleteFunc(*list, func(c checks.Check) bool { return s.Config.Approval.IsAdvisory(c.Name) })
 	}
 	return a
@@ -65,7 +68,7 @@ func (a awaited) hold() hold.Hold {
 	for _, kind := range []struct {
 		checks []checks.Check
 		state  string
-	}{{a.Failing, "failed"}, {a.gone, "failed, and expired since"}, {a.Unapproved, "waiting for someone to approve the run"}, {a.Running, "running"}} {
+	}{{a.Failing, "failed"}, {a.gone, "failed, and expired since"}, {a.Unapproved, "waiting for someone to approve the run"}, {a.Unstarted, "not started"}, {a.Running, "running"}} {
 		if len(kind.checks) > 0 {
 			return hold.Hold{Reason: hold.Checks, Detail: kind.state + ": " + strings.Join(checks.Names(kind.checks), ", ")}
 		}
@@ -79,6 +82,9 @@ func (a awaited) hasFailed() bool { return len(a.Failing)+len(a.gone) > 0 }
 func (a awaited) status() string {
 	if a.hasFailed() {
 		return ""
+	}
+	if len(a.Unstarted) > 0 && len(a.Unapproved) == 0 {
+		return notes.NotStarted(checks.Names(a.Unstarted))
 	}
 	return notes.WaitingForChecks(checks.Names(a.Running), checks.Names(a.Unapproved))
 }

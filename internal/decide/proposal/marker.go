@@ -44,7 +44,8 @@ type Entry struct {
 }
 
 const (
-	markerStart = "<!-- chartwright:proposal "
+	// MarkerStart is what a marker begins with.
+	MarkerStart = "<!-- chartwright:proposal "
 	markerEnd   = " -->"
 	// shortBase is how much of a fingerprint is kept for each of many charts.
 	shortBase = 12
@@ -53,7 +54,7 @@ const (
 // ReadMarker returns the marker of a description, or the zero Marker.
 func ReadMarker(body string) Marker {
 	var m Marker
-	rest, found := strings.CutPrefix(body, markerStart)
+	rest, found := strings.CutPrefix(body, MarkerStart)
 	text, _, _ := strings.Cut(rest, markerEnd)
 	if !found || json.Unmarshal([]byte(text), &m) != nil {
 		return Marker{}
@@ -87,5 +88,5 @@ func (m *Marker) set(chart string, lead bool, e Entry) {
 // Above returns text with the marker before it. JSON escapes ">", so the comment cannot end early.
 func (m Marker) Above(text string) string {
 	data, _ := json.Marshal(m) // no field can fail
-	return markerStart + string(data) + markerEnd + "\n" + text
+	return MarkerStart + string(data) + markerEnd + "\n" + text
 }

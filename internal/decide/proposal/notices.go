@@ -105,7 +105,7 @@ func (s State) kept(next Text) string {
 // added returns the lines that the App did not write. Those above or below its text are known by its hash, and others by the next text's lacking them.
 func (s State) added(present []string, next Text) string {
 	marker := s.marker()
-	present = slices.DeleteFunc(present, func(line string) bool { return strings.HasPrefix(line, markerStart) })
+	present = slices.DeleteFunc(present, func(line string) bool { return strings.HasPrefix(line, MarkerStart) })
 	if !marker.IsLost() && (marker.Text == "" || marker.Text == textSum(strings.Join(present, "\n"))) {
 		return ""
 	}

@@ -36,6 +36,8 @@ type State struct {
 	RefusedLabels []RefusedLabel
 	// OwnWork is set if the branch holds no commit but the App's.
 	OwnWork bool
+	// SharedIdentity is set under a workflow's token.
+	SharedIdentity bool
 	// Moved is set once this look has opened the proposal or moved its head. Commands
 	// are answered, and approvals judged, against the head as GitHub next reports it.
 	Moved bool

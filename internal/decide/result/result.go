@@ -80,6 +80,8 @@ type Shipment struct {
 	// Pushed is set if this look got it there, and Merged if this look learnt how it reached its branch.
 	Pushed time.Time
 	Merged *progress.Merged
+	// Announced is set if this look told people of it.
+	Announced bool
 	// Latest is unset for a version that a later one has followed.
 	Latest bool
 	Hold   hold.Hold

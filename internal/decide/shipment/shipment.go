@@ -40,6 +40,8 @@ type Origin struct {
 	Superseded bool
 	// Announced is set if people were told that the destination serves it.
 	Announced bool
+	// Hearsay is set if another bot told them. That keeps it from being said twice, but lets nothing out.
+	Hearsay bool
 	// Reverts is set if the commit only went back to a version that the chart had before.
 	Reverts bool
 	// First is the hold that people have on the commit which set the version before, if one did.
@@ -105,6 +107,7 @@ type Step struct {
 // Next returns the next step.
 func Next(s State) Step {
 	stage, settled := s.Record.Stage, s.Presence.IsTaken()
+	wasOut := s.Origin != nil && s.Origin.Announced && !s.Origin.Hearsay
 	switch {
 	case stage == Passed, stage == Announced && (settled || !s.Restores):
 		return Step{Kind: Skip}
@@ -124,7 +127,7 @@ func Next(s State) Step {
 		return Step{Kind: Withhold, Stage: Passed}
 	case s.Origin.Unfit != "":
 		return Step{Kind: Withhold, Stage: Passed, Why: s.Origin.Unfit}
-	case s.Approval == nil && !s.Origin.Announced:
+	case s.Approval == nil && !wasOut:
 		return Step{Kind: ReadApproval}
 	case s.Approval != nil && s.Approval.Reason == hold.Replaced:
 		return Step{Kind: Skip, Stage: Passed}
@@ -134,7 +137,7 @@ func Next(s State) Step {
 		return Step{Kind: Refuse}
 	case s.Presence.Held && stage == Pushed && s.Record.Digest == s.Presence.Digest:
 		return Step{Kind: Announce}
-	case !s.Frozen.IsZero() && !s.Presence.Held && !s.Origin.Announced:
+	case !s.Frozen.IsZero() && !s.Presence.Held && !wasOut:
 		return Step{Kind: Wait, Hold: s.Frozen}
 	case s.Origin.Reverts && !s.Origin.First.IsZero():
 		return Step{Kind: Wait, Hold: s.Origin.First} // taking a later version back says nothing about this one

@@ -36,8 +36,8 @@ func Seen(o bump.Override, said forge.Said) bump.Override {
 
 // WasOverridden reports whether the App has taken an override on a person's pull request.
 func WasOverridden(said forge.Said) bool {
-	for topic := range said {
-		if strings.HasPrefix(string(topic), overridePrefix) {
+	for topic, remark := range said {
+		if strings.HasPrefix(string(topic), overridePrefix) && !remark.ByOther {
 			return true
 		}
 	}

@@ -41,6 +41,11 @@ func ReadRecent(ctx context.Context, hub *github.Repo, now time.Time) (r Recent,
 	return r, nil
 }
 
+// Targets reports whether one of the pull requests is for a branch.
+func (r Recent) Targets(branch string) bool {
+	return slices.ContainsFunc(r.pulls, func(pull github.Pull) bool { return pull.BaseRef == branch })
+}
+
 // Wanted holds, by chart, when someone asked for its changes to be released without the app.
 type Wanted map[string]time.Time
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/hold"
@@ -17,7 +15,6 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/decide/verdict"
 	"github.com/chartwright/chartwright/internal/release/discuss"
-	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/github"
 )
 
@@ -32,24 +29,6 @@ const (
 	checkingTime  = time.Minute
 )
 
-// Cache remembers the states of pull requests whose check is up to date. It is safe for concurrent use.
-type Cache struct {
-	states *lru.Cache[checkState, struct{}]
-}
-
-type checkState struct {
-	repository int64
-	head       git.OID
-	// details is everything else that the verdict depends on.
-	details string
-}
-
-// NewCache returns an empty one.
-func NewCache() *Cache {
-	states, _ := lru.New[checkState, struct{}](16384)
-	return &Cache{states}
-}
-
 // Pulls gives the pull requests of one release branch their check, during one look.
 type Pulls struct {
 	Checker
@@ -57,6 +36,8 @@ type Pulls struct {
 	Cache  *Cache
 	// Invalid is set if the branch's configuration is invalid, and an empty one stands in its place.
 	Invalid bool
+	// SkipForks keeps the charts of forks from being read.
+	SkipForks bool
 
 	out result.Result
 }
@@ -128,14 +109,15 @@ func (p *Pulls) checkGroups(ctx context.Context, open []github.Pull, branches pr
 func (p *Pulls) check(ctx context.Context, pull github.Pull, change Change) (worked bool, err error) {
 	repo := p.Base
 	// A verdict on no chart holds whatever else happens.
-	untouched := checkState{repo.GitHub.ID, pull.Head, fmt.Sprint(pull.BaseRef, repo.ConfigRevision())}
-	exact := untouched
-	exact.details += fmt.Sprint(repo.Tip.Commit, pull.Updated, pull.Title, pull.Labels, change.Proposed, change.Proposals)
-	if (p.Cache.states.Contains(untouched) || p.Cache.states.Contains(exact)) && !repo.GitHub.IsRerun(pull.Head) {
+	untouched := newState(repo.GitHub, pull.Head, pull.BaseRef, repo.ConfigRevision())
+	exact := newState(repo.GitHub, untouched, repo.Tip.Commit, pull.Updated, pull.Title, pull.Labels, change.Proposed, change.Proposals)
+	if (p.Cache.has(untouched) || p.Cache.has(exact)) && !repo.GitHub.IsRerun(pull.Head) {
 		return false, nil
 	}
 	report, remember := github.Report{Conclusion: github.Success, Title: "Not a release branch", Summary: "Charts are released only from " + notes.Code(repo.Branch) + ", and from the branches of their lines."}, &untouched
-	if pull.BaseRef == repo.Branch {
+	if pull.BaseRef == repo.Branch && pull.FromFork && p.SkipForks {
+		report = github.Report{Conclusion: github.Neutral, Title: "A fork is not checked here", Summary: notes.ForkNotChecked}
+	} else if pull.BaseRef == repo.Branch {
 		review, err := p.review(ctx, pull, change)
 		if err != nil {
 			return true, fmt.Errorf("check pull request %d: %w", pull.Number, err)

@@ -96,12 +96,7 @@ func (s *Set) embedded(ctx context.Context, c *Chart, released func(name string)
 
 // next returns the chart to come, under its provisional version, with its dependencies as they are to be.
 func (s *Set) next(ctx context.Context, c *Chart, together map[string]*Chart, a Amendments) (_ inspect.Revision, err error) {
-	var dependencies plan.Batch
-	for _, name := range s.Repo.Graph.Below(c.Name(), depgraph.AnyEdge) {
-		if other := together[name]; other != nil {
-			dependencies = append(dependencies, other.Plan)
-		}
-	}
+	dependencies := s.dependencyPlans(c, together)
 	files := c.Files
 	if a.Revision != nil {
 		if files, err = a.Revision(ctx, c, append(slices.Clip(dependencies), c.redraft())); err != nil {
@@ -122,4 +117,14 @@ func (s *Set) next(ctx context.Context, c *Chart, together map[string]*Chart, a 
 		return inspect.Revision{}, err
 	}
 	return inspect.Read(ctx, s.Repo, planned, c.Request.Dir)
+}
+
+// dependencyPlans returns those of the chart's dependencies that are released with it.
+func (s *Set) dependencyPlans(c *Chart, together map[string]*Chart) (plans plan.Batch) {
+	for _, name := range s.Repo.Graph.Below(c.Name(), depgraph.AnyEdge) {
+		if other := together[name]; other != nil {
+			plans = append(plans, other.Plan)
+		}
+	}
+	return plans
 }

@@ -107,7 +107,7 @@ func (r *Registries) digest(ctx context.Context, c *source.Chart, name string) (
 		return "", missingImage{fault.Fixable("%s", plan.NotInRegistry(ref.String()))}
 	case passing || !fault.IsFixable(err):
 		c.Repo.Log.WithError(err).WithField("image", name).Info("a registry is down")
-		return "", fault.Fixable("the registry of %s does not answer; the App's log has the cause", ref)
+		return "", fault.Fixable("the registry of %s does not answer; Chartwright's log has the cause", ref)
 	case refusal != nil:
 		return "", refusal
 	}
@@ -125,6 +125,8 @@ func (r *Registries) resolver(c *source.Chart, ref image.Ref) (resolver image.Re
 	if err != nil {
 		return resolver, err
 	}
-	resolver.Login = func(context.Context, string) (oci.Login, error) { return loan.RegistryLogin() }
+	resolver.Login = func(ctx context.Context, _ string) (oci.Login, error) {
+		return loan.Secrets().RegistryLogin(ctx, place)
+	}
 	return resolver, nil
 }

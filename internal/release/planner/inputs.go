@@ -111,12 +111,14 @@ func (c *Chart) readCopies(ctx context.Context, s plan.Selection) (copies []plan
 		if copied.File, err = c.copyTarget(target); err != nil {
 			return nil, err
 		}
-		if from, kept := targets[target]; kept {
-			data, err := app.Read(from)
-			if err != nil {
-				return nil, err
+		if originals, kept := targets[target]; kept {
+			contents := make([][]byte, len(originals.Files))
+			for i, from := range originals.Files {
+				if contents[i], err = app.Read(from); err != nil {
+					return nil, err
+				}
 			}
-			copied.Content = append([]byte{}, data...)
+			copied.Content = originals.Content(contents)
 		}
 		copies = append(copies, copied)
 	}

@@ -135,6 +135,8 @@ type Landed struct {
 	Background Upstreams
 	Declined   plan.Declined
 	Dismissals []bump.Dismissal
+	// FromHistory takes the branch's version before it for what users had, if nothing is known to be published.
+	FromHistory bool
 }
 
 // noCommit stands for the last commit of a chart that has none, and so no past to read.
@@ -149,7 +151,7 @@ func (s *Set) Judge(ctx context.Context, l Landed) (plan.Plan, error) {
 	}
 	c.facts.Declined = l.Declined
 	selection, err := c.readBaselines(ctx, plan.Select(c.facts))
-	if err != nil || len(c.baselines) == 0 || c.inputs.NoBaseline != "" && len(c.inputs.Unread) == 0 {
+	if err != nil || len(c.baselines) == 0 || c.inputs.NoBaseline != "" && len(c.inputs.Unread) == 0 && !l.FromHistory {
 		return plan.Plan{}, err
 	}
 	var analysis plan.Analysis

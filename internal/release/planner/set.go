@@ -12,6 +12,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/plan"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
+	"github.com/chartwright/chartwright/internal/world/generate"
 )
 
 // Set plans the charts of one release branch, whose releases may depend on each other.
@@ -20,6 +21,8 @@ type Set struct {
 	Inspector *inspect.Inspector
 	// Registries is nil if no image is waited for.
 	Registries *Registries
+	// Generator is nil if no command is run.
+	Generator *generate.Runner
 	// BestEffort makes an analysis that fails for a passing reason a gap in the plan. Otherwise the plan waits for it.
 	BestEffort bool
 
@@ -114,6 +117,8 @@ type Amendments struct {
 	Revision func(ctx context.Context, c *Chart, plans plan.Batch) (fs.FS, error)
 	// ByHand reports whether a person has edited a file in them.
 	ByHand func(file string) bool
+	// ByOthers is set if they hold anyone else's commits.
+	ByOthers bool
 	// Overrides returns those that speak of a chart. several is set if more than one chart leads.
 	Overrides func(ctx context.Context, c *Chart, several bool) ([]bump.Override, error)
 	// Dismissals speak of every chart that has their evidence.
@@ -156,7 +161,11 @@ func (s *Set) settle(ctx context.Context, charts []*Chart, a Amendments, several
 	return nil
 }
 
-func (s *Set) decide(ctx context.Context, c *Chart, together map[string]*Chart, a Amendments, several bool) error {
+func (s *Set) decide(ctx context.Context, c *Chart, together map[string]*Chart, a Amendments, several bool) (err error) {
+	c.inputs.Generated = plan.Generated{}
+	if c.inputs.Generated, err = s.generated(ctx, c, c.redraft(), together, a); err != nil {
+		return err
+	}
 	analysis, err := s.analyse(ctx, c, together, a)
 	if err != nil {
 		return err
@@ -168,8 +177,16 @@ func (s *Set) decide(ctx context.Context, c *Chart, together map[string]*Chart, 
 		}
 	}
 	c.inputs.KeepChangelog = a.ByHand != nil && a.ByHand(c.inputs.Changelog.Path)
+	// The analysis may have changed the version, which a generated file may name.
+	c.inputs.Generated = plan.Generated{}
 	c.Plan = plan.Decide(c.redraft(), analysis, overrides, a.Dismissals...)
-	return nil
+	if len(c.Source.Generate) == 0 {
+		return nil
+	}
+	if c.inputs.Generated, err = s.generated(ctx, c, c.Plan, together, a); err == nil {
+		c.Plan = plan.Decide(c.redraft(), analysis, overrides, a.Dismissals...)
+	}
+	return err
 }
 
 // redraft returns the draft for the inputs as they are now.

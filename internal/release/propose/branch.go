@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
@@ -40,7 +41,9 @@ func (t *turn) openPull(ctx context.Context, a proposal.Open) error {
 		return t.raced(ctx, old, err)
 	}
 	pull, err := hub.CreatePull(ctx, branch, t.Repo.Branch, a.Text.Title, a.Text.Body())
-	if err != nil {
+	if refusal, refused := errors.AsType[*github.Refusal](err); refused && strings.Contains(refusal.Message, "already exists") {
+		return t.lookAgain() // another process was first
+	} else if err != nil {
 		return err
 	}
 	t.state.Pull, t.state.Moved, t.out.Again = &pull, true, true
@@ -59,7 +62,7 @@ func (t *turn) leftover(ctx context.Context) (git.OID, error) {
 	if err != nil || slices.ContainsFunc(past, func(pull github.Pull) bool { return pull.Head == tip }) {
 		return tip, err
 	}
-	if _, own, err := source.OwnWork(ctx, t.Repo.GitHub, t.Repo.Git, t.Repo.Tip.Commit, tip); own || err != nil {
+	if _, own, err := source.OwnWork(ctx, t.Repo.GitHub, t.Repo.Git, t.Repo.Tip.Commit, tip, ""); own || err != nil {
 		return tip, err
 	}
 	return "", fault.Fixable("branch %s holds commits that belong to no proposal, so it is not replaced; rename or delete it", branch)
@@ -110,14 +113,18 @@ func (t *turn) createCommit(ctx context.Context, onto git.OID, files []github.Fi
 	if len(parents) > 1 {
 		message += fmt.Sprintf("\n\nBring in %s, and set the release's values on top of it.", t.Repo.Branch)
 	}
-	return t.Repo.GitHub.CreateCommit(ctx, t.signed(message), parents, base.Tree, files)
+	trailers := []string{github.Trailer}
+	if t.state.Plans().HasGenerated() {
+		trailers = append(trailers, github.GeneratedTrailer)
+	}
+	return t.Repo.GitHub.CreateCommit(ctx, t.signed(message, trailers...), parents, base.Tree, files)
 }
 
-func (t *turn) signed(message string) string {
+func (t *turn) signed(message string, trailers ...string) string {
 	if t.Repo.Config.Proposal.SignOff {
-		return message + "\n\n" + t.Repo.GitHub.Bot.SignOff()
+		trailers = append(trailers, t.Repo.GitHub.Bot.SignOff())
 	}
-	return message
+	return strings.TrimSpace(message + "\n\n" + strings.Join(trailers, "\n"))
 }
 
 // update is the commit that would bring a proposal's branch up to date.

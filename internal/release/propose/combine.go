@@ -149,7 +149,9 @@ func (t *turn) combineFile(ctx context.Context, change git.Change, theirs git.Ob
 // mustHoldNoStrayBump refuses the App's bump of a chart that has left the proposal. It stays only in a file that a person has edited too.
 func (t *turn) mustHoldNoStrayBump(ctx context.Context) error {
 	for _, c := range t.Repo.Charts {
-		bumps := func(r git.Revision) bool { return t.Repo.GitHub.Bot.Made(r) && !r.Merge && changes(r, c.File()) }
+		bumps := func(r git.Revision) bool {
+			return t.Repo.GitHub.Bot.Made(r, t.pull.Author) && !r.Merge && changes(r, c.File())
+		}
 		if !t.pull.touched[c.File()] || !slices.ContainsFunc(t.pull.commits, bumps) || slices.Contains(t.charts, c) {
 			continue
 		}

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
-	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/decide/workflow"
 	"github.com/chartwright/chartwright/internal/release/discuss"
 	"github.com/chartwright/chartwright/internal/release/inspect"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // read fills in one fact of the state.
@@ -37,10 +38,54 @@ func (t *turn) read(ctx context.Context, fact proposal.Fact) (err error) {
 	case proposal.ChecksFact:
 		// Until the checks pass, no review can lead to a merge.
 		hub.Unwatch(ctx, reviewsOf(s.Pull.Number))
-		s.Checks = &checks.List{}
-		*s.Checks, err = hub.Checks(hub.Watch(ctx, "checks"), s.Pull.Head)
+		err = t.readChecks(ctx)
 	}
 	return err
+}
+
+func (t *turn) readChecks(ctx context.Context) error {
+	expected, err := t.expectedWorkflows(ctx)
+	if err != nil {
+		return err
+	}
+	list, err := t.Repo.GitHub.Checks(t.Repo.GitHub.Watch(ctx, "checks"), t.state.Pull.Head, expected...)
+	t.state.Checks = &list
+	return err
+}
+
+// expectedWorkflows names those that test the proposal, if a workflow's token pushed its head: GitHub may then have started none.
+func (t *turn) expectedWorkflows(ctx context.Context) (names []string, err error) {
+	pull, pusher := t.state.Pull, t.state.Pull.Author
+	if pushes := t.state.Log.Pushes; len(pushes) > 0 && pushes[0].After == string(pull.Head) {
+		pusher = pushes[0].By
+	} else if t.Repo.GitHub.Bot.Shared {
+		pusher = github.ActionsBot
+	}
+	if pusher != github.ActionsBot {
+		return nil, nil
+	}
+	head, err := t.Repo.Snapshot(ctx, pull.Head)
+	if err == nil {
+		err = head.Prefetch(workflow.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	workflows, err := workflow.Read(head)
+	if err != nil {
+		return nil, err
+	}
+	differences, err := t.Repo.Git.Diff(ctx, t.update.fork, pull.Head)
+	change := workflow.Change{Head: pull.HeadRef, Base: pull.BaseRef}
+	for _, difference := range differences {
+		change.Paths = append(change.Paths, difference.Path)
+	}
+	for _, w := range workflows {
+		if w.Tests(change) {
+			names = append(names, w.Name)
+		}
+	}
+	return names, err
 }
 
 func (t *turn) readQueue(ctx context.Context) error {
@@ -100,6 +145,9 @@ func (t *turn) readLog(ctx context.Context) (_ *proposal.Log, err error) {
 	if log.Pushes, err = hub.Pushes(ctx, t.state.Group.Branch); err != nil {
 		return nil, err
 	}
+	for i, push := range log.Pushes {
+		log.Pushes[i].ByApp = push.ByApp || push.By == pull.Author // it may have been opened under another name
+	}
 	log.Heads, err = approval.Heads(string(pull.Head), pull.Created, log.Pushes, func(push approval.Push) (bool, error) { return t.harmless(ctx, push) })
 	if err != nil {
 		return nil, err
@@ -129,7 +177,27 @@ func (t *turn) harmless(ctx context.Context, push approval.Push) (bool, error) {
 	if onBase, err := repo.Contains(ctx, t.Repo.Tip.Commit, commit.Parents[1]); !onBase || err != nil {
 		return false, err
 	}
+	if bot := t.Repo.GitHub.Bot; bot.Shared || push.By != bot.Name {
+		if same, err := t.sameChanges(ctx, before, after, commit.Parents[1]); !same || err != nil {
+			return false, err
+		}
+	}
 	return sameCharts(ctx, t.charts, before, after)
+}
+
+// sameChanges reports whether a branch changes base exactly as it changed the commit that it had started from. Where
+// the pusher's name proves nothing, only that shows that an update has brought nothing else along.
+func (t *turn) sameChanges(ctx context.Context, before, after, base git.OID) (bool, error) {
+	fork, err := t.Repo.Git.MergeBase(ctx, base, before)
+	if fork == "" || err != nil {
+		return false, err
+	}
+	then, err := t.Repo.Git.Diff(ctx, fork, before)
+	if err != nil {
+		return false, err
+	}
+	now, err := t.Repo.Git.Diff(ctx, base, after)
+	return slices.Equal(then, now), err
 }
 
 // sameCharts reports whether two commits would package the same files for every chart.

@@ -22,6 +22,7 @@ import (
 	"github.com/chartwright/chartwright/internal/release/planner"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/destination"
+	"github.com/chartwright/chartwright/internal/world/generate"
 	"github.com/chartwright/chartwright/internal/world/github"
 	"github.com/chartwright/chartwright/internal/world/upstream"
 )
@@ -37,6 +38,7 @@ type Proposer struct {
 	Projects     *upstream.Set
 	Inspector    *inspect.Inspector
 	Registries   *planner.Registries
+	Generator    *generate.Runner
 	People       *discuss.People
 	Destinations Destinations
 	// Wanted holds, by chart, when someone lately asked for its changes to be released without the app.
@@ -98,7 +100,7 @@ func (p *Proposer) Forecast(ctx context.Context) result.Result {
 // begin returns the branch's open proposals by their branches. Of two on one branch, the first in the list stays.
 func (p *Proposer) begin(pulls []github.Pull) map[string]github.Pull {
 	p.branches = proposal.NewBranches(p.Repo.Config, p.Repo.Line())
-	p.plans = &planner.Set{Repo: p.Repo, Inspector: p.Inspector, Registries: p.Registries}
+	p.plans = &planner.Set{Repo: p.Repo, Inspector: p.Inspector, Registries: p.Registries, Generator: p.Generator}
 	p.open, p.closed = map[int]*openProposal{}, map[string][]github.Pull{}
 	p.past = closed.NewReader(p.Repo, p.People)
 	byBranch := map[string]github.Pull{}
@@ -111,7 +113,7 @@ func (p *Proposer) begin(pulls []github.Pull) map[string]github.Pull {
 }
 
 func (p *Proposer) newState(group proposal.Group) proposal.State {
-	return proposal.State{Group: group, Config: p.Repo.Config, Now: p.Repo.Now()}
+	return proposal.State{Group: group, Config: p.Repo.Config, Now: p.Repo.Now(), SharedIdentity: p.Repo.GitHub.Bot.Shared}
 }
 
 func (p *Proposer) end(turns map[string]*turn) result.Result {
@@ -247,6 +249,9 @@ func (p *Proposer) retire(ctx context.Context, pull github.Pull, turns map[strin
 }
 
 func (p *Proposer) close(ctx context.Context, pull github.Pull, action proposal.Close) error {
+	if p.Repo.GitHub.IsRehearsal() {
+		return nil
+	}
 	p.Repo.Log.WithField("pull", pull.Number).Info("closing a proposal that has nothing left to release")
 	return p.Repo.GitHub.ClosePull(ctx, pull.Number, action.Body)
 }

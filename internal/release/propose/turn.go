@@ -121,6 +121,10 @@ func (t *turn) settle(ctx context.Context) (err error) {
 
 func (t *turn) act(ctx context.Context, actions []proposal.Action) (err error) {
 	for _, action := range actions {
+		if t.Repo.GitHub.IsRehearsal() && !proposal.IsComment(action) {
+			t.done = append(t.done, action)
+			continue
+		}
 		var follow []proposal.Action
 		switch a := action.(type) {
 		case proposal.Open:

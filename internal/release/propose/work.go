@@ -63,12 +63,12 @@ func (p *Proposer) readWork(ctx context.Context, o *openProposal) (err error) {
 	if o.thread, o.discussion, err = p.readDiscussion(ctx, o.Number); err != nil {
 		return err
 	}
-	if o.commits, o.ownWork, err = source.OwnWork(ctx, p.Repo.GitHub, p.Repo.Git, p.Repo.Tip.Commit, o.Head); err != nil {
+	if o.commits, o.ownWork, err = source.OwnWork(ctx, p.Repo.GitHub, p.Repo.Git, p.Repo.Tip.Commit, o.Head, o.Author); err != nil {
 		return err
 	}
 	o.touched, o.edited, o.byHand = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	// An amended commit keeps the App as its author, but is a person's work.
-	for _, revision := range slices.DeleteFunc(slices.Clone(o.commits), p.Repo.GitHub.Bot.Made) {
+	for _, revision := range slices.DeleteFunc(slices.Clone(o.commits), func(r git.Revision) bool { return p.Repo.GitHub.Bot.Made(r, o.Author) }) {
 		for _, change := range revision.Changes {
 			o.touched[change.Path] = true
 			o.byHand[change.Path] = o.byHand[change.Path] || !botAddress.MatchString(revision.AuthorEmail) || !botAddress.MatchString(revision.CommitterEmail)
@@ -104,7 +104,22 @@ func (t *turn) readOpen(ctx context.Context) error {
 	}
 	t.state.Pull, t.state.Discussion, t.state.OwnWork = &pull, t.pull.discussion, t.pull.ownWork
 	t.thread, t.state.RefusedLabels = t.pull.thread, t.pull.refused
+	if t.Generator == nil || !t.pull.ownWork {
+		t.keepGenerated()
+	}
 	return nil
+}
+
+// keepGenerated takes the files that an earlier run generated for a bot's work, which this look cannot make again and must not undo.
+func (t *turn) keepGenerated() {
+	for _, revision := range t.pull.commits {
+		for _, change := range revision.Changes {
+			generates := func(name string) bool { return t.Repo.Chart(name).Generates(change.Path) }
+			if slices.Contains(revision.Trailers, github.GeneratedTrailer) && slices.ContainsFunc(t.state.Group.Charts, generates) {
+				t.pull.touched[change.Path], t.pull.edited[change.Path], t.state.OwnWork = true, true, false
+			}
+		}
+	}
 }
 
 // amendments returns what people have added to the release.
@@ -114,7 +129,7 @@ func (t *turn) amendments() planner.Amendments {
 	if t.pull == nil {
 		return a
 	}
-	a.Dismissals = t.pull.discussion.Dismissals()
+	a.Dismissals, a.ByOthers = t.pull.discussion.Dismissals(), !t.pull.ownWork
 	a.Revision, a.ByHand = t.revision, func(file string) bool { return t.pull.edited[file] }
 	a.Overrides = func(ctx context.Context, c *planner.Chart, several bool) ([]bump.Override, error) {
 		overrides, err := t.committedVersion(ctx, c.Source)
@@ -162,7 +177,7 @@ func (t *turn) committedApp(ctx context.Context, c *source.Chart) (proposal.Writ
 // committed returns a person's last commit that gives a field of Chart.yaml a value which none of its parents has. It may be zero.
 func (t *turn) committed(ctx context.Context, c *source.Chart, field func(plan.Identity) string) (git.Revision, plan.Identity, error) {
 	for _, revision := range t.pull.commits {
-		if t.Repo.GitHub.Bot.Wrote(revision.AuthorEmail) || !changes(revision, c.File()) {
+		if t.Repo.GitHub.Bot.Wrote(revision, t.pull.Author) || !changes(revision, c.File()) {
 			continue
 		}
 		written, sets, err := t.sets(ctx, c, revision.Commit, field)

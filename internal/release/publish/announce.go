@@ -35,6 +35,7 @@ func (p *Publisher) announce(ctx context.Context, s *inTransit) error {
 	if err := s.notifier.Announce(ctx, s.subject(), install.Body(s.to.name())); err != nil {
 		return err
 	}
+	s.announced = true
 	return p.remember(ctx, s, shipment.Announced)
 }
 

@@ -67,8 +67,8 @@ func (d *Destination) grants(h host, chart string) bool {
 
 // refusal reads the same whatever the cause, so that it tells nothing of a private repository.
 func (d *Destination) refusal(name config.RepoName, charts ...string) error {
-	return fault.Fixable("%s does not accept this. Check that this is its present name and that the App is installed on it, and put this in its %s:\n%s",
-		name, config.Path, d.settings.Asks(name).Entry(d.from.GitHub.Identity(), charts))
+	return fault.Fixable("%s does not accept this. Check that this is its present name and that %s, and put this in its %s:\n%s",
+		name, d.from.GitHub.Reach(), config.Path, d.settings.Asks(name).Entry(d.from.GitHub.Identity(), charts))
 }
 
 // accepts returns why a chart cannot be published here. Every place and the

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,10 +18,10 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/release/source"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
 	"github.com/chartwright/chartwright/internal/world/credentials"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
-	"github.com/chartwright/chartwright/internal/world/destination/s3"
 	"github.com/chartwright/chartwright/internal/world/destination/target"
 	"github.com/chartwright/chartwright/internal/world/git"
 	"github.com/chartwright/chartwright/internal/world/render"
@@ -54,6 +55,7 @@ type Destination struct {
 	// unanswered is why the look could not learn what it has.
 	unanswered error
 	hosts      []host
+	secrets    credentials.Own
 	site       *site
 	// commits holds what each version on its way was packaged from, with the time at which it was set.
 	commits map[destination.Version]history.Moment
@@ -83,7 +85,7 @@ func (d *Destination) open(ctx context.Context) error {
 
 func (d *Destination) openTarget(ctx context.Context) error {
 	if d.settings.Directory != nil {
-		return fault.Fixable("%s: the App has no checkout, so it cannot publish to `directory: %s`; remove that destination, or publish to a branch with `pages`", config.Path, d.name())
+		return fault.Fixable("%s: neither the App nor a run has a checkout, so they cannot publish to `directory: %s`; remove that destination, or publish to a branch with `pages`", config.Path, d.name())
 	}
 	if err := d.openHosts(ctx); err != nil {
 		return err
@@ -97,7 +99,8 @@ func (d *Destination) openTarget(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if d.target, err = target.Open(ctx, d.settings, d.targetDeps(loan)); err != nil {
+	d.secrets = loan.Secrets()
+	if d.target, err = target.Open(ctx, d.settings, d.targetDeps()); err != nil {
 		return err
 	}
 	pages, isBranch := d.target.(*target.Pages)
@@ -111,17 +114,15 @@ func (d *Destination) openTarget(ctx context.Context) error {
 	return d.site.list(ctx)
 }
 
-func (d *Destination) targetDeps(loan credentials.Loan) target.Deps {
+func (d *Destination) targetDeps() target.Deps {
 	return target.Deps{
-		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, Breaks: d.breaksOf, PlainHTTP: loan.PlainHTTP(),
+		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, Breaks: d.breaksOf, PlainHTTP: d.secrets.PlainHTTP,
 		Sender: fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, d.from.GitHub.ID))),
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return d.Sandbox.Manifests(ctx, archive.Data)
 		},
-		Date:          func(archive *chart.Archive) time.Time { return d.commits[destination.VersionOf(archive)].Time },
-		Signer:        func(context.Context, config.SecretName) (*chart.Signer, error) { return loan.Signer() },
-		RegistryLogin: func(context.Context, config.OCI) (oci.Login, error) { return loan.RegistryLogin() },
-		BucketAccess:  func(context.Context, config.S3) (s3.Access, error) { return loan.BucketAccess() },
+		Date:   func(archive *chart.Archive) time.Time { return d.commits[destination.VersionOf(archive)].Time },
+		Signer: d.secrets.Signer, Cosign: d.secrets.Cosign, RegistryLogin: d.secrets.RegistryLogin, BucketAccess: d.secrets.BucketAccess,
 	}
 }
 
@@ -174,7 +175,7 @@ func (d *Destination) shown(ctx context.Context, err error) error {
 		return err
 	}
 	d.from.Log.WithError(err).WithField("destination", d.name()).Info("a destination is down")
-	shown := fault.Fixable("%s does not answer. If that lasts, check its address in %s; the App's log has the cause", d.name(), config.Path)
+	shown := fault.Fixable("%s does not answer. If that lasts, check its address in %s; Chartwright's log has the cause", d.name(), config.Path)
 	if failed, ok := errors.AsType[*wire.Error](err); ok {
 		shown = fault.Fixable("%s does not answer: it %s", d.name(), failed.Cause)
 	}
@@ -200,6 +201,9 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 		return preview, err
 	}
 	refusal := d.accepts(v.Chart)
+	if refusal == nil && d.Credentials.IsOwn() {
+		refusal = d.cannotSign(ctx)
+	}
 	_, down := fault.RetryAfter(refusal)
 	presence := d.presence(v)
 	switch {
@@ -223,6 +227,18 @@ func (d *Destination) preview(ctx context.Context, v destination.Version) (notes
 		preview.Warning = err.Error()
 	}
 	return preview, nil
+}
+
+// cannotSign finds a run's missing key before the merge. An operator's keys were tried when the service started.
+func (d *Destination) cannotSign(ctx context.Context) (err error) {
+	if name := d.settings.SigningKey(); name != "" {
+		_, err = d.secrets.Signer(ctx, name)
+	}
+	if registry := d.settings.OCI; err == nil && registry != nil && registry.Cosign != nil {
+		_, err = d.secrets.Cosign(*registry.Cosign)
+		err = cmp.Or(err, cosign.Ready())
+	}
+	return err
 }
 
 // address returns where the destination is served, as far as that can be told.

@@ -24,8 +24,8 @@ func (p *Publisher) link(ctx context.Context, s *inTransit, install destination.
 	if editable, err := p.Projects.MayEdit(ctx, app); err != nil {
 		return err
 	} else if !editable {
-		return fault.Fixable("the releases of %s cannot be given a link to chart %s. Install the App on it, and put this in its %s:\nshare:\n  - {repo: %s, edit-releases: true}",
-			c.App.Repo, c.Name, config.Path, p.Repo.GitHub.Name)
+		return fault.Fixable("the releases of %s cannot be given a link to chart %s. See that %s, and put this in its %s:\nshare:\n  - {repo: %s, edit-releases: true}",
+			c.App.Repo, c.Name, p.Repo.GitHub.Reach(), config.Path, p.Repo.GitHub.Name)
 	}
 	identity, err := c.IdentityAt(ctx, release.Commit)
 	if err != nil {

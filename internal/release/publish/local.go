@@ -85,6 +85,9 @@ func (l *Local) Publish(ctx context.Context, places []*Place) {
 			if place.Err == nil {
 				place.Err = l.prepare(ctx, place)
 			}
+			if place.Err == nil && (len(place.archives) == 0 || !takesPulls(place.Settings)) {
+				l.tellHub(ctx, place)
+			}
 		}
 		atOnce(answered, func(place *Place) {
 			if len(place.archives) > 0 {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/history"
@@ -22,6 +23,8 @@ type Notifier struct {
 
 	repo   *github.Repo
 	commit git.OID
+	// merged is when the pull request was.
+	merged time.Time
 }
 
 // newNotifier returns the one for a commit on the release branch.
@@ -29,6 +32,7 @@ func newNotifier(ctx context.Context, r *source.Repository, at history.Moment) (
 	notifier := &Notifier{repo: r.GitHub, commit: at.Commit}
 	pull, err := r.PullFor(ctx, at.Commit, at.Time)
 	if err == nil && pull != nil {
+		notifier.merged = pull.Closed
 		notifier.Thread, err = r.GitHub.Thread(ctx, pull.Number)
 	}
 	return notifier, err
@@ -36,19 +40,20 @@ func newNotifier(ctx context.Context, r *source.Repository, at history.Moment) (
 
 func checkName(subject string) string { return "chartwright/release " + subject }
 
-// Announced reports whether the subject was announced.
-func (n *Notifier) Announced(ctx context.Context, subject string) (bool, error) {
+// Announced reports whether the subject was announced, and whether only another bot's comment says so.
+func (n *Notifier) Announced(ctx context.Context, subject string) (announced, hearsay bool, err error) {
 	if n.Thread != nil {
-		return n.Thread.Said(github.Topic(github.Published + subject)), nil
+		remark, said := n.Thread.Remarks()[github.Topic(github.Published+subject)]
+		return said && !(remark.ByOther && remark.At.Before(n.merged)), remark.ByOther, n.Thread.Tidy(ctx)
 	}
 	if noted, err := n.repo.HasNote(ctx, n.note(subject)); noted || err != nil {
-		return noted, err
+		return noted, false, err
 	}
-	last, err := n.repo.LastReport(ctx, n.commit, checkName(subject))
+	last, err := n.repo.AnyReport(ctx, n.commit, checkName(subject))
 	if last.Conclusion != github.Success {
-		return false, err
+		return false, false, err
 	}
-	return true, n.record(ctx, subject)
+	return true, false, n.record(ctx, subject)
 }
 
 // note names the ref that outlasts an announcement's check run. It is a stored format.

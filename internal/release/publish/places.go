@@ -26,6 +26,8 @@ type Place struct {
 	// Outcomes and Err are what the last Local.Publish came to. Err is at first why the destination cannot be opened.
 	Outcomes []destination.Outcome
 	Err      error
+	// HubErr is why its file for Artifact Hub could not be published.
+	HubErr error
 
 	// unread is set once it has failed to answer, and is not waited for again.
 	unread   bool

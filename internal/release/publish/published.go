@@ -108,7 +108,10 @@ func (d *Destination) yank(ctx context.Context, v destination.Version, reason st
 	}
 	indexed, hasIndex := d.target.(target.Indexed)
 	if !hasIndex {
-		return outcome, fault.Fixable("a registry has no index to take it out of; delete its tag there, and the App leaves it so")
+		return outcome, fault.Fixable("a registry has no index to take it out of; delete its tag there, and Chartwright leaves it so")
+	}
+	if d.from.GitHub.Rehearse("yank %s from %s", v, d.name()) {
+		return outcome, nil
 	}
 	err = indexed.Use(ctx, func(r destination.Repository) error {
 		outcome, err = r.Yank(ctx, v, reason)

@@ -33,6 +33,10 @@ func (p *Publisher) round(ctx context.Context, answered []*Destination) {
 	var pushes []*push
 	for _, d := range answered {
 		if d.unanswered == nil {
+			// Artifact Hub notices a new file only with the next version.
+			if !takesPulls(d.settings) {
+				p.out.Fail(d.tellHub(ctx))
+			}
 			pushes = append(pushes, p.prepare(ctx, d))
 			continue
 		}
@@ -40,6 +44,17 @@ func (p *Publisher) round(ctx context.Context, answered []*Destination) {
 		for _, s := range p.due[d] {
 			s.err = d.unanswered
 		}
+	}
+	if hub := p.Repo.GitHub; hub.IsRehearsal() {
+		for _, w := range pushes {
+			for _, s := range w.sent {
+				hub.Rehearse("%s %s to %s", map[bool]string{false: "publish", true: "compare and announce"}[s.state.Presence.Held], s.version(), w.to.name())
+			}
+			for _, s := range w.held {
+				hub.Rehearse("announce %s, once %s serves it", s.version(), w.to.name())
+			}
+		}
+		return
 	}
 	atOnce(pushes, func(w *push) {
 		if len(w.sent) > 0 {
@@ -103,8 +118,11 @@ func (p *Publisher) finish(ctx context.Context, w *push) {
 	}
 	if site != nil && w.to.opened && w.to.unusable == nil {
 		// A pull request for the catalogue would take the place of one for a version.
-		if !w.lacks || !site.settings.Pages.PullRequest {
+		if !w.lacks || !takesPulls(site.settings) {
 			p.out.Fail(site.refresh(ctx))
+		}
+		if !w.lacks && takesPulls(site.settings) {
+			p.out.Fail(site.tellHub(ctx))
 		}
 		p.watchSite(ctx, site, len(w.held) > 0)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/target"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // sitePoll is the least pause between two reads of a site that is awaited.
@@ -51,8 +52,11 @@ func (s *site) served(ctx context.Context, sent *inTransit) (destination.Install
 	if err := s.pages.FollowBuild(ctx, waited, sent.retry); err != nil {
 		return install, err
 	}
-	return install, notServed(reason, waited,
-		fmt.Sprintf("Look at %s/deployments; if no build starts, give the App write access to Pages, or push a commit as an admin", s.repo.URL))
+	grant := "give the App write access to Pages"
+	if s.repo.Bot.Shared {
+		grant = github.Grant("pages: write")
+	}
+	return install, notServed(reason, waited, fmt.Sprintf("Look at %s/deployments; if no build starts, %s, or push a commit as an admin", s.repo.URL, grant))
 }
 
 // notServed is the wait for a version that users cannot get yet. It is shown once patience cannot help.

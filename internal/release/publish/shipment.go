@@ -36,7 +36,8 @@ type inTransit struct {
 	own      *packaged
 
 	// These are what befell it.
-	pushed time.Time
+	pushed    time.Time
+	announced bool
 	// install is how users get it, if that is known.
 	install *destination.Install
 	hold    hold.Hold
@@ -63,7 +64,7 @@ func (s *inTransit) isStalled() bool {
 func (s *inTransit) result() result.Shipment {
 	r := result.Shipment{
 		Chart: progress.Key{Branch: string(s.chart.Repo.Line()), Name: s.chart.Name}, Destination: s.to.name(),
-		Record: s.state.Record, Pushed: s.pushed, Merged: s.merged, Latest: s.latest, Hold: s.hold, Err: s.err, Withheld: s.withheld,
+		Record: s.state.Record, Pushed: s.pushed, Announced: s.announced, Merged: s.merged, Latest: s.latest, Hold: s.hold, Err: s.err, Withheld: s.withheld,
 	}
 	if s.install != nil {
 		_, r.Install = s.install.Lines()
@@ -151,7 +152,7 @@ func (p *Publisher) readOrigin(ctx context.Context, s *inTransit) (err error) {
 			return err
 		}
 		s.notifier = notifier
-		if origin.Announced, err = notifier.Announced(ctx, s.subject()); err != nil {
+		if origin.Announced, origin.Hearsay, err = notifier.Announced(ctx, s.subject()); err != nil {
 			return err
 		}
 		if origin.Reverts, err = s.chart.Reverts(ctx, s.due.VersionChange, s.release); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
@@ -37,7 +38,7 @@ type Chart struct {
 }
 
 func newChart(r *Repository, match config.Match) *Chart {
-	past := history.Chart{Dirs: []string{match.Dir}, Numbering: match.Numbering(r.Line()), Line: r.Line()}
+	past := history.Chart{Dirs: []string{match.Dir}, Numbering: match.Numbering(r.Line()), Line: r.Line(), Lines: match.Lines}
 	return &Chart{Match: match, Repo: r, History: past, sources: map[git.OID]*chart.Source{}}
 }
 
@@ -75,6 +76,14 @@ func (c *Chart) setHistory(l lineage) {
 	if main := c.Repo.Main; main != nil && main.Chart(c.Name) != nil {
 		past.Main = &main.Chart(c.Name).History
 	}
+}
+
+// Before returns the chart with only the versions that it had before one of its own.
+func (c *Chart) Before(next history.VersionChange) *Chart {
+	then := *c
+	then.History.Versions = slices.DeleteFunc(slices.Clone(c.History.Versions), func(change history.VersionChange) bool { return change.Age <= next.Age })
+	then.Version, then.sources = then.History.Last().Version, map[git.OID]*chart.Source{}
+	return &then
 }
 
 // IsNew reports whether no commit has the chart, which can be so only in a work tree.

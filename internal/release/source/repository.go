@@ -204,11 +204,11 @@ func (r *Repository) add(c *Chart) {
 	}
 }
 
-// OwnWork reports whether the commits of a branch that tip lacks are all the App's, so that replacing them loses nobody's work.
-func OwnWork(ctx context.Context, hub *github.Repo, mirror *git.Repo, tip, head git.OID) (commits []git.Revision, own bool, err error) {
+// OwnWork reports whether the commits of a branch that tip lacks are all the App's, so that replacing them loses nobody's work. opener is as in Bot.Wrote.
+func OwnWork(ctx context.Context, hub *github.Repo, mirror *git.Repo, tip, head git.OID, opener string) (commits []git.Revision, own bool, err error) {
 	if err := mirror.FetchCommit(ctx, head); err != nil {
 		return nil, false, err
 	}
 	commits, err = mirror.Log(ctx, tip, head)
-	return commits, !slices.ContainsFunc(commits, func(r git.Revision) bool { return !hub.Bot.Made(r) }), err
+	return commits, !slices.ContainsFunc(commits, func(r git.Revision) bool { return !hub.Bot.Made(r, opener) }), err
 }

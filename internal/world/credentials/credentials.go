@@ -14,6 +14,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
 	"github.com/chartwright/chartwright/internal/world/destination/s3"
 )
@@ -25,6 +26,8 @@ type Set struct {
 
 	all     []config.Credential
 	secrets reader
+	// own, if it is set, takes the place of all.
+	own *Own
 }
 
 // Load reads the operator's file, and makes sure that each secret can be read.
@@ -49,6 +52,8 @@ func (s *Set) try(c config.Credential) (err error) {
 		_, err = s.secrets.login(c.Registry)
 	case c.S3 != nil:
 		_, err = s.secrets.access(c.S3)
+	case c.Cosign != nil:
+		_, err = s.secrets.cosigner(c.Cosign, config.Cosign{})
 	default:
 		var signer *chart.Signer
 		if signer, err = s.secrets.signer(c.Signing); err == nil {
@@ -63,14 +68,18 @@ func (s *Set) try(c config.Credential) (err error) {
 
 // Loan is what one repository may use for one destination. It is the only way to a secret.
 type Loan struct {
-	secrets     reader
-	login, sign config.Credential
+	secrets             reader
+	login, sign, cosign config.Credential
+	own                 *Own
 }
 
 // Lend returns the credentials that a destination names, if the publisher may
 // use them there for the chart. The refusal reads the same whatever its cause,
 // so that a repository learns nothing of what the operator has.
 func (s Set) Lend(publisher config.RepoIdentity, chart string, d config.Destination) (Loan, error) {
+	if s.own != nil {
+		return Loan{own: s.own}, nil
+	}
 	var refusal error
 	borrow := func(key string, name config.SecretName, fits func(config.Credential) bool) config.Credential {
 		i := slices.IndexFunc(s.all, func(c config.Credential) bool { return c.Name == name && c.Lends(publisher, chart) && fits(c) })
@@ -94,6 +103,12 @@ func (s Set) Lend(publisher config.RepoIdentity, chart string, d config.Destinat
 	}
 	if name := d.SigningKey(); name != "" {
 		loan.sign = borrow("sign", name, func(c config.Credential) bool { return c.Signing != nil })
+	}
+	if d.OCI != nil && d.OCI.Cosign != nil {
+		if d.OCI.Cosign.IsKeyless() {
+			return Loan{}, fault.Fixable("%s: only a workflow can sign keylessly for %s; name a key of the App's operator under cosign, or use chartwright run", config.Path, d)
+		}
+		loan.cosign = borrow("cosign", d.OCI.Cosign.Key, func(c config.Credential) bool { return c.Cosign != nil })
 	}
 	if refusal != nil {
 		return Loan{}, refusal
@@ -131,6 +146,14 @@ func (l Loan) Signer() (*chart.Signer, error) {
 	}
 	signer, err := l.secrets.signer(l.sign.Signing)
 	return signer, broken(l.sign, err)
+}
+
+func (l Loan) cosigner(settings config.Cosign) (cosign.Signer, error) {
+	if l.cosign.Cosign == nil {
+		return cosign.Signer{}, errNotLent
+	}
+	signer, err := l.secrets.cosigner(l.cosign.Cosign, settings)
+	return signer, broken(l.cosign, err)
 }
 
 // broken reports a credential that worked at the start, such as a key that has expired since.

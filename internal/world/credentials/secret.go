@@ -12,6 +12,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
 	"github.com/chartwright/chartwright/internal/world/destination/s3"
 )
@@ -43,6 +44,12 @@ func (r reader) signer(c *config.SigningKey) (*chart.Signer, error) {
 		return nil, err
 	}
 	return chart.NewSigner(keyring, c.Key, []byte(passphrase), r.now)
+}
+
+func (r reader) cosigner(c *config.CosignKey, settings config.Cosign) (cosign.Signer, error) {
+	key, keyErr := r.exact("key", c.Key)
+	password, err := r.line("password", c.Password)
+	return cosign.WithKey(settings, text.TrimMark(key), password), errors.Join(keyErr, err)
 }
 
 // line drops what editors add to a file, but keeps spaces, which a passphrase may have.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/edit"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/index"
 	"github.com/chartwright/chartwright/internal/decide/notes"
@@ -43,6 +44,27 @@ type Install struct {
 	Address
 	Version
 	Library bool
+	// Verification is zero unless the version is signed with cosign.
+	Verification Verification
+}
+
+// Verification says how to check a signature.
+type Verification struct {
+	Command string
+	// Issuer and Subject are the regular expressions that Flux takes for a keyless one.
+	Issuer, Subject string
+}
+
+func (v Verification) body() string {
+	if v.Command == "" {
+		return ""
+	}
+	body := "\nTo verify its signature:\n" + notes.Block("sh", v.Command)
+	if v.Subject != "" {
+		identity := fmt.Sprintf("verify:\n  provider: cosign\n  matchOIDCIdentity:\n    - issuer: %s\n      subject: %s", edit.Inline(v.Issuer), edit.Inline(v.Subject))
+		body += "\nOr in Flux:\n" + notes.Block("yaml", identity)
+	}
+	return body
 }
 
 // AddCommand returns the line that makes the repository known to Helm. It also works for someone who has added it before, with another token.
@@ -103,7 +125,7 @@ func (i Install) Trial() string {
 
 // Body returns the announcement, in Markdown.
 func (i Install) Body(destination string) string {
-	body := fmt.Sprintf("**%s %s** is published to %s.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Code(destination), notes.Block(i.Lines()))
+	body := fmt.Sprintf("**%s %s** is published to %s.\n%s", notes.Text(i.Chart), notes.Text(i.Version.Version), notes.Code(destination), notes.Block(i.Lines())) + i.Verification.body()
 	if !i.Private {
 		return body
 	}

@@ -24,8 +24,10 @@ type Revision struct {
 	// CommitterEmail differs from it after an amendment or a rebase.
 	CommitterEmail string
 	Subject        string
-	Merge          bool
-	Changes        []Change
+	// Trailers holds the lines such as Signed-off-by that end its message.
+	Trailers []string
+	Merge    bool
+	Changes  []Change
 }
 
 // Log returns the commits after `since` up to tip that touch the paths, newest
@@ -84,7 +86,7 @@ func (r *Repo) log(ctx context.Context, revisions string, options []string) ([]R
 	out, err := r.run(ctx, call{
 		args: append([]string{
 			"log", "--first-parent", "--diff-merges=first-parent", "--root", "--raw", "--no-abbrev", "--no-renames",
-			"--no-color", "-z", "--format=%H %ct %ae%n%ce%n%P%n%s", "--stdin",
+			"--no-color", "-z", "--format=%H %ct %ae%n%ce%n%P%n%s%n%(trailers:only,unfold)", "--stdin",
 		}, options...),
 		stdin: strings.NewReader(revisions),
 	})
@@ -95,13 +97,15 @@ func (r *Repo) log(ctx context.Context, revisions string, options []string) ([]R
 	for fields := strings.Split(string(out), "\x00"); len(fields) > 1; {
 		header, rest, _ := strings.Cut(fields[0], "\n")
 		committer, rest, _ := strings.Cut(rest, "\n")
-		parents, subject, _ := strings.Cut(rest, "\n")
+		parents, rest, _ := strings.Cut(rest, "\n")
+		subject, trailers, _ := strings.Cut(rest, "\n")
 		parts := strings.SplitN(header, " ", 3)
 		if len(parts) != 3 {
 			return nil, fmt.Errorf("git log: cannot read %q", header)
 		}
 		seconds, _ := strconv.ParseInt(parts[1], 10, 64)
 		revision := Revision{Commit: OID(parts[0]), Time: time.Unix(seconds, 0), AuthorEmail: parts[2], CommitterEmail: committer, Subject: subject, Merge: strings.Contains(parents, " ")}
+		revision.Trailers = strings.FieldsFunc(trailers, func(r rune) bool { return r == '\n' })
 		revision.Changes, fields = rawChanges(fields[1:])
 		log = append(log, revision)
 	}
@@ -145,6 +149,13 @@ func (r *Repo) MergeBase(ctx context.Context, a, b OID) (OID, error) {
 		return "", nil
 	}
 	return base, err
+}
+
+// CommitTime returns when a commit that was fetched was made.
+func (r *Repo) CommitTime(ctx context.Context, commit OID) (time.Time, error) {
+	out, err := r.run(ctx, call{args: []string{"show", "--no-patch", "--format=%ct", string(commit)}})
+	seconds, _ := strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+	return time.Unix(seconds, 0), err
 }
 
 // Contains reports whether commit is tip or one of its ancestors.

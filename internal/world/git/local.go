@@ -127,3 +127,20 @@ func (c *Checkout) Paths(ctx context.Context, commit OID) ([]string, error) {
 	out, err := c.run(ctx, call{args: []string{"ls-tree", "-r", "-z", "--name-only", string(commit)}})
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
+
+// Branches returns the last commit of each branch: as the remote has it, or else as the clone does.
+func (c *Checkout) Branches(ctx context.Context) (map[string]OID, error) {
+	out, err := c.run(ctx, call{args: []string{"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/", "refs/remotes/origin/"}})
+	tips := map[string]OID{}
+	for line := range strings.Lines(string(out)) {
+		commit, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/remotes/origin/")] = OID(commit)
+	}
+	return tips, err
+}
+
+// Ignored returns the files and whole directories of the work tree that git ignores.
+func (c *Checkout) Ignored(ctx context.Context) ([]string, error) {
+	out, err := c.inWorkTree(ctx, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+	return strings.FieldsFunc(strings.ReplaceAll(out, "/\x00", "\x00"), func(r rune) bool { return r == 0 }), err
+}

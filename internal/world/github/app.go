@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/progress"
-	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 // PublicURL is the address of github.com.
@@ -57,7 +55,10 @@ type App struct {
 	jwt         http.RoundTripper
 	replies     *replyCache
 	pace        Pacer
-	access      *lru.Cache[string, *access]
+	// workflow and rehearse are as in RunOptions.
+	workflow string
+	rehearse func(action string)
+	access   *lru.Cache[string, *access]
 	// configs holds the latest configurations by their blobs, since every publisher reads its charts repository's. Nothing changes one.
 	configs *lru.Cache[string, *config.File]
 
@@ -79,18 +80,6 @@ func newConfigs() *lru.Cache[string, *config.File] {
 
 // maxAccess is how many repositories' tokens are kept.
 const maxAccess = 10000
-
-// Bot is the user that the App acts as.
-type Bot struct {
-	ID int64
-	git.Identity
-}
-
-// Wrote reports whether a commit's author address is the App's, whatever domain the server uses.
-// Anyone can write that address, so no approval may rest on it.
-func (b Bot) Wrote(email string) bool {
-	return strings.HasPrefix(email, fmt.Sprintf("%d+%s@", b.ID, b.Name))
-}
 
 // NewApp checks the options. It makes no request.
 func NewApp(o Options) (*App, error) {
@@ -216,6 +205,5 @@ func (a *App) findBot(ctx context.Context, client *gh.Client, login string) (Bot
 	if err != nil {
 		return Bot{}, classify("find the App's user", err)
 	}
-	email := fmt.Sprintf("%d+%s@users.noreply.%s", user.GetID(), user.GetLogin(), a.Host())
-	return Bot{user.GetID(), git.Identity{Name: user.GetLogin(), Email: email}}, nil
+	return a.newBot(user.GetID(), user.GetLogin()), nil
 }

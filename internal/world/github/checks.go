@@ -2,24 +2,36 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/decide/checks"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
 const actionsApp = "github-actions"
 
-// Checks reads GitHub's three lists for a commit.
-func (r *Repo) Checks(ctx context.Context, commit git.OID) (list checks.List, err error) {
+// Checks reads GitHub's three lists for a commit. expected names the workflows that must have run on it.
+func (r *Repo) Checks(ctx context.Context, commit git.OID, expected ...string) (list checks.List, err error) {
+	list.Expected = expected
+	hosts := map[int64]bool{}
 	for page, err := range pages[gh.ListCheckRunsResults](ctx, r.read, "list check runs", r.path("commits/%s/check-runs", commit), nil) {
 		if err != nil {
 			return list, err
 		}
 		for _, run := range page.CheckRuns {
 			check := checks.Check{Name: run.GetName(), Suite: run.GetCheckSuite().GetID()}
+			if checks.IsChartwrights(check.Name) {
+				// What a workflow's token reports is shown in the suite of any workflow, or in one of its own.
+				if hosts[check.Suite] = true; !r.isOwn(run) {
+					continue
+				} else if r.Bot.Shared {
+					check.Suite = 0
+				}
+			}
 			list.Runs = append(list.Runs, checks.Run{Check: check, ID: run.GetID(), App: run.GetApp().GetID(), Outcome: outcome(run.GetStatus(), run.GetConclusion())})
 		}
 	}
@@ -46,10 +58,15 @@ func (r *Repo) Checks(ctx context.Context, commit git.OID) (list checks.List, er
 			}
 		}
 	}
-	if !list.NeedsWorkflows() {
+	if !list.NeedsWorkflows() && r.app.workflow == "" {
 		return list, nil
 	}
-	return list, r.nameWorkflows(ctx, list.Suites, nodes)
+	err = r.nameWorkflows(ctx, list.Suites, nodes)
+	list.Suites = slices.DeleteFunc(list.Suites, func(suite checks.Suite) bool {
+		hasJobs := slices.ContainsFunc(list.Runs, func(run checks.Run) bool { return run.Suite == suite.ID })
+		return hosts[suite.ID] && !hasJobs && suite.Workflow.ID == "" && (suite.Outcome == checks.Passed || suite.Outcome == checks.Failed)
+	})
+	return list.Without(r.app.workflow), err
 }
 
 func outcome(status, conclusion string) checks.Outcome {
@@ -66,7 +83,7 @@ func outcome(status, conclusion string) checks.Outcome {
 	return checks.Failed
 }
 
-// nameWorkflows leaves them unknown if the App may not read Actions.
+// nameWorkflows leaves them unknown if the App may not read Actions. A workflow must know them, to tell its own jobs from the others.
 func (r *Repo) nameWorkflows(ctx context.Context, suites []checks.Suite, nodes []string) error {
 	const query = `query($ids: [ID!]!) { nodes(ids: $ids) { ... on CheckSuite { workflowRun { event workflow { id name } } } } }`
 	type node struct {
@@ -77,7 +94,9 @@ func (r *Repo) nameWorkflows(ctx context.Context, suites []checks.Suite, nodes [
 	}
 	for ids := range slices.Chunk(nodes, pageSize) {
 		data, err := graph[struct{ Nodes []node }](ctx, r.read, "read the workflows", query, variables{IDs: ids})
-		if err := unlessLasting(err); err != nil {
+		if fault.IsLasting(err) && r.Bot.Shared {
+			return fmt.Errorf("%w; %s", err, Grant("actions: read"))
+		} else if err := unlessLasting(err); err != nil {
 			return err
 		}
 		for i, n := range data.Nodes[:min(len(data.Nodes), len(ids))] {

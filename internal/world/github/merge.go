@@ -73,7 +73,8 @@ func (r *Repo) Merge(ctx context.Context, pull Pull, method config.MergeMethod, 
 	if errors.As(err, &refusal) && refusal.Status == http.StatusConflict {
 		return ErrHeadMoved
 	}
-	if refusal != nil && refusal.says("merge queue") {
+	// What a workflow's token puts in the queue starts no workflow there, and drops out in time.
+	if refusal != nil && refusal.says("merge queue") && !r.Bot.Shared {
 		err = r.enqueue(ctx, pull, err)
 	}
 	if errors.As(err, &refusal) && refusal.says("was modified") {

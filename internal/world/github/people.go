@@ -12,6 +12,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/fault"
 )
 
 func person(user *gh.User) approval.Person {
@@ -45,6 +46,9 @@ func (r *Repo) Role(ctx context.Context, login string) (config.Role, error) {
 
 // InTeam reports whether a user is an active member of a team, or of one of its child teams.
 func (r *Repo) InTeam(ctx context.Context, team config.Team, login string) (bool, error) {
+	if r.Bot.Shared {
+		return false, fault.Fixable("%s: approval.teams names %s, whose members a workflow's token cannot read; name them under approval.users, or run as an App with %s", config.Path, team, AppIDVariable)
+	}
 	membership, _, err := r.read.Teams.GetTeamMembershipBySlug(ctx, team.Org(), team.Slug(), url.PathEscape(login))
 	if err = classify(fmt.Sprintf("read the members of team %s", team), err); errors.Is(err, ErrNotFound) {
 		return false, nil

@@ -2,14 +2,18 @@ package github
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
@@ -19,12 +23,12 @@ type Pull = forge.Pull
 func (r *Repo) pull(p *gh.PullRequest) Pull {
 	pull := Pull{
 		Number: p.GetNumber(), NodeID: p.GetNodeID(), Title: p.GetTitle(), Body: p.GetBody(), URL: p.GetHTMLURL(),
-		Ours: p.GetUser().GetID() == r.Bot.ID && p.GetHead().GetRepo().GetID() == r.ID,
+		Ours: p.GetHead().GetRepo().GetID() == r.ID && r.opened(p), FromFork: p.GetHead().GetRepo().GetID() != r.ID,
 		Open: p.GetState() == "open", Draft: p.GetDraft(),
 		HeadRef: p.GetHead().GetRef(), BaseRef: p.GetBase().GetRef(), Head: git.OID(p.GetHead().GetSHA()),
 		Created: p.GetCreatedAt().Time, Updated: p.GetUpdatedAt().Time, Closed: p.GetClosedAt().Time,
 		Author: p.GetUser().GetLogin(), MergedBy: p.GetMergedBy().GetLogin(),
-		MergedByApp: p.GetMergedBy().GetID() == r.Bot.ID, MergedByBot: p.MergedBy != nil && person(p.MergedBy).Bot,
+		MergedByApp: p.GetMergedBy().GetID() == r.Bot.ID && !r.Bot.Shared, MergedByBot: p.MergedBy != nil && person(p.MergedBy).Bot,
 		Behind:    p.GetMergeableState() == "behind",
 		Conflicts: p.Mergeable != nil && !*p.Mergeable,
 	}
@@ -35,6 +39,16 @@ func (r *Repo) pull(p *gh.PullRequest) Pull {
 		pull.Labels = append(pull.Labels, label.GetName())
 	}
 	return pull
+}
+
+// opened reports whether Chartwright opened a pull request. Another bot's must look like a proposal, and so must one that any workflow could have opened.
+func (r *Repo) opened(p *gh.PullRequest) bool {
+	if p.GetUser().GetID() == r.Bot.ID && r.Bot.IsApp() && !r.Bot.Shared {
+		return true
+	}
+	// A description that someone has replaced is written again only by the bot that it is from.
+	marked := strings.Contains(p.GetBody(), proposal.MarkerStart) || p.GetUser().GetID() == r.Bot.ID
+	return person(p.User).Bot && proposal.IsBranch(p.GetHead().GetRef()) && marked
 }
 
 func (r *Repo) pulls(ctx context.Context, path string, query url.Values) ([]Pull, error) {
@@ -111,8 +125,12 @@ func (r *Repo) PullFiles(ctx context.Context, number int) ([]string, error) {
 // CreatePull opens a pull request.
 func (r *Repo) CreatePull(ctx context.Context, head, base, title, body string) (Pull, error) {
 	p, _, err := r.write.PullRequests.Create(ctx, r.owner, r.name, &gh.NewPullRequest{Head: &head, Base: &base, Title: &title, Body: &body})
+	err = classify("open the pull request", err)
+	if refusal, ok := errors.AsType[*Refusal](err); ok && r.Bot.Shared && (refusal.Status == http.StatusForbidden || refusal.says("not permitted")) {
+		err = fmt.Errorf(`%w. At %s/settings/actions, turn on "Allow GitHub Actions to create and approve pull requests"; an organisation must allow that too`, err, r.URL)
+	}
 	if err != nil {
-		return Pull{}, classify("open the pull request", err)
+		return Pull{}, err
 	}
 	return r.pull(p), nil
 }

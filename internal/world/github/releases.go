@@ -87,5 +87,5 @@ func (r *Repo) AppendToRelease(ctx context.Context, tag string, topic Topic, lin
 	return err
 }
 
-// Installed reports whether the App is installed on the repository, and so may be able to write to it.
-func (r *Repo) Installed() bool { return r.access != nil }
+// Installed reports whether the repository was opened with a credential for it, which may be able to write.
+func (r *Repo) Installed() bool { return r.write != nil }

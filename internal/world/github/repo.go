@@ -99,16 +99,21 @@ func (r *Repo) Identity() config.RepoIdentity { return config.RepoIdentity{Name:
 // Remote returns the repository's git remote.
 func (r *Repo) Remote() git.Remote {
 	remote := git.Remote{URL: r.app.web.JoinPath(string(r.Name) + ".git").String(), Unattended: true}
-	if r.access == nil {
-		remote.Login = func(context.Context, bool) (string, string, error) { return "x-access-token", r.token, nil }
-		return remote
-	}
 	remote.Login = func(ctx context.Context, write bool) (string, string, error) {
+		if write && r.IsRehearsal() {
+			return "", "", errRehearsal
+		}
+		if r.access == nil {
+			return "x-access-token", r.token, nil
+		}
 		secret, err := r.access.token(write).get(ctx)
 		if err != nil {
 			return "", "", err
 		}
 		return "x-access-token", secret.value, nil
+	}
+	if r.access == nil {
+		return remote
 	}
 	remote.Refused = func(ctx context.Context, write bool, tries int) (again bool) {
 		token := r.access.token(write)
@@ -122,6 +127,14 @@ func (r *Repo) Remote() git.Remote {
 		return false
 	}
 	return remote
+}
+
+// Reach says, as a clause, what must be so for the present credentials to get at another repository.
+func (r *Repo) Reach() string {
+	if r.access == nil {
+		return fmt.Sprintf("the token in %s, or the App in %s, has access to it, which a workflow's own token never has", OtherTokenVariable, AppIDVariable)
+	}
+	return "the App is installed on it"
 }
 
 // CommitURL returns where people see a commit.

@@ -49,13 +49,30 @@ func (r *Repo) LastReport(ctx context.Context, commit git.OID, name string) (Rep
 }
 
 func (r *Repo) lastRun(ctx context.Context, commit git.OID, query url.Values) (last *gh.CheckRun, err error) {
-	query.Set("app_id", strconv.FormatInt(r.app.id, 10))
+	if r.app.id != 0 {
+		query.Set("app_id", strconv.FormatInt(r.app.id, 10))
+	}
+	return r.newestRun(ctx, commit, query, r.isOwn)
+}
+
+// isOwn takes any App's run for a person's own, who can only be looking.
+func (r *Repo) isOwn(run *gh.CheckRun) bool {
+	return !r.Bot.IsApp() || run.GetApp().GetSlug()+botSuffix == r.Bot.Name
+}
+
+// AnyReport is LastReport for whichever App gave it.
+func (r *Repo) AnyReport(ctx context.Context, commit git.OID, name string) (Report, error) {
+	last, err := r.newestRun(ctx, commit, url.Values{"check_name": {name}}, func(*gh.CheckRun) bool { return true })
+	return report(last), err
+}
+
+func (r *Repo) newestRun(ctx context.Context, commit git.OID, query url.Values, counts func(*gh.CheckRun) bool) (last *gh.CheckRun, err error) {
 	for page, err := range pages[gh.ListCheckRunsResults](ctx, r.read, "list check runs", r.path("commits/%s/check-runs", commit), query) {
 		if err != nil {
 			return nil, err
 		}
 		for _, run := range page.CheckRuns {
-			if run.GetID() > last.GetID() {
+			if run.GetID() > last.GetID() && counts(run) {
 				last = run
 			}
 		}

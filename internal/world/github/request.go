@@ -38,6 +38,9 @@ func classify(action string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if denied, ok := errors.AsType[deniedError](err); ok {
+		return fault.Fixable("could not %s: %w; %s", action, &Refusal{http.StatusForbidden, "the token may not do that"}, denied.advice)
+	}
 	var reply *gh.ErrorResponse
 	if !errors.As(err, &reply) {
 		wait, _ := fault.RetryAfter(err)

@@ -60,9 +60,10 @@ func marker(t Topic) string {
 	return "<!-- chartwright:" + strings.NewReplacer("%", "%25", ">", "%3E", "--", "-%2D").Replace(string(t)) + " -->"
 }
 
+// isOn takes any bot's comment that begins with a marker, so that the App and a run go on from each other's words.
 func (t *Thread) isOn(topic Topic) func(approval.Comment) bool {
 	return func(c approval.Comment) bool {
-		return c.Author.ID == t.repo.Bot.ID && slices.Contains(topicsOf(c), topic)
+		return c.Author.Bot && slices.Contains(topicsOf(c), topic)
 	}
 }
 
@@ -74,8 +75,8 @@ func (t *Thread) Remarks() forge.Said {
 	said := forge.Said{}
 	for _, c := range slices.Backward(t.Comments) {
 		for _, topic := range topicsOf(c) {
-			if c.Author.ID == t.repo.Bot.ID {
-				said[topic] = forge.Remark{At: c.Created, Text: c.Body}
+			if c.Author.Bot {
+				said[topic] = forge.Remark{At: c.Created, Text: c.Body, ByOther: c.Author.ID != t.repo.Bot.ID}
 			}
 		}
 	}
@@ -103,10 +104,10 @@ const Published = "published "
 func (t *Thread) Announce(ctx context.Context, topic Topic, text string) error {
 	const room = 60_000
 	if t.Said(topic) {
-		return nil
+		return t.Tidy(ctx)
 	}
 	i := slices.IndexFunc(t.Comments, func(c approval.Comment) bool {
-		return c.Author.ID == t.repo.Bot.ID && strings.HasPrefix(c.Body, "<!-- chartwright:"+Published) && len(c.Body)+len(text) < room
+		return c.Author.Bot && strings.HasPrefix(c.Body, "<!-- chartwright:"+Published) && len(c.Body)+len(text) < room
 	})
 	if i < 0 {
 		return t.Say(ctx, topic, text)
@@ -127,10 +128,17 @@ func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {
 	switch {
 	case i < 0:
 		created, _, err := r.write.Issues.CreateComment(ctx, r.owner, r.name, t.number, &gh.IssueComment{Body: &body})
-		if err == nil {
-			t.Comments = append(t.Comments, comment(created))
+		if err != nil {
+			return classify("comment", err)
 		}
-		return classify("comment", err)
+		if t.Comments = append(t.Comments, comment(created)); r.IsRehearsal() {
+			return nil
+		}
+		// Another process may have said the same meanwhile, and no later look need come back to this topic.
+		if err := t.Refresh(ctx); err != nil {
+			return err
+		}
+		return t.Tidy(ctx)
 	case !forge.SameText(t.Comments[i].Body, body):
 		if _, _, err := r.write.Issues.EditComment(ctx, r.owner, r.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
 			return classify("edit a comment", err)
@@ -143,8 +151,25 @@ func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {
 // Unsay deletes the App's comment on the topic, if it has one.
 func (t *Thread) Unsay(ctx context.Context, topic Topic) error { return t.remove(ctx, topic, 0) }
 
+// Tidy deletes each comment whose topics earlier ones have.
+func (t *Thread) Tidy(ctx context.Context) error {
+	said, repeats := map[Topic]bool{}, map[int64]bool{}
+	for _, c := range t.Comments {
+		if topics := topicsOf(c); c.Author.Bot && len(topics) > 0 {
+			repeats[c.ID] = !slices.ContainsFunc(topics, func(topic Topic) bool { return !said[topic] })
+			for _, topic := range topics {
+				said[topic] = true
+			}
+		}
+	}
+	return t.removeAll(ctx, func(c approval.Comment) bool { return repeats[c.ID] })
+}
+
 func (t *Thread) remove(ctx context.Context, topic Topic, keep int64) error {
-	extra := func(c approval.Comment) bool { return c.ID != keep && t.isOn(topic)(c) }
+	return t.removeAll(ctx, func(c approval.Comment) bool { return c.ID != keep && t.isOn(topic)(c) })
+}
+
+func (t *Thread) removeAll(ctx context.Context, extra func(approval.Comment) bool) error {
 	for _, c := range t.Comments {
 		if !extra(c) {
 			continue

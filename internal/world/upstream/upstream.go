@@ -80,8 +80,8 @@ func (s *Set) Opened(name config.RepoName) *Project { return s.projects[name.Key
 
 // openOther refuses in the same words whatever the cause, so it tells nothing about what exists.
 func (s *Set) openOther(ctx context.Context, name config.RepoName) (*github.Repo, Grants, error) {
-	refusal := fault.Fixable("the releases of %s cannot be read. Check that this is its present name. If it is private, install the App on it and add this to its %s:\nshare:\n  - %s",
-		name, config.Path, s.Home.Name)
+	refusal := fault.Fixable("the releases of %s cannot be read. Check that this is its present name. If it is private, see that %s, and add this to its %s:\nshare:\n  - %s",
+		name, s.Home.Reach(), config.Path, s.Home.Name)
 	repo, err := s.App.Open(ctx, name)
 	if errors.Is(err, github.ErrNotInstalled) {
 		repo, err = s.Home.OpenPublic(ctx, name)

@@ -32,7 +32,7 @@ func (s slot) explain(err error) error {
 		return fault.Fixable("%s %w; give the destination a credential that may pull and push, or on the command line run `helm registry login %s`%s", s, errRefused, host, loginHint(host))
 	case status == http.StatusPreconditionFailed:
 		return fault.Fixable("%s is in the registry, but a policy of its project lets nobody pull it (412). Harbor may ask for a cosign or Notation signature, "+
-			"which a .prov file is not, or for a scan; sign it there, or lift that policy", s)
+			"which a .prov file is not, or for a scan; set cosign on the destination for later versions and sign this one there, or lift that policy", s)
 	case status == http.StatusNotFound && amazonHost.MatchString(host):
 		return fault.Fixable("%s answered 404; ECR makes no repository by itself, so create the repository %s, or a creation template that covers it", s, s.Reference.Repository)
 	case wire.IsPassing(status):
@@ -54,7 +54,7 @@ func loginHint(host string) string {
 	case amazonHost.MatchString(host):
 		return ". ECR's password lasts 12 hours, so something must renew it with `aws ecr get-login-password`"
 	case host == "ghcr.io":
-		return ". GHCR takes a classic token with write:packages or a workflow's own, and no App's or fine-grained one"
+		return ". GHCR takes a classic token with write:packages or a workflow's own, and no App's or fine-grained one. A workflow's needs `packages: write` and, for a package that was first pushed in another way, the repository under \"Manage Actions access\" in its settings"
 	}
 	return ""
 }

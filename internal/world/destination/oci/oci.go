@@ -24,6 +24,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/wire"
 )
@@ -49,6 +50,8 @@ type Options struct {
 	PlainHTTP bool
 	// Date returns when an archive's commit was made. If it is nil or gives zero, the manifest has no date.
 	Date func(*chart.Archive) time.Time
+	// Cosign is nil unless manifests are signed.
+	Cosign func() (cosign.Signer, error)
 }
 
 // Registry is a path in a registry, below which each chart has a repository.
@@ -163,12 +166,18 @@ func (r *Registry) publish(ctx context.Context, archive *chart.Archive, signer *
 			layer, found, err = s.layer(ctx)
 		}
 	}
+	descriptor := content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, manifest)
+	if err == nil && !found && r.options.Cosign != nil {
+		if err = r.sign(ctx, s, descriptor, manifest); err == nil {
+			layer, found, err = s.layer(ctx)
+		}
+	}
 	if err == nil && !found {
 		outcome.Status = destination.Published
 		if warning := Unlisted(archive.Metadata.Version); warning != "" {
 			outcome.Warnings = []string{warning}
 		}
-		if err := s.PushReference(ctx, content.NewDescriptorFromBytes(ocispec.MediaTypeImageManifest, manifest), bytes.NewReader(manifest), s.tag); err != nil {
+		if err := s.PushReference(ctx, descriptor, bytes.NewReader(manifest), s.tag); err != nil {
 			return outcome, s.explain(err)
 		}
 		if layer, found, err = s.layer(ctx); err == nil && !found {
@@ -235,5 +244,8 @@ func (r *Registry) Served(ctx context.Context, v destination.Version) (destinati
 	if _, err := public.Resolve(ctx, public.tag); err != nil {
 		address.Private = errors.Is(err, errdef.ErrNotFound) || errors.Is(public.explain(err), errRefused)
 	}
-	return destination.Install{Address: address, Version: v, Library: archive.Metadata.Type == "library"}, nil
+	install := destination.Install{Address: address, Version: v, Library: archive.Metadata.Type == "library"}
+	own, _ := r.slot(v)
+	install.Verification, err = r.verification(ctx, own)
+	return install, err
 }

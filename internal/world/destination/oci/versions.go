@@ -24,6 +24,9 @@ func (r *Registry) Versions(ctx context.Context, charts []string) (map[string]de
 		}
 		err = s.Tags(ctx, "", func(tags []string) error {
 			for _, tag := range tags {
+				if tag == hubTag || strings.HasPrefix(tag, signaturePrefix) {
+					continue
+				}
 				versions[name] = destination.Listed{Versions: append(versions[name].Versions, strings.ReplaceAll(tag, "_", "+"))}
 			}
 			return nil

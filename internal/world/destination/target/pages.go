@@ -177,6 +177,8 @@ func (p *Pages) Publish(ctx context.Context, archives []*chart.Archive) (outcome
 	})
 	if refused := errors.As(err, new(branch.RefusedError)); refused && strings.Contains(err.Error(), "verified signatures") {
 		err = fmt.Errorf("%w\nGitHub signs only an App's or a workflow's commits; publish with such a token, or let this publisher bypass the rule", err)
+	} else if refused && strings.Contains(err.Error(), "denied to "+github.ActionsBot) {
+		err = fmt.Errorf("%w\nTo allow it, %s", err, github.Grant("contents: write"))
 	} else if refused && !p.settings.PullRequest {
 		err = fmt.Errorf("%w\nIf the branch takes only pull requests, set pull-request: true on the destination", err)
 	}

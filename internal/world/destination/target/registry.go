@@ -5,6 +5,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
 )
@@ -19,6 +20,9 @@ func openRegistry(d config.Destination, deps Deps) Target {
 	options := oci.Options{HTTP: deps.HTTP, PlainHTTP: deps.PlainHTTP, Date: deps.Date}
 	if deps.RegistryLogin != nil {
 		options.Login = func(ctx context.Context, _ string) (oci.Login, error) { return deps.RegistryLogin(ctx, *d.OCI) }
+	}
+	if d.OCI.Cosign != nil {
+		options.Cosign = func() (cosign.Signer, error) { return deps.Cosign(*d.OCI.Cosign) }
 	}
 	return registry{oci.New(d.OCI.URL, options), d, deps}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
 	"github.com/chartwright/chartwright/internal/world/chart"
+	"github.com/chartwright/chartwright/internal/world/cosign"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/branch"
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
@@ -47,6 +48,13 @@ type Indexed interface {
 	Refresh(ctx context.Context) ([]string, error)
 }
 
+// Registry is a Target with a repository for each chart.
+type Registry interface {
+	Target
+	// SetHubFile gives a chart's repository its metadata for Artifact Hub.
+	SetHubFile(ctx context.Context, chart string, data []byte) error
+}
+
 // ErrNoAPI is what Deps.GitHub wraps if there is no token. Plain pushes go on without one.
 var ErrNoAPI = errors.New("no access to GitHub's API")
 
@@ -71,6 +79,7 @@ type Deps struct {
 	Render func(ctx context.Context, archive *chart.Archive) ([]byte, error)
 
 	Signer func(ctx context.Context, name config.SecretName) (*chart.Signer, error)
+	Cosign func(settings config.Cosign) (cosign.Signer, error)
 	// RegistryLogin and BucketAccess get the whole settings because a repository
 	// chooses the address: they must refuse one that the credential is not meant for.
 	RegistryLogin func(ctx context.Context, settings config.OCI) (oci.Login, error)
@@ -90,6 +99,8 @@ func Open(ctx context.Context, d config.Destination, deps Deps) (Target, error) 
 	switch {
 	case d.SigningKey() != "" && deps.Signer == nil:
 		return nil, unavailable(d, "sign")
+	case d.OCI != nil && d.OCI.Cosign != nil && deps.Cosign == nil:
+		return nil, unavailable(d, "cosign")
 	case d.Pages != nil:
 		return openPages(d, deps)
 	case d.OCI != nil:

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -8,17 +9,20 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/text"
+	"github.com/chartwright/chartwright/internal/decide/workflow"
 )
 
 // unknown stands for a value that only a running workflow has, such as a secret.
 const unknown = "\ue000"
 
-type workflow struct {
+type oldWorkflow struct {
 	Env  yaml.Node
 	Jobs map[string]struct {
 		Env   yaml.Node
@@ -27,7 +31,7 @@ type workflow struct {
 }
 
 type step struct {
-	Uses, Run string
+	Name, Uses, Run string
 	With, Env yaml.Node
 	Directory string `yaml:"working-directory"`
 }
@@ -38,39 +42,61 @@ var (
 	expression       = regexp.MustCompile(`\$\{\{\s*(.*?)\s*\}\}`)
 )
 
+var (
+	mentionsCharts = regexp.MustCompile(`chart-releaser|\b(cr|ct)\s+(package|upload|index|lint)|\bhelm\s+(push|repo\s+index)\b`)
+	opensPulls     = regexp.MustCompile(`\bgh pr create\b|peter-evans/create-pull-request`)
+)
+
 func (d *drafter) readWorkflows(r *releaser) error {
-	names, err := fs.Glob(d.repo, ".github/workflows/*.y*ml")
-	if err != nil {
-		return err
-	}
+	names, err := workflow.Files(d.repo)
 	for _, name := range names {
 		data, err := fs.ReadFile(d.repo, name)
 		if err != nil {
 			return err
 		}
-		if !mentionsReleaser.Match(data) {
+		if data = text.Decode(data); opensPulls.Match(data) && (strings.Contains(name, "release") || bytes.Contains(data, []byte("Chart.yaml"))) {
+			d.note("%s opens pull requests; if those release a chart, proposals take its place", name)
+		}
+		if !mentionsCharts.Match(data) {
 			continue
 		}
-		var w workflow
-		if err := yaml.Unmarshal(data, &w); err != nil {
+		if err := d.readWorkflow(r, name, data); err != nil {
 			return fault.Fixable("%s: %v; correct the file, and run init again", name, err)
 		}
-		github := map[string]string{"GITHUB_REPOSITORY": string(d.origin), "GITHUB_REPOSITORY_OWNER": d.origin.Owner(), "GITHUB_WORKSPACE": "."}
-		for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
-			job := w.Jobs[id]
-			env := d.overlay(d.overlay(github, w.Env), job.Env)
-			for _, node := range job.Steps {
-				var s step
-				if err := node.Decode(&s); err != nil {
-					return fault.Fixable("%s: %v; correct the file, and run init again", name, err)
-				}
-				here := scope{drafter: d, releaser: r, file: name, place: fmt.Sprintf("%s:%d", name, node.Line), env: d.overlay(env, s.Env), dir: s.Directory}
-				if releaserAction.MatchString(s.Uses) {
-					here.action(d.inputs(s.With, here.env))
-				}
-				here.script(d.expand(s.Run, here.env))
+	}
+	return err
+}
+
+func (d *drafter) readWorkflow(r *releaser, name string, data []byte) error {
+	var w oldWorkflow
+	if err := yaml.Unmarshal(data, &w); err != nil {
+		return err
+	}
+	github := map[string]string{"GITHUB_REPOSITORY": string(d.Origin), "GITHUB_REPOSITORY_OWNER": d.Origin.Owner(), "GITHUB_WORKSPACE": "."}
+	jobs, releases := map[string][]*oldStep{}, false
+	for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
+		env := d.overlay(d.overlay(github, w.Env), w.Jobs[id].Env)
+		jobs[id] = nil
+		for _, node := range w.Jobs[id].Steps {
+			var s step
+			if err := node.Decode(&s); err != nil {
+				return err
 			}
+			action, _, _ := strings.Cut(s.Uses, "@")
+			seen := &oldStep{name: strconv.Quote(text.Shorten(cmp.Or(s.Name, action, s.Run), 60)), place: fmt.Sprintf("%s:%d", name, node.Line)}
+			here := scope{drafter: d, releaser: r, step: seen, file: name, place: seen.place, env: d.overlay(env, s.Env), dir: s.Directory}
+			if seen.uses(s.Uses); releaserAction.MatchString(s.Uses) {
+				here.action(d.inputs(s.With, here.env))
+			}
+			here.script(d.expand(s.Run, here.env))
+			jobs[id], releases = append(jobs[id], seen), releases || seen.releases
 		}
+	}
+	if releases {
+		events, _ := workflow.Parse(name, data) // it has been read once
+		d.noteBranches(events)
+		d.noteSteps(name, jobs)
+		d.writesChanges = d.writesChanges || bytes.Contains(data, []byte("artifacthub.io/changes"))
 	}
 	return nil
 }
@@ -98,8 +124,8 @@ func (d *drafter) expand(text string, env map[string]string) string {
 			return cmp.Or(env[name], unknown)
 		}
 		return cmp.Or(map[string]string{
-			"github.repository": string(d.origin), "github.repository_owner": d.origin.Owner(),
-			"github.event.repository.name": d.origin.Name(), "github.workspace": ".",
+			"github.repository": string(d.Origin), "github.repository_owner": d.Origin.Owner(),
+			"github.event.repository.name": d.Origin.Name(), "github.workspace": ".",
 		}[inner], unknown)
 	})
 }
@@ -108,16 +134,17 @@ func (d *drafter) expand(text string, env map[string]string) string {
 type scope struct {
 	*drafter
 	*releaser
+	step *oldStep
 	file, place, dir string
+	// nested is set inside a script file, whose own scripts are not followed.
+	nested bool
 	env              map[string]string
 }
 
 // ran records that chart-releaser runs here, and the variables that reach it.
 func (s scope) ran(env map[string]string) {
 	s.readFrom(s.file)
-	if !slices.Contains(s.workflows, s.file) {
-		s.workflows = append(s.workflows, s.file)
-	}
+	s.workflows = added(s.workflows, s.file)
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
 		if name, ok := strings.CutPrefix(variable, "CR_"); ok && env[variable] != "" {
 			s.set(s.variables, strings.ToLower(strings.ReplaceAll(name, "_", "-")), setting{env[variable], s.place})
@@ -138,12 +165,15 @@ func (s scope) chartsAt(glob string) {
 
 // action turns the action's inputs into the flags that it passes. Its switches are on for any text, even "false".
 func (s scope) action(with map[string]string) {
-	if with["install_only"] != "" {
+	// What installs it runs it somewhere, if only in a script that cannot be read.
+	if s.step.releases = true; with["install_only"] != "" {
+		s.workflows = added(s.workflows, s.file)
 		return
 	}
 	s.ran(s.env)
-	s.flag("owner", s.origin.Owner())
-	s.flag("git-repo", s.origin.Name())
+	s.pushes = true
+	s.flag("owner", s.Origin.Owner())
+	s.flag("git-repo", s.Origin.Name())
 	if with["skip_packaging"] == "" {
 		s.chartsAt(path.Join(cmp.Or(with["charts_dir"], "charts"), "*"))
 	}
