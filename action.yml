@@ -20,6 +20,24 @@ outputs:
   path:
     description: The installed program, which is also on PATH
     value: ${{ steps.chartwright.outputs.path }}
+  published:
+    description: After run or publish, a JSON list of what was published, each with chart, version, destination and digest
+    value: ${{ steps.chartwright.outputs.published }}
+  chart:
+    description: After run or publish, the last chart that was published, or nothing
+    value: ${{ steps.chartwright.outputs.chart }}
+  version:
+    description: The version of that chart
+    value: ${{ steps.chartwright.outputs.version }}
+  proposals:
+    description: After run, a JSON list of the open proposals, each with pull, url, title and charts
+    value: ${{ steps.chartwright.outputs.proposals }}
+  passed:
+    description: After check, true or false
+    value: ${{ steps.chartwright.outputs.passed }}
+  charts:
+    description: After check, a JSON list of the changed charts' verdicts
+    value: ${{ steps.chartwright.outputs.charts }}
 
 runs:
   using: composite

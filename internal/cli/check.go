@@ -217,7 +217,7 @@ func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failur
 	}
 	for _, v := range verdicts {
 		if v.Failed {
-			failures = append(failures, lineError{File: v.File, Line: v.Line, Message: v.Outcome})
+			failures = append(failures, lineError{File: v.File, Line: v.Line, Message: outcomeOf(v)})
 		}
 	}
 	c.step.summary = notes.CheckSummary(verdicts) + "\n"
@@ -229,7 +229,7 @@ func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failur
 			fmt.Fprintln(w, "no chart has changed")
 		}
 		for _, v := range verdicts {
-			fmt.Fprintf(w, "%-4s  %s: %s\n", map[bool]string{true: "FAIL", false: "ok"}[v.Failed], v.Dir, notes.Line(v.Outcome))
+			fmt.Fprintf(w, "%-4s  %s: %s\n", map[bool]string{true: "FAIL", false: "ok"}[v.Failed], v.Dir, notes.Line(outcomeOf(v)))
 			for _, warning := range slices.Concat(v.Warnings, v.Lint) {
 				fmt.Fprintf(w, "      warning: %s\n", notes.Line(warning))
 			}
@@ -245,3 +245,6 @@ func (c *console) reportCheck(base checkBase, verdicts []verdict.Verdict, failur
 		}
 	}))...)
 }
+
+// outcomeOf is for a line that names the chart already.
+func outcomeOf(v verdict.Verdict) string { return strings.TrimPrefix(v.Outcome, v.File+": ") }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"strings"
@@ -31,6 +32,7 @@ const (
 // Main runs the program, and returns its exit status.
 func Main() int {
 	render.RunIfChild()
+	log.SetOutput(io.Discard) // Helm's loader logs advice there that names no chart
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// After the first signal, a second one ends the process at once.

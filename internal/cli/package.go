@@ -37,6 +37,7 @@ func (p *packer) builder() (chart.Builder, error) {
 	if err != nil {
 		return chart.Builder{}, usage("--allow-network: %w", err)
 	}
+	policy.Own = true
 	return chart.Builder{HTTP: policy.Client(), WithTLS: policy.ClientWith, Credentials: chart.UserCredentials(), PlainHTTP: p.plainHTTP}, nil
 }
 

@@ -31,15 +31,17 @@ func (c *console) publishCommand() *cobra.Command {
 		pages  = config.Pages{Branch: config.DefaultPagesBranch, Dir: config.Root}
 	)
 	cmd := &cobra.Command{
-		Use:   "publish [CHART... --repo GIT_URL]",
-		Short: "Package charts, and push them with the index to a git branch",
-		Long: `Package charts, patch index.yaml and push both in one commit, to any git remote.
-The branch is created if it is missing, and never forced. Publishing the same
-content again changes nothing; other content under a published version is refused.
-
-With no arguments, publish each chart's version to the destinations in
+		Use:   "publish [CHART...] [--repo GIT_URL]",
+		Short: "Publish charts to a git branch, GitHub releases, OCI registries or S3",
+		Long: `Publish each chart's version, or only the named charts', to the destinations in
 ` + config.Path + ` that lack it. It is packaged from the commit that set
-it, with uncommitted edits laid over that, or copied from a destination that has it.`,
+it, with uncommitted edits laid over that, or copied from a destination that has it.
+
+With --repo, package the named charts, patch index.yaml and push both in one commit,
+to any git remote. The branch is created if it is missing, and never forced.
+
+Publishing the same content again changes nothing; other content under a published
+version is refused.`,
 		Example: "  chartwright publish charts/controller --repo git@github.com:acme/helm-charts.git",
 	}
 	p.addFlags(cmd)
@@ -61,17 +63,17 @@ it, with uncommitted edits laid over that, or copied from a destination that has
 			return err
 		case len(args) == 0 && slices.ContainsFunc([]string{"repo", "branch", "dir", "url"}, flags.Changed):
 			return usage("name the charts to publish, or give no destination flags to use %s", config.Path)
-		case len(args) == 0 && keys.on:
-			return usage("--sign goes with --repo; in %s, set sign on the destination", config.Path)
-		case len(args) == 0 && lint != "":
-			return usage("--lint goes with --repo; in %s, set lint", config.Path)
-		case len(args) == 0:
-			run.builder = builder
-			return run.run(ctx)
-		case slices.ContainsFunc([]string{"compare", "wait", "line", "github-url"}, flags.Changed):
-			return usage("--compare, --wait, --line and --github-url go with the configured destinations; name no charts")
-		case remote == "":
+		case remote == "" && len(args) > 0 && (slices.ContainsFunc([]string{"branch", "dir", "url"}, flags.Changed) || configuredCharts(ctx, ".") == nil):
 			return usage("say where to publish with --repo")
+		case remote == "" && keys.on:
+			return usage("--sign goes with --repo; in %s, set sign on the destination", config.Path)
+		case remote == "" && lint != "":
+			return usage("--lint goes with --repo; in %s, set lint", config.Path)
+		case remote == "":
+			run.builder = builder
+			return run.run(ctx, args)
+		case slices.ContainsFunc([]string{"compare", "wait", "line", "github-url"}, flags.Changed):
+			return usage("--compare, --wait, --line and --github-url go with the configured destinations; leave out --repo")
 		}
 		signer, err := keys.fromFlags(ctx)
 		if err != nil {

@@ -21,9 +21,10 @@ import (
 	"github.com/chartwright/chartwright/internal/world/github"
 	"github.com/chartwright/chartwright/internal/world/render"
 	"github.com/chartwright/chartwright/internal/world/wire"
+	"github.com/chartwright/chartwright/internal/world/workspace"
 )
 
-// configuredRun is one `publish` without arguments.
+// configuredRun is one `publish` without --repo.
 type configuredRun struct {
 	console *console
 	builder chart.Builder
@@ -48,7 +49,8 @@ func (c *console) openPublishing(ctx context.Context) (*project, error) {
 	return p, err
 }
 
-func (r *configuredRun) run(ctx context.Context) error {
+// run publishes the charts in some directories or, with none, all.
+func (r *configuredRun) run(ctx context.Context, dirs []string) error {
 	p, err := r.console.openPublishing(ctx)
 	if err != nil {
 		return err
@@ -58,11 +60,19 @@ func (r *configuredRun) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	failures := repo.Problems
-	for _, c := range repo.Charts {
-		failures = append(failures, c.Broken)
-	}
 	local := r.publisher(ctx, p, repo)
+	if local.Only, err = configuredDirs(ctx, repo, p.Root, dirs); err != nil {
+		return err
+	}
+	var failures []error
+	if local.Only == nil {
+		failures = repo.Problems
+	}
+	for _, c := range repo.Charts {
+		if local.Only == nil || slices.Contains(local.Only, c.Dir) {
+			failures = append(failures, c.Broken)
+		}
+	}
 	r.publish(ctx, local)
 	for _, place := range local.Places.All {
 		if place.Err == nil {
@@ -80,6 +90,22 @@ func (r *configuredRun) run(ctx context.Context) error {
 		}
 	}
 	return r.console.report(r.results, failures)
+}
+
+// configuredDirs returns named charts' directories from the repository's root.
+func configuredDirs(ctx context.Context, repo *source.Repository, root string, named []string) (dirs []string, err error) {
+	for _, name := range named {
+		tree, err := workspace.Open(ctx, name)
+		if err != nil {
+			return nil, usage("%w, or say where to publish an archive with --repo", err)
+		}
+		tree.Close()
+		if tree.Root != root || !slices.ContainsFunc(repo.Charts, func(c *source.Chart) bool { return c.Dir == tree.Dir }) {
+			return nil, usage("%s does not cover %s; add it under charts, or say where to publish with --repo", config.Path, name)
+		}
+		dirs = append(dirs, tree.Dir)
+	}
+	return dirs, nil
 }
 
 func (r *configuredRun) publisher(ctx context.Context, p *project, repo *source.Repository) *publish.Local {
@@ -151,13 +177,15 @@ func (r *configuredRun) tidy(ctx context.Context, place *publish.Place) (err err
 	return err
 }
 
-// await waits until users can get each version, and then notes how they do.
+// await waits until users can get each new version, and then notes how they do.
 func (r *configuredRun) await(ctx context.Context, t target.Target, all []resultRow) error {
 	const pause = 2 * time.Second
 	began := time.Now()
 	var failures []error
+	// With nothing new, this may repeat a command whose wait was cut short.
+	anyNew := slices.ContainsFunc(all, func(row resultRow) bool { return row.Status == destination.Published })
 	for i := range all {
-		for result := &all[i]; r.wait > 0 && result.IsHeld(); {
+		for result := &all[i]; r.wait > 0 && result.IsHeld() && (result.Status == destination.Published || !anyNew); {
 			install, err := t.Served(ctx, destination.Version{Chart: result.Chart, Version: result.Version})
 			if err == nil {
 				_, result.Install = install.Lines()

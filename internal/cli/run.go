@@ -141,7 +141,7 @@ func (o *runOptions) job(c *console, repos *github.Run, mirrors *git.Cache) (job
 	// An Enterprise Server's Pages are on its own host or below it, often at a private address.
 	server, _ := url.Parse(o.hub.url()) // it has been checked
 	sites, _ := netguard.ParsePolicy(o.allow)
-	sites.AllowHosts = append(sites.AllowHosts, server.Hostname(), "pages."+server.Hostname())
+	sites.Own, sites.AllowHosts = true, append(sites.AllowHosts, server.Hostname(), "pages."+server.Hostname())
 
 	own := o.hub.credentials(builder, &o.signing)
 	own.Cosign = func(settings config.Cosign) (cosign.Signer, error) {

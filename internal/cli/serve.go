@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	stdlog "log"
 	"os"
 	"runtime/debug"
 	"time"
@@ -106,6 +107,7 @@ func (c *console) resolve(ctx context.Context, o *serveOptions) error {
 }
 
 func (c *console) serve(ctx context.Context, o *serveOptions) error {
+	stdlog.SetOutput(c.stderr) // the HTTP server reports a panic there
 	log := o.logger(c.stderr)
 	o.Log = log
 	if err := c.resolve(ctx, o); errors.Is(err, context.Canceled) {

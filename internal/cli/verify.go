@@ -43,7 +43,7 @@ and check that each version has the same content at all of them.`,
 	}
 	where.addFlags(cmd)
 	cmd.Flags().Var(textFlag{value: &where.pages.URL, kind: "URL"}, "url", "where the directory is served; without it, restored entries get relative URLs")
-	cmd.Flags().BoolVar(&repair, "repair", false, "restore lost entries from their archives")
+	cmd.Flags().BoolVar(&repair, "repair", false, "restore lost entries from their archives, and list each version once")
 	cmd.Flags().BoolVar(&auditor.IndexOnly, "index-only", false, "check the index, and read no archive")
 	cmd.MarkFlagsMutuallyExclusive("repair", "index-only")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {

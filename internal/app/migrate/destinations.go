@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"encoding"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"

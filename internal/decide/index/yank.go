@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -41,9 +42,31 @@ func (l *Listing) YankedVersions(name string) (versions []string) {
 // Yank writes to dst the index in src without any entry for the version, and
 // with a record of that. After an error, dst is to be discarded.
 func Yank(dst io.Writer, src io.ReadSeeker, name, version, reason string, now time.Time) error {
-	y := yank{name, version, strings.Join(append([]string{now.UTC().Format(time.RFC3339)}, strings.Fields(reason)...), " ")}
+	record := strings.Join(append([]string{now.UTC().Format(time.RFC3339)}, strings.Fields(reason)...), " ")
+	return yank{name, version, record, -1}.write(dst, src, now)
+}
+
+// KeepOne is Yank for all but one of a version's entries, which counts from 0 in the order of the file. It records nothing.
+func KeepOne(dst io.Writer, src io.ReadSeeker, name, version string, kept int, now time.Time) error {
+	return yank{name, version, "", kept}.write(dst, src, now)
+}
+
+// YankNote words a yank's record as a clause.
+func YankNote(record string) string {
+	stamp, reason, _ := strings.Cut(record, " ")
+	at, err := time.Parse(time.RFC3339, stamp)
+	switch {
+	case err != nil:
+		return fmt.Sprintf("(%q)", record)
+	case reason == "":
+		return "on " + at.Format(time.DateOnly)
+	}
+	return fmt.Sprintf("on %s (%q)", at.Format(time.DateOnly), reason)
+}
+
+func (y yank) write(dst io.Writer, src io.ReadSeeker, now time.Time) error {
 	return inItsEncoding(dst, src, func(dst io.Writer, src io.ReadSeeker) error {
-		found, err := recognise(src, query{chart: func(candidate string) bool { return candidate == name }})
+		found, err := recognise(src, query{chart: func(candidate string) bool { return candidate == y.name }})
 		if unsure, ok := errors.AsType[doubt](err); ok {
 			parsed, err := parseFully(src, unsure)
 			if err != nil {
@@ -62,15 +85,23 @@ func Yank(dst io.Writer, src io.ReadSeeker, name, version, reason string, now ti
 	})
 }
 
-type yank struct{ name, version, record string }
+type yank struct {
+	name, version, record string
+	// kept is the position among the version's entries of one that stays, or -1.
+	kept int
+}
 
 func (y yank) notListed() error { return fault.Fixable("%s %s is %w", y.name, y.version, ErrNotListed) }
 
 func (y yank) splices(l *layout) ([]splice, error) {
 	var splices []splice
+	position := -1
 	for _, c := range l.charts {
 		for _, item := range c.items {
-			if item.version == y.version {
+			if item.version != y.version {
+				continue
+			}
+			if position++; position != y.kept {
 				splices = append(splices, splice{span: span{item.start, item.end}, depth: itemDepth})
 			}
 		}
@@ -81,7 +112,7 @@ func (y yank) splices(l *layout) ([]splice, error) {
 	if len(splices) == 0 {
 		return nil, y.notListed()
 	}
-	if _, recorded := l.listing.Yanked(y.name, y.version); recorded {
+	if _, recorded := l.listing.Yanked(y.name, y.version); recorded || y.record == "" {
 		return splices, nil
 	}
 	line := l.style.mapping(map[string]any{yankKey(y.name, y.version): y.record}, cmp.Or(l.annotationColumn, l.style.step))
@@ -95,8 +126,14 @@ func (y yank) rewrite(dst io.Writer, p *parsed, now time.Time) error {
 	var removed []int // from the last, so that each position holds when its turn comes
 	for i := range p.charts {
 		c := &p.charts[i]
-		for at, listed := range slices.Backward(c.listed) {
+		var places []int
+		for at, listed := range c.listed {
 			if c.name == y.name && listed != nil && listed.Version == y.version {
+				places = append(places, at)
+			}
+		}
+		for position, at := range slices.Backward(places) {
+			if position != y.kept {
 				c.items, removed = slices.Delete(c.items, at, at+1), append(removed, at)
 			}
 		}
@@ -110,6 +147,7 @@ func (y yank) rewrite(dst io.Writer, p *parsed, now time.Time) error {
 	}
 	key := yankKey(y.name, y.version)
 	_, recorded := p.annotations[key]
+	recorded = recorded || y.record == ""
 	if !recorded {
 		p.top = p.top.with("annotations", append(annotations, member{key, encodeString(y.record)}).encode())
 	}

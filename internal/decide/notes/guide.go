@@ -70,7 +70,7 @@ type Field struct {
 }
 
 func (m Medium) line(item Item) string {
-	return strings.TrimSpace(m.rich(item.Text)) + m.ref(item.Ref, item.URL)
+	return strings.TrimSpace(m.Rich(item.Text)) + m.ref(item.Ref, item.URL)
 }
 
 func (m Medium) bullets(mark string, items []Item) []string {

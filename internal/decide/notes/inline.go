@@ -15,6 +15,8 @@ const (
 	OnGitHub Medium = iota
 	// InFile is also searched, and read as it is written, so it has no invisible characters and few escapes.
 	InFile
+	// InRelease is as InFile, for a chart's own words, whose links stay links.
+	InRelease
 )
 
 var (
@@ -26,6 +28,30 @@ var (
 
 // Rich is Text for a line that has code between backticks.
 func Rich(s string) string { return OnGitHub.rich(s) }
+
+// Rich is the function Rich for this medium.
+func (m Medium) Rich(s string) string {
+	if m != InRelease {
+		return m.rich(s)
+	}
+	// Each link is kept from being escaped by a character that no text has.
+	const stand = "\ue000"
+	var links []string
+	text := m.rich(spanOrLink.ReplaceAllStringFunc(strings.ReplaceAll(s, stand, ""), func(match string) string {
+		parts := spanOrLink.FindStringSubmatch(match)
+		if parts[2] == "" {
+			return match
+		}
+		links = append(links, "["+strings.TrimSpace(m.rich(parts[1]))+"]("+linkAddress(parts[2])+")")
+		return stand
+	}))
+	for _, link := range links {
+		text = strings.Replace(text, stand, link, 1)
+	}
+	return text
+}
+
+var spanOrLink = regexp.MustCompile("`[^`]+`" + `|\[([^\[\]\\]+)\]\((https?://[^\s()]+)\)`)
 
 func (m Medium) rich(s string) string {
 	s = Line(s)

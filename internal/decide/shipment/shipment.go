@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/decide/hold"
+	"github.com/chartwright/chartwright/internal/decide/index"
 )
 
 // State is what is known of a shipment.
@@ -160,7 +161,7 @@ func content(s State) Step {
 		return nil
 	}
 	if other := find(func(o Other) bool { return o.Presence.Yanked }); other != nil && !s.Presence.Held {
-		return Step{Kind: Withhold, Stage: Passed, Why: fmt.Sprintf("it was yanked from %s (%q)", other.Destination, other.Presence.Record)}
+		return Step{Kind: Withhold, Stage: Passed, Why: fmt.Sprintf("it was yanked from %s %s", other.Destination, index.YankNote(other.Presence.Record))}
 	}
 	// What users have already is the version, whatever its commit would give today.
 	if from := find(func(o Other) bool { return o.Presence.Held && (s.Adopted || o.isOurs()) }); from != nil {

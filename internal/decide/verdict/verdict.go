@@ -67,6 +67,9 @@ func warnings(needed plan.Plan, c Change, failed bool) []string {
 	if disagreement := needed.Selection.Disagreement(); disagreement != "" && !failed {
 		warnings = append(warnings, plan.LookClosely(disagreement)...)
 	}
+	if c.Bumped && !c.Proposed && !failed && hidesBreak(needed, c.Chart.Version) {
+		warnings = append(warnings, fmt.Sprintf("%s hides a break from whoever upgrades by its number. Say so in the release's notes, or keep the old way working.", c.Chart.Version))
+	}
 	version, needs := c.Chart.Version.Core(), needed.Needs.Core()
 	skips := version.Above(needed.Floor.Core().Next(max(needed.Floor.Core().Step(version), bump.Patch)))
 	if c.Bumped && !failed && version.Above(needs) && (skips || needs.Step(version) == bump.Major) {
@@ -103,6 +106,8 @@ func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
 		return fmt.Sprintf("version %s is too small a bump from %s for a %s change; set it to %s", version, needed.From(), level, needs), true
 	case c.Bumped && needed.Selection.Disagreement() != "" && !needed.IsChosen():
 		return needed.Selection.Disagreement() + "; set both to the version that the chart is to run", true
+	case c.Bumped && hidesBreak(needed, version):
+		return fmt.Sprintf("%s to %s is what the chart's numbering gives, but does not show a %s change", needed.From(), version, level), false
 	case c.Bumped:
 		return fmt.Sprintf("%s to %s is enough for a %s change", needed.From(), version, level), false
 	case level == bump.None:
@@ -115,6 +120,11 @@ func outcome(needed plan.Plan, c Change) (outcome string, failed bool) {
 		outcome += `; that waits for the app's next release, unless a maintainer comments "/chartwright release" on this pull request`
 	}
 	return outcome, false
+}
+
+// hidesBreak reports whether a version understates a break that nobody has overruled, as one that follows its app's may.
+func hidesBreak(p plan.Plan, version bump.Version) bool {
+	return !p.IsChosen() && p.Level >= bump.Breaking && bump.Understates(p.From(), version, p.Level)
 }
 
 func hasHad(p plan.Plan, version bump.Version) bool {

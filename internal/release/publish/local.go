@@ -33,6 +33,8 @@ type Local struct {
 	Inspector *inspect.Inspector
 	// Compare packages the versions that a destination has, too, and refuses other content.
 	Compare bool
+	// Only, if it is set, holds the directories of the charts to publish.
+	Only []string
 	// AnyLine is set if it is not known which branch is checked out, so that another branch's version only gets a warning.
 	AnyLine bool
 	// Hub opens the repository on GitHub, which knows the last commit of a rebased pull request. It may be nil.
@@ -52,7 +54,7 @@ type Local struct {
 }
 
 func (l *Local) charts() []*source.Chart {
-	return slices.DeleteFunc(slices.Clone(l.Repo.Charts), func(c *source.Chart) bool { return c.Broken != nil })
+	return slices.DeleteFunc(slices.Clone(l.Repo.Charts), func(c *source.Chart) bool { return c.Broken != nil || l.Only != nil && !slices.Contains(l.Only, c.Dir) })
 }
 
 func presentVersion(c *source.Chart) destination.Version {
@@ -129,7 +131,7 @@ func (l *Local) archive(ctx context.Context, place *Place, c *source.Chart) (*ch
 	v := presentVersion(c)
 	// A person who runs this has approved, and the charts go in the order of their dependencies.
 	state := shipment.State{
-		Presence: place.known[v], Adopted: !l.Compare, WrongLine: c.History.WrongLine(committed(c)),
+		Presence: place.known[v], Adopted: !l.Compare || place.known[v].Yanked, WrongLine: c.History.WrongLine(committed(c)),
 		Frozen: shipment.Frozen(l.Repo.Config), Origin: &shipment.Origin{}, Approval: &hold.Hold{}, Order: &hold.Hold{},
 	}
 	var own *packaged

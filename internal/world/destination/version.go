@@ -1,10 +1,12 @@
 package destination
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/index"
@@ -22,7 +24,7 @@ func (v Version) String() string { return v.Chart + " " + v.Version }
 
 // YankedError is the refusal to publish the version again.
 func (v Version) YankedError(record string) error {
-	return fault.Fixable("%s was yanked (%q), and is never published again; raise the version", v, record)
+	return fault.Fixable("%s was yanked %s, and is never published again; raise the version", v, index.YankNote(record))
 }
 
 func selecting(versions []Version) func(io.ReadSeeker) (*index.Listing, error) {
@@ -96,6 +98,36 @@ func (r Repository) yankOnce(ctx context.Context, v Version, reason string) (Out
 		Index:   func(w io.Writer) error { return index.Yank(w, old, v.Chart, v.Version, reason, r.Now()) },
 		Summary: fmt.Sprint("Yank ", v),
 	}, outcomes)
+	return outcomes[0], err
+}
+
+// KeepOne leaves a version that is listed several times only its first entry with a digest.
+func (r Repository) KeepOne(ctx context.Context, v Version, digest string) (outcome Outcome, err error) {
+	outcomes := []Outcome{{}}
+	err = Retry(ctx, func() error {
+		view, err := r.Store.Open(ctx)
+		if err != nil {
+			return err
+		}
+		defer view.Close()
+		old, listing, err := scan(ctx, r.Store, view, func(src io.ReadSeeker) (*index.Listing, error) { return index.Scan(src, v.Chart) })
+		if old == nil {
+			return cmp.Or(err, fault.Fixable("%s is gone; verify again", r.Store))
+		}
+		defer old.Close()
+		entries := slices.DeleteFunc(listing.Versions(v.Chart), func(l index.Listed) bool { return l.Version != v.Version })
+		kept := slices.IndexFunc(entries, func(l index.Listed) bool { return strings.TrimPrefix(l.Digest, "sha256:") == digest })
+		if outcomes[0].Status = Published; kept < 0 {
+			return fault.Fixable("the entries of %s in %s have changed; verify again", v, r.Store)
+		} else if len(entries) == 1 {
+			return nil
+		}
+		return r.write(ctx, view, Change{
+			Files:   map[string][]byte{},
+			Index:   func(w io.Writer) error { return index.KeepOne(w, old, v.Chart, v.Version, kept, r.Now()) },
+			Summary: fmt.Sprintf("List %s once", v),
+		}, outcomes)
+	})
 	return outcomes[0], err
 }
 

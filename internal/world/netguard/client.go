@@ -114,7 +114,7 @@ func (p Policy) checkByLookup(ctx context.Context, host string) error {
 	}
 	addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	if failed, ok := errors.AsType[*net.DNSError](err); ok && failed.IsNotFound {
-		return fault.Fixable("%s does not resolve; if only the proxy knows that name, the operator can allow it with --allow-network %s", host, host)
+		return fault.Fixable("%s does not resolve; if only the proxy knows that name, %s", host, p.remedy(host))
 	}
 	if err != nil {
 		return fault.Passing(err, 0)

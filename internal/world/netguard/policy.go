@@ -19,6 +19,8 @@ type Policy struct {
 	AllowHosts  []string
 	AllowAll    bool
 	Authorities Authorities
+	// Own is set if whoever reads an error has set the policy.
+	Own bool
 
 	tls *tls.Config
 }
@@ -63,7 +65,11 @@ func (p Policy) check(host string, addr netip.Addr) error {
 	if isPublic(addr) || slices.ContainsFunc(p.Allow, func(allowed netip.Prefix) bool { return allowed.Contains(addr) }) {
 		return nil
 	}
-	return fault.Fixable("%s is not on the public internet; the operator can allow it with --allow-network %s", host, host)
+	return fault.Fixable("%s is not on the public internet; %s", host, p.remedy(host))
+}
+
+func (p Policy) remedy(host string) string {
+	return map[bool]string{true: "you", false: "the operator"}[p.Own] + " can allow it with --allow-network " + host
 }
 
 func canonicalHost(host string) string {

@@ -148,6 +148,10 @@ func (a *audit) checkListed(ctx context.Context, at location, records []index.Re
 		case listed == "":
 			report(WrongDigest, "the entry has no digest; that of %s is %s", at, digest)
 		default:
+			v, others := destination.Version{Chart: r.Chart, Version: r.Version}, func(o index.Record) bool { return o.Chart != r.Chart || o.Version != r.Version }
+			if n := a.listed[v]; n > 1 && n == len(slices.DeleteFunc(slices.Clone(records), others)) {
+				a.sound.Store(v, digest)
+			}
 			if fields := differingFields(r, archive.Metadata); len(fields) > 0 {
 				report(Metadata, "the entry and %s differ in %s; correct the entry", at, strings.Join(fields, ", "))
 			}

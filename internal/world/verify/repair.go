@@ -8,9 +8,27 @@ import (
 	"github.com/chartwright/chartwright/internal/world/destination"
 )
 
-// Repair lists the archives that the index lacks, in one write, and marks
+// Repair lists the archives that the index lacks, drops the entries that only repeat a sound one, and marks
 // those problems. It changes no entry, and brings back no yanked version.
 func (report *Report) Repair(ctx context.Context, r destination.Repository) error {
+	for i := range report.Problems {
+		p := &report.Problems[i]
+		if p.keep == "" {
+			continue
+		}
+		outcome, err := r.KeepOne(ctx, destination.Version{Chart: p.Chart, Version: p.Version}, p.keep)
+		if err != nil {
+			return err
+		}
+		if p.Repaired, p.Detail = true, "it is now listed once, with its archive's digest"; outcome.Status == destination.Proposed {
+			p.Repaired, p.Detail = false, "the removal of its other entries waits to be merged in "+outcome.PullRequest
+		}
+	}
+	return report.restore(ctx, r)
+}
+
+// restore takes one write.
+func (report *Report) restore(ctx context.Context, r destination.Repository) error {
 	copies := map[destination.Version][]*Problem{}
 	var order []destination.Version
 	for i := range report.Problems {

@@ -54,6 +54,8 @@ type Problem struct {
 
 	// restore is set if listing this would solve the problem.
 	restore *destination.Item
+	// keep is the archive's digest, if leaving only the entry that has it would solve the problem.
+	keep string
 }
 
 // Report is the result of an audit.
@@ -154,7 +156,9 @@ type audit struct {
 	base     string
 	files    []string
 
-	listed  map[destination.Version]int
+	listed map[destination.Version]int
+	// sound holds the archive's digest for each version that has it in one of several entries, all for one file.
+	sound   sync.Map
 	reading sync.Mutex // a view serves one reader at a time
 }
 
@@ -169,6 +173,10 @@ func (a *audit) run(ctx context.Context) (*Report, error) {
 	}
 	for i := range report.Problems {
 		p := &report.Problems[i]
+		if digest, known := a.sound.Load(destination.Version{Chart: p.Chart, Version: p.Version}); known && (p.Kind == Duplicate || p.Kind == WrongDigest) {
+			problem, _, _ := strings.Cut(p.Detail, "; ")
+			p.keep, p.Detail = digest.(string), problem+"; --repair keeps only the entry whose digest the archive has"
+		}
 		// An index is anyone's text, and this goes to a terminal.
 		p.Chart, p.Version, p.Detail = notes.Line(p.Chart), notes.Line(p.Version), notes.Line(p.Detail)
 	}

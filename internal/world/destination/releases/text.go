@@ -23,13 +23,13 @@ func (u *upload) text() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	guide := notes.FromArtifactHub(catalogue.Changes(m)).Markdown(notes.OnGitHub, 3)
+	guide := notes.FromArtifactHub(catalogue.Changes(m)).Markdown(notes.InRelease, 3)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if notes.IsChangelog(name) {
 			guide = cmp.Or(notes.SectionOf(files[name], m.Version), guide)
 		}
 	}
-	body := strings.TrimSpace(notes.Text(m.Description) + "\n\n" + guide)
+	body := strings.TrimSpace(notes.InRelease.Rich(m.Description) + "\n\n" + guide)
 	if u.Install != nil {
 		body += "\n\n" + u.Install(u.archive)
 	}
