@@ -23,7 +23,7 @@ func (r *Repo) RequestMergeGroup(p *Pull) (headSHA string, err error) {
 	if p.repo != r || !p.isOpen() {
 		return "", fmt.Errorf("#%d is not an open pull request of %s", p.number, r.fullName())
 	}
-	return p.enqueue(r.s.user(QueueBot))
+	return p.enqueue(r.owner)
 }
 
 // Queued reports whether the pull request is in the merge queue, from which Merge lands it. Until then its branch takes no push.
@@ -85,7 +85,7 @@ func (p *Pull) enqueue(by *account) (headSHA string, err error) {
 	if err := r.moveRef(r.s.user(QueueBot), p.group.ref, gitdb.At(head)); err != nil {
 		return "", err
 	}
-	p.emitMergeGroup()
+	p.emitMergeGroup(by)
 	p.startWorkflows(by, "merge_group", "", head)
 	return head.SHA, nil
 }

@@ -209,7 +209,7 @@ func (cm *comment) announce(by *account, action string, changes *changesJSON) {
 	})
 }
 
-func (p *Pull) emitMergeGroup() {
+func (p *Pull) emitMergeGroup(by *account) {
 	type groupJSON struct {
 		HeadSHA    string          `json:"head_sha"`
 		HeadRef    string          `json:"head_ref"`
@@ -218,7 +218,7 @@ func (p *Pull) emitMergeGroup() {
 		HeadCommit eventCommitJSON `json:"head_commit"`
 	}
 	g := p.group
-	p.repo.emit("merge_group", "checks_requested", p.author, func(e envelopeJSON) []byte {
+	p.repo.emit("merge_group", "checks_requested", by, func(e envelopeJSON) []byte {
 		return encode(struct {
 			envelopeJSON
 			MergeGroup groupJSON `json:"merge_group"`

@@ -177,6 +177,7 @@ func (l *look) branches(ctx context.Context, repo *source.Repository, tip git.OI
 	if err != nil {
 		return err
 	}
+	repo.Tips = tips
 	if err := repo.FindLines(ctx, tip, tips); err != nil {
 		return err
 	}

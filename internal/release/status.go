@@ -39,7 +39,7 @@ func showStatus(ctx context.Context, hub *github.Repo, tip git.OID, r result.Res
 		report.Conclusion, report.Title = github.Failure, "Releases need attention"
 	case len(waits) > 0 && len(r.Errors) == 0:
 		report.Conclusion, report.Title = github.Neutral, "Some releases are waiting"
-	case len(r.Errors)+len(r.Retries()) > 0:
+	case len(r.Errors)+len(r.Retries()) > 0, r.Again:
 		return nil // the look was cut short, so it cannot vouch for anything
 	case len(skipped) > 0:
 		report.Conclusion, report.Title = github.Neutral, "Some releases are not followed"

@@ -100,7 +100,7 @@ func (c Chart) descending(versions []bump.Version, next Next) []bump.Version {
 }
 
 func (c Chart) unyanked(p Published) (versions []bump.Version) {
-	for _, change := range c.Versions {
+	for _, change := range c.standing() {
 		if !p.isYanked(change.Version) {
 			versions = append(versions, change.Version)
 		}

@@ -69,13 +69,32 @@ func (c Chart) Floor() (least bump.Version, higher []VersionChange) {
 			}
 		}
 	}
-	for _, change := range c.Versions {
+	for _, change := range c.standing() {
 		if change.Version.Above(least) && (line == nil || change.Version.Within(line)) {
 			higher = append(higher, change)
 		}
 	}
 	slices.SortStableFunc(higher, func(a, b VersionChange) int { return b.Version.Compare(a.Version) })
 	return least, higher
+}
+
+// standing leaves out the versions that people gave up before the chart was configured, by going on from a lower
+// number that it had never had. If users have such a version, the destinations say so.
+func (c Chart) standing() (standing []VersionChange) {
+	var lowestNew bump.Version
+	for i, change := range c.Versions {
+		configured := slices.ContainsFunc(c.Configurations, func(past Configuration) bool {
+			return c.Line == "" && past.Age >= change.Age || c.Line != "" && !past.Time.After(change.Time)
+		})
+		if configured || lowestNew.IsZero() || !change.Version.Core().Above(lowestNew.Core()) {
+			standing = append(standing, change)
+		}
+		isNew := !slices.ContainsFunc(c.Versions[i+1:], func(earlier VersionChange) bool { return earlier.Version.Compare(change.Version) == 0 })
+		if isNew && !change.Version.IsPlaceholder() && (lowestNew.IsZero() || lowestNew.Above(change.Version)) {
+			lowestNew = change.Version
+		}
+	}
+	return standing
 }
 
 // WrongLine returns the hold on a version that is not this branch's to release. The default branch keeps the versions

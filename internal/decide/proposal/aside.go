@@ -55,6 +55,8 @@ func IsFor(pull forge.Pull, comment approval.Comment, now time.Time) bool {
 	switch {
 	case now.Sub(comment.Created) > CommandAge, pull.Ours && (pull.Open || comment.Created.Before(pull.Closed)):
 		return false
+	case pull.Ours && comment.Created.Equal(pull.Closed) && has(comment, approval.Approve):
+		return false // it led to the merge, within GitHub's one second
 	case pull.Ours, has(comment, approval.Release, approval.Yank):
 		return true
 	}

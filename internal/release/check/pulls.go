@@ -91,7 +91,7 @@ func (p *Pulls) checkGroups(ctx context.Context, open []github.Pull, branches pr
 	if len(open) == 0 {
 		return nil
 	}
-	groups, err := p.Base.GitHub.MergeGroups(ctx, p.Base.Branch)
+	groups, err := p.Base.GitHub.MergeGroups(ctx, p.Base.Branch, p.Base.Tips)
 	for _, group := range groups {
 		i := slices.IndexFunc(open, func(pull github.Pull) bool { return pull.Number == group.Pull })
 		if i < 0 {

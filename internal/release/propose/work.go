@@ -88,9 +88,11 @@ func (t *turn) readOpen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tip, err := t.Repo.GitHub.BranchTip(ctx, t.state.Group.Branch)
-	if err != nil {
-		return err
+	tip := t.Repo.Tips[t.state.Group.Branch]
+	if tip != pull.Head {
+		if tip, err = t.Repo.GitHub.BranchTip(ctx, t.state.Group.Branch); err != nil {
+			return err
+		}
 	}
 	if !pull.Open || tip != pull.Head {
 		return hold.Hold{Reason: hold.Unsettled, Detail: fmt.Sprintf("pull request %d is changing", pull.Number), Retry: hold.Soon}.Stop()

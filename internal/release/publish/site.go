@@ -26,6 +26,8 @@ type site struct {
 
 	tip     git.OID
 	listing *index.Listing
+	// tipRead is set once the tip was read, which a write then outdates.
+	tipRead bool
 	// located is nil until GitHub has said where the site is, or why there is none.
 	located *located
 }
@@ -66,7 +68,12 @@ func (d *Destination) branch(ctx context.Context, name config.RepoName, place co
 
 func (s *site) list(ctx context.Context) (err error) {
 	settings, names := s.settings.Pages, s.acceptedNames()
-	if s.tip, err = s.repo.BranchTip(s.watch(ctx, settings.Branch), string(settings.Branch)); s.tip == "" || err != nil {
+	if s.repo == s.from.GitHub && s.from.Tips != nil && !s.tipRead {
+		s.tip = s.from.Tips[string(settings.Branch)]
+	} else {
+		s.tip, err = s.repo.BranchTip(s.watch(ctx, settings.Branch), string(settings.Branch))
+	}
+	if s.tipRead = true; s.tip == "" || err != nil {
 		s.listing = nil
 		return err
 	}

@@ -82,6 +82,9 @@ func (c *Chart) setHistory(l lineage) {
 func (c *Chart) Before(next history.VersionChange) *Chart {
 	then := *c
 	then.History.Versions = slices.DeleteFunc(slices.Clone(c.History.Versions), func(change history.VersionChange) bool { return change.Age <= next.Age })
+	// A branch that a pattern finds today took no versions then.
+	then.Lines = slices.DeleteFunc(slices.Clone(c.Lines), func(line config.Line) bool { return line.Found != nil && line.Found.Branch != c.Repo.Line() })
+	then.History.Numbering = then.Numbering(c.Repo.Line())
 	then.Version, then.sources = then.History.Last().Version, map[git.OID]*chart.Source{}
 	return &then
 }

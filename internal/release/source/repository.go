@@ -32,6 +32,8 @@ type Repository struct {
 	// Branch is the release branch. Main is the default branch, if Branch is a maintenance branch.
 	Branch string
 	Main   *Repository
+	// Tips holds every branch's last commit as the look began, if it has had to list them. It is nil on a maintenance branch, whose turn comes later.
+	Tips map[string]git.OID
 	// Work, if it is set, is a work tree whose files take the place of the last commit's.
 	Work fs.FS
 	// Addresses asks where the charts are served, which the configuration may not tell. It may be nil.

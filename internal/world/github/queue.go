@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
-
-	gh "github.com/google/go-github/v57/github"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/world/git"
@@ -21,18 +21,22 @@ type MergeGroup struct {
 	Base, Head git.OID
 }
 
-var groupBranch = regexp.MustCompile(`/pr-(\d+)-([0-9a-f]{40})$`)
+var groupBranch = regexp.MustCompile(`^(\d+)-([0-9a-f]{40})$`)
 
 // MergeGroups returns the groups that wait to land on a branch. They are read
 // from their branches, so that a lost delivery cannot stall the queue.
-func (r *Repo) MergeGroups(ctx context.Context, branch string) ([]MergeGroup, error) {
-	var refs []*gh.Reference
-	err := send(ctx, r.read, "list merge groups", http.MethodGet, r.path("git/matching-refs/heads/gh-readonly-queue/%s/pr-", escapeRef(branch)), nil, &refs)
-	var groups []MergeGroup
-	for _, ref := range refs {
-		if match := groupBranch.FindStringSubmatch(ref.GetRef()); match != nil {
+// tips holds every branch's last commit, or is nil if they are still to be read.
+func (r *Repo) MergeGroups(ctx context.Context, branch string, tips map[string]git.OID) (groups []MergeGroup, err error) {
+	prefix := "gh-readonly-queue/" + branch + "/pr-"
+	if tips == nil {
+		tips, err = r.refs(ctx, "heads/"+prefix)
+		prefix = ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(tips)) {
+		rest, isQueue := strings.CutPrefix(name, prefix)
+		if match := groupBranch.FindStringSubmatch(rest); isQueue && match != nil {
 			number, _ := strconv.Atoi(match[1])
-			groups = append(groups, MergeGroup{number, git.OID(match[2]), git.OID(ref.GetObject().GetSHA())})
+			groups = append(groups, MergeGroup{number, git.OID(match[2]), tips[name]})
 		}
 	}
 	return groups, err

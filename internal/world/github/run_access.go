@@ -54,6 +54,7 @@ func NewRun(o RunOptions) (r *Run, err error) {
 			return nil, err
 		}
 		r.adopt(r.app)
+		r.app.jwt = runTransport{r, r.app.jwt}
 	}
 	if r.home, err = NewUser(o.URL, o.Token, r.Now); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 // refs returns the objects of the refs below a prefix such as "tags/", by the rest of their names. GitHub does not page this list.
 func (r *Repo) refs(ctx context.Context, prefix string) (map[string]git.OID, error) {
 	var refs []*gh.Reference
-	err := send(ctx, r.read, "list "+strings.Split(prefix, "/")[0], http.MethodGet, r.path("git/matching-refs/%s", prefix), nil, &refs)
+	err := send(ctx, r.read, "list "+strings.Split(prefix, "/")[0], http.MethodGet, r.path("git/matching-refs/%s", escapeRef(prefix)), nil, &refs)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Status == http.StatusConflict {
 		err = nil // the repository is empty
 	}

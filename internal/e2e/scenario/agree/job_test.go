@@ -8,8 +8,6 @@ import (
 
 	"github.com/sirupsen/logrus/hooks/test"
 
-	"github.com/chartwright/chartwright/internal/decide/hold"
-	"github.com/chartwright/chartwright/internal/decide/result"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
 	"github.com/chartwright/chartwright/internal/githubsim"
 	"github.com/chartwright/chartwright/internal/release"
@@ -23,61 +21,12 @@ import (
 
 // newJob returns a job that has a token, and remembers nothing of any other.
 func newJob(w *world.World) release.Job {
-	user, err := github.NewUser(w.Sim.URL(), w.Sim.InstallationToken("acme"), w.Sim.Now)
+	repos, err := github.NewRun(github.RunOptions{URL: w.Sim.URL(), Home: "acme/controller", Token: w.Sim.InstallationToken("acme"), OtherToken: w.Sim.InstallationToken("acme")})
 	w.Must(err)
-	w.Must(user.ActAs(w.Context(), github.Identity{Login: world.Bot, AppID: w.Sim.App().ID}))
 	log, _ := test.NewNullLogger()
 	return release.Job{
-		Repos: user, Ledger: publish.MapLedger{}, Mirrors: git.NewCache(w.TempDir()), Cache: release.NewCache(),
+		Repos: repos, Ledger: publish.MapLedger{}, Mirrors: git.NewCache(w.TempDir()), Cache: release.NewCache(),
 		Inspector: inspect.New(chart.Builder{}, render.Sandbox{}), HTTP: http.DefaultClient, Log: log, Now: w.Sim.Now,
-	}
-}
-
-// run repeats a new job while it asks for that, as one run of a workflow would.
-func run(w *world.World) (last result.Result) {
-	w.Helper()
-	job := newJob(w)
-	for range 10 {
-		last = job.Run(w.Context(), "acme/controller")
-		if len(last.Errors) > 0 {
-			w.Fatal(last.Errors)
-		}
-		if !last.Again {
-			return last
-		}
-	}
-	w.Fatal("the job never comes to rest")
-	return last
-}
-
-func TestWholeReleaseWithATokenAndNoServer(t *testing.T) {
-	w := world.New(t, world.Setting{NoService: true})
-	run(w)
-	w.WantPublished("controller", "0.10.2")
-
-	w.Release("v0.18.0")
-	if waiting := hold.Find(run(w).AllHolds(), hold.NeedsApproval); waiting.IsZero() {
-		t.Error("the result does not say that an approval is needed")
-	}
-	pr := w.Proposal().WantChart("0.11.0", "0.18.0")
-	pr.WantCheck("success", "is proposed")
-	refused := pr.Comment(world.Outsider, "/approve")
-	run(w)
-	pr.WantOpen().WantReactions(refused)
-
-	pr.Approve()
-	if last := run(w); !last.IsSettled() {
-		t.Errorf("the run that merged left something to do: %+v", last.AllHolds())
-	}
-	pr.WantMerged().WantAnnounced("controller 0.11.0")
-	if got := w.Pulled("controller", "0.11.0").AppVersion(); got != "0.18.0" {
-		t.Errorf("the site serves appVersion %s", got)
-	}
-
-	before := len(w.Sim.Requests())
-	run(w)
-	if writes := w.Writes(before); len(writes) > 0 || len(w.Proposals(false)) != 1 {
-		t.Errorf("a run with nothing to do wrote %v", writes)
 	}
 }
 

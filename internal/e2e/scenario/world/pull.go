@@ -126,7 +126,7 @@ func (p Pull) WantMerged() Pull {
 func (p Pull) Said() []string {
 	var bodies []string
 	for _, comment := range p.Comments() {
-		if comment.Author == Bot {
+		if p.w.isOurs(comment.Author) {
 			bodies = append(bodies, comment.Body)
 		}
 	}

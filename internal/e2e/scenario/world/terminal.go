@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,6 +23,12 @@ type Terminal struct {
 func NewTerminal(t *testing.T, env ...string) Terminal {
 	dir := t.TempDir()
 	return Terminal{t, dir, append(env, "PATH="+os.Getenv("PATH"), "HOME="+dir, "TMPDIR="+dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0")}
+}
+
+// WithPath returns the terminal with a directory first on its PATH.
+func (u Terminal) WithPath(dir string) Terminal {
+	u.env = append(slices.Clip(u.env), "PATH="+dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return u
 }
 
 // Command prepares a program to run in the terminal.

@@ -7,11 +7,15 @@ import (
 	"github.com/chartwright/chartwright/internal/githubsim"
 )
 
+func (w *World) isOurs(login string) bool {
+	return login == Bot || w.Runs && login == githubsim.ActionsBot
+}
+
 // Proposals returns the App's pull requests, oldest first: all of them, or only the open ones.
 func (w *World) Proposals(open bool) []Pull {
 	var found []Pull
 	for _, p := range w.Repo.Pulls() {
-		if info := p.Info(); info.Author == Bot && (info.Open || !open) {
+		if info := p.Info(); w.isOurs(info.Author) && (info.Open || !open) {
 			found = append(found, Pull{w, p})
 		}
 	}

@@ -35,6 +35,8 @@ type Setting struct {
 	Service func(*server.Options)
 	// NoService leaves it to the test to run the job.
 	NoService bool
+	// Runs has what a workflow's token does count as the App's.
+	Runs bool
 }
 
 // World is the real service at work on a local GitHub, for one test.

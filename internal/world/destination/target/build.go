@@ -25,7 +25,7 @@ func (p *Pages) FollowBuild(ctx context.Context, waited time.Duration, retry boo
 	} else if err != nil {
 		return err
 	}
-	site, err := repo.Site(ctx)
+	site, err := p.site(ctx, repo)
 	if errors.Is(err, github.ErrNotFound) || site.Workflow {
 		return nil // something else serves the branch
 	}

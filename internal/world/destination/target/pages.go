@@ -27,6 +27,7 @@ type Pages struct {
 	settings    *config.Pages
 	deps        Deps
 	repos       map[string]*github.Repo
+	shown       github.Site
 	// large holds the warnings about the files of the last write.
 	large []string
 	// secured holds the form with https:// of each plain address that was tried, or the address itself.

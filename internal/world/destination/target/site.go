@@ -34,7 +34,7 @@ func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
 	if err != nil {
 		return address, err
 	}
-	site, err := repo.Site(ctx)
+	site, err := p.site(ctx, repo)
 	off := errors.Is(err, github.ErrNotFound)
 	if err != nil && !off {
 		return address, err
@@ -58,6 +58,14 @@ func (p *Pages) Address(ctx context.Context) (destination.Address, error) {
 	}
 	address.URL = strings.TrimRight(destination.ArchiveURL(site.URL, strings.Trim(below, "/")), "/")
 	return address, nil
+}
+
+// site asks GitHub until it has shown one.
+func (p *Pages) site(ctx context.Context, repo *github.Repo) (site github.Site, err error) {
+	if p.shown.URL == "" {
+		p.shown, err = repo.Site(ctx)
+	}
+	return p.shown, err
 }
 
 // secure returns a site's address with https:// if that answers. GitHub gives http:// for as long as HTTPS is not enforced.
