@@ -28,24 +28,24 @@ func TestStanding(t *testing.T) {
 		"another App's run, run again": {List{Runs: []Run{run(2, 9, "e2e", Passed), run(1, 9, "e2e", Failed)}}, "[] [] []"},
 		"a later failure":              {List{Runs: []Run{run(1, 9, "e2e", Passed), run(2, 9, "e2e", Failed)}}, "[] [e2e] []"},
 		"an older run that goes on":    {List{Runs: []Run{run(1, 9, "e2e", Running), run(2, 9, "e2e", Passed)}}, "[e2e] [] []"},
-		"between two jobs":             {List{[]Run{run(1, 1, "lint", Passed)}, []Suite{suite(1, 0, Running, "")}}, "[GitHub Actions] [] []"},
+		"between two jobs":             {List{Runs: []Run{run(1, 1, "lint", Passed)}, Suites: []Suite{suite(1, 0, Running, "")}}, "[GitHub Actions] [] []"},
 		"ended since the runs were listed": {
-			List{[]Run{run(1, 1, "lint", Passed)}, []Suite{suite(1, 0, Failed, "CI")}}, "[] [CI] []",
+			List{Runs: []Run{run(1, 1, "lint", Passed)}, Suites: []Suite{suite(1, 0, Failed, "CI")}}, "[] [CI] []",
 		},
 		"a failure, while its workflow runs again": {
-			List{[]Run{run(1, 1, "lint", Failed)}, []Suite{suite(1, 0, Running, "CI")}}, "[CI] [lint] []",
+			List{Runs: []Run{run(1, 1, "lint", Failed)}, Suites: []Suite{suite(1, 0, Running, "CI")}}, "[CI] [lint] []",
 		},
 		"a pass for another event": {
-			List{[]Run{run(1, 1, "test", Failed), run(2, 2, "test", Passed)}, []Suite{suite(1, 0, Failed, "CI"), pushed}}, "[] [test] []",
+			List{Runs: []Run{run(1, 1, "test", Failed), run(2, 2, "test", Passed)}, Suites: []Suite{suite(1, 0, Failed, "CI"), pushed}}, "[] [test] []",
 		},
 		"a pass of another workflow, much later": {
-			List{[]Run{run(1, 1, "test", Failed), run(2, 2, "test", Passed)}, []Suite{suite(1, 0, Failed, "CI"), suite(2, 60, Passed, "Docs")}}, "[] [test] []",
+			List{Runs: []Run{run(1, 1, "test", Failed), run(2, 2, "test", Passed)}, Suites: []Suite{suite(1, 0, Failed, "CI"), suite(2, 60, Passed, "Docs")}}, "[] [test] []",
 		},
 		"a cancelled job that nothing repeats": {
-			List{[]Run{run(1, 1, "test", Cancelled), run(2, 2, "testimony", Passed)}, []Suite{suite(1, 0, Cancelled, ""), suite(2, 0, Passed, "")}}, "[] [test] []",
+			List{Runs: []Run{run(1, 1, "test", Cancelled), run(2, 2, "testimony", Passed)}, Suites: []Suite{suite(1, 0, Cancelled, ""), suite(2, 0, Passed, "")}}, "[] [test] []",
 		},
 		"a cancelled matrix under its bare name": {
-			List{[]Run{run(1, 1, "test", Cancelled), run(2, 2, "test (1.34)", Passed)}, []Suite{suite(1, 0, Cancelled, ""), suite(2, 0, Passed, "")}}, "[] [] []",
+			List{Runs: []Run{run(1, 1, "test", Cancelled), run(2, 2, "test (1.34)", Passed)}, Suites: []Suite{suite(1, 0, Cancelled, ""), suite(2, 0, Passed, "")}}, "[] [] []",
 		},
 		"a run that awaits approval":  {List{Suites: []Suite{suite(1, 0, Unapproved, ""), suite(2, 60, Passed, "")}}, "[] [] [GitHub Actions]"},
 		"one that a later run passed": {List{Suites: []Suite{suite(1, 0, Unapproved, "CI"), suite(2, 60, Passed, "CI")}}, "[] [] []"},

@@ -2,7 +2,7 @@
 // what the App made of them by the promises of docs/architecture.md. It holds only tests.
 // TestSeeds plays stories of faults, for P1 to P6, and TestNumberSeeds stories of numbers, for P11 and P12.
 //
-//	go test ./internal/e2e/simulation                                  # ten seeds of each
+//	go test ./internal/e2e/simulation                                  # a few seeds of each
 //	CHARTWRIGHT_TEST_SEEDS=1000 go test -v -timeout 1h -run Seeds ./internal/e2e/simulation
 //	CHARTWRIGHT_TEST_SEEDS=417-417 go test -v -run TestSeeds ./internal/e2e/simulation
 //	CHARTWRIGHT_TEST_MUTANTS=all go test -v -timeout 1h -run TestMutants ./internal/e2e/simulation
@@ -49,6 +49,12 @@
 // when they spoke. It opens every archive that reaches a destination, and compares it
 // with the version that users there had. A break under too small a number needs a
 // person who saw its word and chose so, and a refused thing needs a later yes.
+//
+// # Runs
+//
+// TestRunSeeds has `chartwright run` play stories of both families, before the same oracles. Each run starts with
+// nothing, under a workflow's token or an App's key. Runs are cancelled, and whole runs come between a request of
+// another and its reply. In some stories the App and the runs take turns. Their only destination is Pages.
 //
 // # Mutants
 //

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"bytes"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -28,6 +29,9 @@ type weather struct {
 	// fatal, if set, picks the reply that the App does not live to read.
 	fatal func(githubsim.Exchange) bool
 	dead  bool
+	// intrudes, if set, picks the reply that has to wait for another run.
+	intrudes      func(githubsim.Exchange) bool
+	abortIntruder func()
 }
 
 var targets = []githubsim.Fault{
@@ -95,10 +99,10 @@ func (w *world) restart(empty bool) {
 }
 
 func (w *world) start() {
-	fatal := w.fatal
-	w.fatal, w.dead = nil, false
+	fatal, intrudes := w.fatal, w.intrudes
+	w.fatal, w.intrudes, w.dead = nil, nil, false
 	w.unlocked(w.app.start)
-	w.fatal = fatal
+	w.fatal, w.intrudes = fatal, intrudes
 }
 
 func (w *world) before(method, path string, fn func()) {
@@ -109,7 +113,10 @@ var commitID = regexp.MustCompile(`\b[0-9a-f]{40}\b`)
 
 // observe sees each API request after its effect, and before the App sees the reply.
 func (w *world) observe(e githubsim.Exchange) {
-	var dies bool
+	var (
+		dies, overlaps bool
+		abortIntruder  func()
+	)
 	w.guard(func() {
 		path := commitID.ReplaceAllString(strings.TrimPrefix(e.Request.URL.Path, "/api/v3"), "SHA")
 		ofRepository, write := strings.HasPrefix(path, "/repos/") || path == "/api/graphql", !e.Reads
@@ -123,12 +130,26 @@ func (w *world) observe(e githubsim.Exchange) {
 			w.judgeAnnouncements()
 		}
 		if dies = ofRepository && w.fatal != nil && w.fatal(e); dies {
-			w.fatal, w.dead = nil, true
+			w.fatal, w.dead, abortIntruder = nil, true, w.abortIntruder
 			w.did(killed, "at", e.Request.Method, path)
 		}
+		if overlaps = ofRepository && !w.dead && w.intrudes != nil && w.intrudes(e); overlaps {
+			w.intrudes = nil
+			w.did(overlapped, "at", e.Request.Method, path)
+		}
 	})
+	if overlaps {
+		ctx, cancel := context.WithCancel(e.Request.Context())
+		defer cancel()
+		w.guard(func() { w.abortIntruder = cancel })
+		w.runOnce(ctx, w.home)
+		w.guard(func() { w.tell("    that run has ended") })
+	}
 	if dies {
 		w.app.abort()
+		if abortIntruder != nil {
+			abortIntruder()
+		}
 		select {
 		case <-e.Request.Context().Done():
 		case <-w.ctx.Done():
@@ -210,7 +231,7 @@ func (w *world) calm() {
 	w.tell("the faults stop")
 	w.sim.ClearFaults()
 	w.sim.ClearHooks()
-	if w.fatal = nil; w.dead {
+	if w.fatal, w.intrudes = nil, nil; w.dead {
 		w.restart(false)
 	}
 	w.charts.SetPagesMode(githubsim.PagesBuild)

@@ -248,7 +248,7 @@ func (w *world) judgeVersion(shelf int, v version) {
 		}
 	}
 	for _, change := range w.notIn[runs(next, "app")] {
-		if v.chart == "app" && !w.immediate && from.pull.Info().Author == bot && runs(old, "app") != runs(next, "app") && holdsNew(old, next, change) && !w.asked {
+		if v.chart == "app" && !w.immediate && isOurs(from.pull.Info().Author) && runs(old, "app") != runs(next, "app") && holdsNew(old, next, change) && !w.asked {
 			w.fail("P12", "%s holds %s, which waits for a release of the app that has it", v, change)
 		}
 	}
@@ -258,7 +258,7 @@ func (w *world) judgeVersion(shelf int, v version) {
 func (w *world) judgeNumberMerges() {
 	for _, pull := range w.home.Pulls() {
 		info := pull.Info()
-		if info.MergedBy != bot || w.judged[pull] {
+		if !isOurs(info.MergedBy) || w.judged[pull] {
 			continue
 		}
 		w.judged[pull] = true

@@ -96,7 +96,7 @@ func (w *world) merge(pull *githubsim.Pull, who string) bool {
 	}
 	if who != robot {
 		w.yes[pull] = true
-		if failed || pull.Info().Author == bot && strings.Contains(screen, "has no room") {
+		if failed || isOurs(pull.Info().Author) && strings.Contains(screen, "has no room") {
 			w.accepted[pull] += screen
 		}
 	}

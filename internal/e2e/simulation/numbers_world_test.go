@@ -185,11 +185,11 @@ func withField(text, key, value string) string {
 func (w *world) screen(pull *githubsim.Pull) string {
 	info := pull.Info()
 	var text strings.Builder
-	if info.Author == bot {
+	if isOurs(info.Author) {
 		text.WriteString(info.Body)
 	}
 	for _, comment := range pull.Comments() {
-		if comment.Author == bot {
+		if isOurs(comment.Author) {
 			text.WriteString(comment.Body)
 		}
 	}

@@ -47,7 +47,7 @@ func (w *world) covers(v *vote, pull *githubsim.Pull) bool {
 	at := func(sha string) int {
 		return slices.IndexFunc(moves, func(m githubsim.Move) bool { return m.After == sha })
 	}
-	if slices.ContainsFunc(moves[at(v.seen)+1:at(info.HeadSHA)+1], func(m githubsim.Move) bool { return m.Actor != bot }) {
+	if slices.ContainsFunc(moves[at(v.seen)+1:at(info.HeadSHA)+1], func(m githubsim.Move) bool { return !isOurs(m.Actor) }) {
 		return false
 	}
 	seen, merged := contentsAt(w.home, v.seen), contentsAt(w.home, info.HeadSHA)
@@ -59,7 +59,7 @@ func (w *world) judgeMerges() {
 	for _, r := range w.publishers {
 		for _, pull := range r.Pulls() {
 			info := pull.Info()
-			if info.MergedBy != bot && !pull.Queued() || w.judged[pull] {
+			if !isOurs(info.MergedBy) && !pull.Queued() || w.judged[pull] {
 				continue
 			}
 			w.judged[pull] = true
@@ -112,7 +112,7 @@ func (w *world) judgeProposals() {
 	for _, pull := range w.home.Pulls() {
 		topics := map[string]bool{}
 		for _, comment := range pull.Comments() {
-			if topic, _, _ := strings.Cut(comment.Body, "\n"); comment.Author == bot {
+			if topic, _, _ := strings.Cut(comment.Body, "\n"); isOurs(comment.Author) {
 				if topics[topic] {
 					w.fail("P6", "%s has two comments that begin %s", name(pull), topic)
 				}

@@ -36,7 +36,7 @@ func (w *world) settings(r *githubsim.Repo) (settings []setting) {
 			for _, pull := range r.Pulls() {
 				if info := pull.Info(); info.Merged && info.MergeCommit == s.commit {
 					s.pull = pull
-					s.unapproved = (info.MergedBy == bot || info.MergedBy == githubsim.QueueBot) && !w.approvedAfter[pull] && !maps.Equal(s.content, contentsAt(r, info.HeadSHA)[s.chart])
+					s.unapproved = (isOurs(info.MergedBy) || info.MergedBy == githubsim.QueueBot) && !w.approvedAfter[pull] && !maps.Equal(s.content, contentsAt(r, info.HeadSHA)[s.chart])
 				}
 			}
 			settings = append(settings, s)
@@ -108,7 +108,7 @@ func (w *world) judgeReleases() {
 			w.fail("P4", "%s is out with content that nobody approved", v)
 		case !due[v] && !w.foreign[v]:
 			w.fail("P1", "%s is out, but no approved commit of an accepted publisher has its content", v)
-		case n == 0 && w.adopted && w.counts[dataDeleted] > 0 && w.isFirst(v):
+		case n == 0 && w.adopted && w.mayHaveForgotten() && w.isFirst(v):
 			// Without the database, the version that a chart had before its configuration cannot be told from one that another tool published.
 		case n > 1, n == 0 && !w.foreign[v]:
 			w.fail("P6", "%s has %d announcements", v, n)

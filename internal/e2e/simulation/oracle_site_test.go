@@ -26,7 +26,7 @@ func (w *world) judgeSite() {
 		}
 		tree := must(w.charts.ReadTree(move.After))
 		index, err := w.indexAt(move.After)
-		if move.Actor == bot {
+		if isOurs(move.Actor) {
 			if err != nil || last == nil {
 				w.fail("P2", "push %d replaced an unreadable index, or wrote one: %v", n, err)
 			} else {
@@ -106,7 +106,7 @@ func (w *world) announcements() map[version]int {
 		for _, pull := range r.Pulls() {
 			for _, comment := range pull.Comments() {
 				for _, m := range publishedComment.FindAllStringSubmatch(comment.Body, -1) {
-					if comment.Author == bot {
+					if isOurs(comment.Author) {
 						counts[version{m[1], m[2]}]++
 					}
 				}

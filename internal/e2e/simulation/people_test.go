@@ -131,7 +131,7 @@ func reuseVersion(w *world, r *rand.Rand) {
 func name(pull *githubsim.Pull) string { return fmt.Sprint("#", pull.Number()) }
 
 func (w *world) openProposals() []*githubsim.Pull {
-	return slices.DeleteFunc(w.home.Pulls(), func(p *githubsim.Pull) bool { return p.Info().Author != bot || !p.Info().Open })
+	return slices.DeleteFunc(w.home.Pulls(), func(p *githubsim.Pull) bool { return !isOurs(p.Info().Author) || !p.Info().Open })
 }
 
 func (w *world) awaitsProposal() bool {

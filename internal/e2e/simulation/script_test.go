@@ -69,6 +69,7 @@ type script struct {
 	// uses is zero unless the story is about version numbers.
 	uses features
 	gates
+	runScript
 }
 
 func newScript(seed int) script {

@@ -36,6 +36,11 @@ func TestNumberSeeds(t *testing.T) {
 	aboutNumbers.playAll(t, first, last, startServers(t, first, last), withRegistry, withBucket, registryDown)
 }
 
+func TestRunSeeds(t *testing.T) {
+	first, last := testenv.Seeds(t, 6)
+	inRuns.playAll(t, first, last, servers{})
+}
+
 // playAll expects each of the family's events to occur in a long run. Those that are optional are only counted.
 func (f family) playAll(t *testing.T, first, last int, servers servers, optional ...event) {
 	var (

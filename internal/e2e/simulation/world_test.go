@@ -73,6 +73,7 @@ type family struct {
 var (
 	underFaults  = family{"TestSeeds", newScript, &events}
 	aboutNumbers = family{"TestNumberSeeds", newNumbersScript, &numberEvents}
+	inRuns       = family{"TestRunSeeds", newRunScript, &runEvents}
 )
 
 // play runs a seed from its start to its verdict.
@@ -101,6 +102,7 @@ func (w *world) live() {
 		w.build()
 	}
 	w.setGates()
+	w.chooseEngine()
 	if w.registry != nil {
 		defer w.registry.Close()
 	}

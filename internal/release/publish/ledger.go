@@ -14,6 +14,13 @@ type Ledger interface {
 	SetRelease(ctx context.Context, record shipment.Record) error
 }
 
+// Buffered is a Ledger whose records outlast the process only once they are flushed.
+type Buffered interface {
+	Ledger
+	// Flush deals with its own failure, which costs no release.
+	Flush(ctx context.Context)
+}
+
 // MapLedger is a Ledger for a process that has no database. It is not safe for concurrent use.
 type MapLedger map[shipment.Key]shipment.Record
 

@@ -28,6 +28,10 @@ type push struct {
 	err      error
 }
 
+func (w *push) sendsAdopted() bool {
+	return slices.ContainsFunc(w.sent, func(s *inTransit) bool { return s.state.Adopted })
+}
+
 // round publishes to destinations that have answered, and announces what each holds as soon as its own write has ended.
 func (p *Publisher) round(ctx context.Context, answered []*Destination) {
 	var pushes []*push
@@ -55,6 +59,10 @@ func (p *Publisher) round(ctx context.Context, answered []*Destination) {
 			}
 		}
 		return
+	}
+	// Only its record tells a version from before the configuration from one that another tool has published, and announced.
+	if ledger, isBuffered := p.Ledger.(Buffered); isBuffered && slices.ContainsFunc(pushes, (*push).sendsAdopted) {
+		ledger.Flush(ctx)
 	}
 	atOnce(pushes, func(w *push) {
 		if len(w.sent) > 0 {

@@ -7,8 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sirupsen/logrus"
+
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
+	"github.com/chartwright/chartwright/internal/release"
 	"github.com/chartwright/chartwright/internal/release/check"
 	"github.com/chartwright/chartwright/internal/release/publish"
 	"github.com/chartwright/chartwright/internal/world/git"
@@ -34,18 +37,19 @@ type remembered struct {
 	Updated     time.Time      `json:"updated"`
 }
 
-// recollection is the memory during one run.
+// recollection is the memory during one run, and its ledger.
 type recollection struct {
+	publish.MapLedger
 	hub    *github.Repo
 	git    *git.Repo
-	ledger publish.MapLedger
+	log    logrus.FieldLogger
 	checks *check.Cache
 	// stored is the ledger as the ref has it.
 	stored publish.MapLedger
 }
 
-func recall(ctx context.Context, hub *github.Repo, mirrors *git.Cache, checks *check.Cache) (*recollection, error) {
-	repo, err := mirrors.Open(ctx, "memory", hub.Remote())
+func recall(ctx context.Context, hub *github.Repo, job release.Job) (*recollection, error) {
+	repo, err := job.Mirrors.Open(ctx, "memory", hub.Remote())
 	if err != nil {
 		return nil, err
 	}
@@ -56,23 +60,30 @@ func recall(ctx context.Context, hub *github.Repo, mirrors *git.Cache, checks *c
 	}
 	var m memory
 	_ = json.Unmarshal(data, &m)
-	r := &recollection{hub: hub, git: repo, ledger: publish.MapLedger{}, checks: checks}
+	r := &recollection{hub: hub, git: repo, MapLedger: publish.MapLedger{}, checks: job.Cache.Checks, log: job.Log}
 	for _, s := range m.Shipments {
 		key := shipment.Key{Repository: hub.ID, Destination: s.Destination, Chart: s.Chart, Commit: s.Commit}
-		r.ledger[key] = shipment.Record{Key: key, Version: s.Version, Stage: s.Stage, Digest: s.Digest, Updated: s.Updated}
+		r.MapLedger[key] = shipment.Record{Key: key, Version: s.Version, Stage: s.Stage, Digest: s.Digest, Updated: s.Updated}
 	}
-	r.stored, checks.Recalled = maps.Clone(r.ledger), m.Checks
+	r.stored, r.checks.Recalled = maps.Clone(r.MapLedger), m.Checks
 	return r, nil
+}
+
+// Flush implements publish.Buffered.
+func (r *recollection) Flush(ctx context.Context) {
+	if err := r.keep(ctx); err != nil && ctx.Err() == nil {
+		r.log.WithError(err).Warnf("could not write %s, so the next run takes more requests", MemoryRef)
+	}
 }
 
 // keep writes the memory if it has anything new. Of two runs at once the later one's stays, and the other's is learnt again.
 func (r *recollection) keep(ctx context.Context) error {
 	m := memory{Checks: r.checks.Met()}
 	learnt := slices.ContainsFunc(m.Checks, func(state check.State) bool { return !slices.Contains(r.checks.Recalled, state) })
-	if !learnt && maps.Equal(r.ledger, r.stored) || r.hub.IsRehearsal() {
+	if !learnt && maps.Equal(r.MapLedger, r.stored) || r.hub.IsRehearsal() {
 		return nil
 	}
-	for _, s := range r.ledger {
+	for _, s := range r.MapLedger {
 		m.Shipments = append(m.Shipments, remembered{s.Destination, s.Chart, s.Commit, s.Version, s.Stage, s.Digest, s.Updated})
 	}
 	data, err := json.Marshal(m)
@@ -80,7 +91,7 @@ func (r *recollection) keep(ctx context.Context) error {
 		err = r.git.WriteNote(ctx, MemoryRef, data, r.hub.Bot.Identity, "Note what needs no second look")
 	}
 	if err == nil {
-		r.stored, r.checks.Recalled = maps.Clone(r.ledger), append(r.checks.Recalled, m.Checks...)
+		r.stored, r.checks.Recalled = maps.Clone(r.MapLedger), append(r.checks.Recalled, m.Checks...)
 	}
 	return err
 }

@@ -91,17 +91,14 @@ func (r Runner) begin(ctx context.Context, name config.RepoName) (*recollection,
 	case hub.Archived:
 		return nil, fault.Fixable("%s is archived, so nothing can be released; unarchive it", name)
 	}
-	return recall(ctx, hub, r.Job.Mirrors, r.Job.Cache.Checks)
+	return recall(ctx, hub, r.Job)
 }
 
 func (r Runner) look(ctx context.Context, kept *recollection) result.Result {
 	job := r.Job
-	job.Ledger, job.Host, job.SkipForks = kept.ledger, unhosted{}, true
-	out := job.Run(ctx, kept.hub.Name)
-	if err := kept.keep(ctx); err != nil && ctx.Err() == nil {
-		job.Log.WithError(err).Warnf("could not write %s, so the next run takes more requests", MemoryRef)
-	}
-	return out
+	job.Ledger, job.Host, job.SkipForks = kept, unhosted{}, true
+	defer kept.Flush(ctx)
+	return job.Run(ctx, kept.hub.Name)
 }
 
 // nextPause returns how long to wait before the next look, or 0 if only an event can help. Pauses grow, since every look costs requests.
