@@ -2,11 +2,15 @@ package cli_test
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/chartwright/chartwright/internal/e2e/testenv"
 )
 
 func TestScripts(t *testing.T) {
@@ -20,6 +24,14 @@ func TestScripts(t *testing.T) {
 				env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")
 			}
 			return nil
+		},
+		Condition: func(condition string) (bool, error) {
+			program, known := strings.CutPrefix(condition, "has:")
+			if !known {
+				return false, fmt.Errorf("%q is no condition", condition)
+			}
+			_, found := testenv.OptionalProgram(t, program)
+			return found, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status},
 	})

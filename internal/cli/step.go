@@ -59,7 +59,9 @@ func (s *step) finish(cmd *cobra.Command, c *console, failure error) error {
 	}
 	var problems string
 	for _, err := range eachError(failure) {
-		problems += notes.Block("text", err.Error()) + "\n"
+		if _, summarised := errors.AsType[lineError](err); !summarised {
+			problems += notes.Block("text", err.Error()) + "\n"
+		}
 		for _, annotation := range annotationsOf(err) {
 			if actions.InWorkflow() {
 				fmt.Fprintln(c.stderr, annotation)
@@ -87,7 +89,7 @@ func eachError(err error) (all []error) {
 	return all
 }
 
-// lineError is a failure at a line of the repository.
+// lineError is a failure at a line of the repository, which the summary tells of already.
 type lineError actions.Annotation
 
 func (e lineError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }

@@ -84,6 +84,38 @@ func TestYankTakesOutOnlyItsVersion(t *testing.T) {
 	})
 }
 
+func TestKeepOneLeavesThatEntryAndNoRecord(t *testing.T) {
+	const block = `apiVersion: v1
+entries:
+  a:
+  - {name: a, version: 1.0.0, digest: d0, urls: [a.tgz]}
+  - name: a
+    version: 2.0.0
+    digest: other
+    urls: [a2.tgz]
+  - name: a
+    version: 1.0.0
+    digest: d1
+    urls: [a.tgz]
+  - name: a
+    version: 1.0.0
+    digest: d2
+    urls: [a.tgz]
+`
+	asJSON, _ := yaml.YAMLToJSON([]byte(block))
+	plain := strings.Replace(block, "{name: a, version: 1.0.0, digest: d0, urls: [a.tgz]}", "name: a\n    version: 1.0.0\n    digest: d0", 1)
+	for _, src := range []string{block, plain, bom + strings.ReplaceAll(plain, "\n", "\r\n"), string(asJSON)} {
+		for kept := range 3 {
+			var out bytes.Buffer
+			err := KeepOne(&out, strings.NewReader(src), "a", "1.0.0", kept, now())
+			entries, loadErr := helmLoads(out.Bytes())
+			if all := fmt.Sprint(entries); errors.Join(err, loadErr) != nil || len(entries) != 2 || !strings.Contains(all, fmt.Sprint(`"d`, kept)) || strings.Contains(out.String(), "yank") {
+				t.Errorf("keeping entry %d gave %v, %v:\n%s", kept, err, loadErr, &out)
+			}
+		}
+	}
+}
+
 func TestReadAgreesWithHelmOnTheCorpus(t *testing.T) {
 	names, _ := filepath.Glob(filepath.Join(testenv.Reference(t, "corpus", "indexes"), "*.yaml"))
 	for _, name := range names {

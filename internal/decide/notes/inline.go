@@ -19,10 +19,13 @@ const (
 	InRelease
 )
 
+// stand takes the place of a link while the text around it is escaped. No text has this character.
+const stand = "\ue000"
+
 var (
 	codeSpan = regexp.MustCompile("`[^`]+`")
 	// live is what GitHub would make a link or a mention of, in a release's text.
-	live       = regexp.MustCompile(`(?i)[^\s(]*(://|www\.|@)\S*\w/?`)
+	live       = regexp.MustCompile(`(?i)[^\s(` + stand + `]*(://|www\.|@)[^\s` + stand + `]*\w/?`)
 	fileMarkup = regexp.MustCompile("[\\\\`*~$|]|\\b_+|_+\\b|\\][(\\[:]|<[A-Za-z/!?]|&#?\\w+;")
 )
 
@@ -34,8 +37,6 @@ func (m Medium) Rich(s string) string {
 	if m != InRelease {
 		return m.rich(s)
 	}
-	// Each link is kept from being escaped by a character that no text has.
-	const stand = "\ue000"
 	var links []string
 	text := m.rich(spanOrLink.ReplaceAllStringFunc(strings.ReplaceAll(s, stand, ""), func(match string) string {
 		parts := spanOrLink.FindStringSubmatch(match)
@@ -45,6 +46,7 @@ func (m Medium) Rich(s string) string {
 		links = append(links, "["+strings.TrimSpace(m.rich(parts[1]))+"]("+linkAddress(parts[2])+")")
 		return stand
 	}))
+	text = strings.ReplaceAll(text, "!"+stand, `\!`+stand) // or it would be an image
 	for _, link := range links {
 		text = strings.Replace(text, stand, link, 1)
 	}

@@ -96,3 +96,24 @@ func TestProposalStaysWithinGitHubsLimit(t *testing.T) {
 		t.Errorf("the body has %d bytes, or does not say what is left out", len(body))
 	}
 }
+
+func TestReleaseKeepsLinksAndNothingElse(t *testing.T) {
+	for text, want := range map[string]string{
+		"See [the guide](https://example.com/a_b?x=1).": `<p>See <a href="https://example.com/a_b?x=1">the guide</a>.</p>`,
+		"`[code](https://example.com)`":                 "<p><code>[code](https://example.com)</code></p>",
+		"[x](javascript:alert) <b>":                     "<p>[x](javascript:alert) &lt;b&gt;</p>",
+	} {
+		if got := toHTML(t, InRelease.Rich(text)); got != want {
+			t.Errorf("%q is rendered as %q, want %q", text, got, want)
+		}
+	}
+	random := rand.New(rand.NewPCG(7, 8))
+	allowed := regexp.MustCompile(`</?(p|code)>|<a href="https?://[^"<>]*">|</a>`)
+	for range 20_000 {
+		text := hostile(random) + "[" + hostile(random) + "](https://example.com/" + hostile(random) + ")"
+		written := InRelease.Rich(text)
+		if rendered := toHTML(t, written); strings.Contains(allowed.ReplaceAllString(rendered, ""), "<") || strings.Contains(written, gap) {
+			t.Fatalf("%q is written as %q, and rendered as %q", text, written, rendered)
+		}
+	}
+}

@@ -88,10 +88,13 @@ func TestReleaseArchiveGivesAWorkingProgram(t *testing.T) {
 	wantWorkingProgram(t, program, "v0.99.0")
 }
 
+func TestOwnWorkflowsPassActionlint(t *testing.T) {
+	shell{inRepo("."), nil}.run(t, testenv.Program(t, "actionlint"))
+}
+
 func TestReleaseFilesPassTheirTools(t *testing.T) {
 	optIn(t)
 	root := shell{inRepo("."), []string{"CHARTWRIGHT_PUBLIC_URL=https://chartwright.example.com"}}
-	root.run(t, testenv.Program(t, "actionlint"))
 	root.run(t, testenv.Program(t, "shellcheck"), "deploy/action.sh")
 	root.run(t, testenv.Program(t, "docker-compose"), "--file", "deploy/compose.yaml", "config", "--quiet")
 }

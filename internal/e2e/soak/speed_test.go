@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,6 +22,7 @@ import (
 	helm "helm.sh/helm/v3/pkg/repo"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/testenv"
 	"github.com/chartwright/chartwright/internal/githubsim"
 )
@@ -159,5 +162,46 @@ func BenchmarkResyncMemory(b *testing.B) {
 		must(b, err)
 		b.ReportMetric(peak*1024/1e6, "peak-RSS-MB")
 		b.ReportMetric(0, "ns/op")
+	})
+}
+
+// BenchmarkIdleRun times `run` as a whole process, with nothing to do for 100 charts.
+// The peer only clones the repository, as a workflow's first step would.
+func BenchmarkIdleRun(b *testing.B) {
+	program := build(b)
+	atBothSizes(b, 100, func(b *testing.B, charts int) {
+		s := newSite(b, program, 1, charts)
+		home := s.apps[0]
+		_, err := home.Commit(maintainer, "main", "Publish here", githubsim.Text(map[string]string{
+			config.Path: "charts: [{path: charts/*, app: acme/app0}]\npublish: [{pages: acme/app0}]\n",
+		}))
+		must(b, err)
+		home.EnablePages("gh-pages", "/")
+		s.sim.Advance(2 * time.Hour)
+		token, end := home.WorkflowToken(map[string]string{
+			"contents": "write", "pull-requests": "write", "issues": "write", "checks": "write", "pages": "write", "statuses": "read", "actions": "read",
+		})
+		defer end()
+		timed := func(want string, command ...string) time.Duration {
+			cmd := exec.Command(command[0], command[1:]...)
+			cmd.Dir, cmd.Env = b.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.TempDir(), "GITHUB_SERVER_URL=" + s.sim.URL(), "GITHUB_TOKEN=" + token}
+			began := time.Now()
+			if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
+				b.Fatalf("%v\n%s", err, out)
+			}
+			return time.Since(began)
+		}
+		run := []string{program, "run", "--repository", home.FullName()}
+		before := home.WorkflowRequests()
+		timed("done: announce", run...)
+		b.ReportMetric(float64(home.WorkflowRequests()-before), "first-run-calls")
+		before = home.WorkflowRequests()
+		var ours, peer []time.Duration
+		for range 5 {
+			ours, peer = append(ours, timed("nothing to do", run...)), append(peer, timed("", "git", "clone", "--quiet", home.CloneURL()))
+		}
+		b.ReportMetric(float64(home.WorkflowRequests()-before)/5, "calls")
+		report(b, "ours", ours, 50, 100)
+		report(b, "peer", peer, 50)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/chartwright/chartwright/internal/world/destination"
 )
@@ -20,8 +21,9 @@ func (report *Report) Repair(ctx context.Context, r destination.Repository) erro
 		if err != nil {
 			return err
 		}
-		if p.Repaired, p.Detail = true, "it is now listed once, with its archive's digest"; outcome.Status == destination.Proposed {
-			p.Repaired, p.Detail = false, "the removal of its other entries waits to be merged in "+outcome.PullRequest
+		found, _, _ := strings.Cut(p.Detail, "; ")
+		if p.Repaired, p.Detail = true, found+"; only the entry whose digest the archive has is left"; outcome.Status == destination.Proposed {
+			p.Repaired, p.Detail = false, found+"; the removal of its other entries waits to be merged in "+outcome.PullRequest
 		}
 	}
 	return report.restore(ctx, r)

@@ -39,6 +39,14 @@ func TestOnboardingSaysWhatWouldHappen(t *testing.T) {
 	w.Proposal().WantChart("0.11.0", "0.18.0")
 }
 
+func TestOnboardingQuotesTheReplay(t *testing.T) {
+	w := world.New(t, unconfigured(func(w *world.World) {
+		w.Commit(w.Repo, world.Maintainer, "main", world.At("0.10.3", "0.17.0"))
+		w.Commit(w.Repo, world.Maintainer, "main", w.Renamed().With(world.Files{world.ChartFile: world.ChartYAML("0.10.4", "0.17.0")}))
+	}))
+	w.Proposal().WantBody("Of 2 releases, 1 shipped a break as a patch and 1 took the step", "0.10.4, would have been 0.11.0", "chartwright replay")
+}
+
 func TestOnboardingWarnsOfAPlaceholder(t *testing.T) {
 	w := world.New(t, unconfigured(func(w *world.World) {
 		w.Commit(w.Repo, world.Maintainer, "main", world.At("v0.0.0", "0.17.0"))

@@ -10,6 +10,9 @@ import (
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/registry/remote"
 
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
 	"github.com/chartwright/chartwright/internal/e2e/testenv"
@@ -215,4 +218,34 @@ func TestEachPinFollowsItsOwnVersions(t *testing.T) {
 func TestOldDigestIsPointedOut(t *testing.T) {
 	w := world.New(t, world.Setting{Files: world.Files{world.ExtraFile: strings.Replace(world.ConfigMap("extra"), "tag }}", "tag }}@sha256:"+strings.Repeat("a", 64), 1)}})
 	w.Release("v0.17.1").Proposal().WantBody("still runs example.com/controller:v0.17.1@")
+}
+
+func TestCopiesAreJoinedAndWrapped(t *testing.T) {
+	const joined = "charts/controller/templates/crds.yaml"
+	gadgets := strings.NewReplacer("widget", "gadget", "Widget", "Gadget", "type: string", "type: string, description: '{{ .Name }} or {{{x}}}'").Replace(crd("size"))
+	w := world.New(t, world.Setting{
+		Config: world.Following("other/app", "copy: [{from: 'crd/*.yaml', to: templates, as: crds.yaml, wrap: '{{- if not .Values.skipCRDs }}'}]"),
+		Before: func(w *world.World) {
+			w.App = w.Stranger("other/app", world.Files{"crd/widgets.yaml": "\ufeff---\n" + crd("size"), "crd/gadgets.yaml": strings.TrimSpace(gadgets)})
+		},
+	})
+	w.Release("v0.17.1").Resync()
+	pr := w.Proposal()
+	version := pr.Approve().Announced()[0][len("controller "):]
+	for skip, want := range map[bool]string{false: gadgets + "---\n" + crd("size"), true: ""} {
+		released := w.Pulled("controller", version)
+		values, err := chartutil.ToRenderValues(released, map[string]any{"skipCRDs": skip}, chartutil.ReleaseOptions{Name: "r"}, nil)
+		w.Must(err)
+		rendered, err := engine.Render(released, values)
+		w.Must(err)
+		if got := rendered["controller/templates/crds.yaml"]; strings.TrimSpace(got) != strings.TrimSpace(want) {
+			t.Errorf("with skipCRDs %t, Helm renders %q, want %q", skip, got, want)
+		}
+	}
+
+	// A break inside the wrapped file is found.
+	w.Commit(w.App, world.Maintainer, "main", world.Files{"crd/widgets.yaml": crd("width")})
+	w.Release("v0.17.2").Resync()
+	w.WantIn(w.Proposal().WantBody("spec.size").File(joined), "width")
+	w.WantStable()
 }

@@ -152,3 +152,26 @@ func TestChartsTagIsNeverTakenForTheApps(t *testing.T) {
 	w.Look()
 	w.WantNoProposal()
 }
+
+func TestPatternFindsTheLines(t *testing.T) {
+	w := world.New(t, world.Setting{Config: world.ChartWith("lines: ['release-*']")})
+	for _, branch := range []string{"release-1", "release/other"} {
+		w.Must(w.Repo.SetBranch(world.Maintainer, branch, w.Repo.Head("main")))
+	}
+	w.Release("v0.18.0").Proposal().WantChart("0.11.0", "0.18.0").Approve().WantAnnounced("controller 0.11.0")
+
+	pr := w.Release("v0.17.1").Proposal().WantChart("0.10.3", "0.17.1")
+	if base := pr.Info().BaseRef; base != "release-1" {
+		t.Fatalf("the patch is proposed to %s", base)
+	}
+	pr.Approve().WantAnnounced("controller 0.10.3")
+
+	// A year on, the line follows the app again only after a commit.
+	w.Later(400 * 24 * time.Hour)
+	w.Release("v0.17.2").WantNoProposal()
+	w.WantPublished("controller", "0.10.2", "0.10.3", "0.11.0")
+	w.Commit(w.Repo, world.Maintainer, "release-1", world.Files{"NOTICE": "Still kept\n"})
+	w.Quiet()
+	w.Proposal().WantChart("0.10.4", "0.17.2")
+	w.WantStable()
+}
