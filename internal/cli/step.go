@@ -79,7 +79,7 @@ func (s *step) finish(cmd *cobra.Command, c *console, failure error) error {
 
 // eachError takes apart what errors.Join has put together.
 func eachError(err error) (all []error) {
-	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // a wrapped one is one message
+	joined, isJoined := err.(interface{ Unwrap() []error }) // a wrapped one is one message
 	if !isJoined {
 		return slices.DeleteFunc([]error{err}, func(err error) bool { return err == nil })
 	}

@@ -32,8 +32,8 @@ type oldWorkflow struct {
 
 type step struct {
 	Name, Uses, Run string
-	With, Env yaml.Node
-	Directory string `yaml:"working-directory"`
+	With, Env       yaml.Node
+	Directory       string `yaml:"working-directory"`
 }
 
 var (
@@ -134,11 +134,11 @@ func (d *drafter) expand(text string, env map[string]string) string {
 type scope struct {
 	*drafter
 	*releaser
-	step *oldStep
+	step             *oldStep
 	file, place, dir string
 	// nested is set inside a script file, whose own scripts are not followed.
 	nested bool
-	env              map[string]string
+	env    map[string]string
 }
 
 // ran records that chart-releaser runs here, and the variables that reach it.

@@ -64,7 +64,7 @@ func takesPulls(d config.Destination) bool { return d.Pages != nil && d.Pages.Pu
 
 // tellHub keeps the destination's metadata for Artifact Hub as the repository has it.
 func (d *Destination) tellHub(ctx context.Context) error {
-	if d.target == nil || d.unusable != nil {
+	if usable := d.target != nil && d.unusable == nil; !usable {
 		return nil
 	}
 	files, err := hubFiles(d.from, d.settings, d.acceptedNames())

@@ -44,7 +44,7 @@ func checkName(subject string) string { return "chartwright/release " + subject 
 func (n *Notifier) Announced(ctx context.Context, subject string) (announced, hearsay bool, err error) {
 	if n.Thread != nil {
 		remark, said := n.Thread.Remarks()[github.Topic(github.Published+subject)]
-		return said && !(remark.ByOther && remark.At.Before(n.merged)), remark.ByOther, n.Thread.Tidy(ctx)
+		return said && (!remark.ByOther || !remark.At.Before(n.merged)), remark.ByOther, n.Thread.Tidy(ctx)
 	}
 	if noted, err := n.repo.HasNote(ctx, n.note(subject)); noted || err != nil {
 		return noted, false, err

@@ -51,7 +51,7 @@ func (u *User) identify(ctx context.Context) (Bot, error) {
 }
 
 func (u *User) client() *gh.Client {
-	var next http.RoundTripper = u.app.network
+	next := u.app.network
 	if u.secret != "" {
 		next = bearerTransport{u, cacheTransport{u.app.replies, next, u.app.now}}
 	}

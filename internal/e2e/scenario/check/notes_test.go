@@ -1,6 +1,7 @@
 package check
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -51,6 +52,16 @@ func TestSampleProposalIsCurrent(t *testing.T) {
 	shown = regexp.MustCompile(`\[([^\]]+)\]\(http[^)]+\)`).ReplaceAllString(strings.TrimSpace(strings.ReplaceAll(shown, "\u200b", "")), "$1")
 	page := "# A sample proposal\n\nOn GitHub, each release and pull request in it is a link. [Releasing](releasing.md) explains it.\n\n---\n\n"
 	testenv.Golden(t, filepath.Join(testenv.ModuleRoot(), "docs", "sample-proposal.md"), page+"## "+info.Title+"\n\n"+shown+"\n")
+
+	readme, err := os.ReadFile(filepath.Join(testenv.ModuleRoot(), "README.md"))
+	w.Must(err)
+	quoted := regexp.MustCompile(`(?m)^> (?:### )?(.+)`).FindAllStringSubmatch(string(readme), -1)
+	if len(quoted) == 0 {
+		t.Error("the README quotes no proposal")
+	}
+	for _, line := range quoted {
+		w.WantIn(info.Title+"\n"+shown, line[1])
+	}
 }
 
 func TestReleaseNotes(t *testing.T) {

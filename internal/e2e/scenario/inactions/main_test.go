@@ -213,13 +213,12 @@ func (a *actions) passCI(pr world.Pull) {
 }
 
 // release takes an open proposal to its merge.
-func (a *actions) release(pr world.Pull) job {
+func (a *actions) release(pr world.Pull) {
 	a.Helper()
 	a.passCI(pr)
 	pr.Approve()
-	j := a.react()
+	a.react()
 	pr.WantMerged()
-	return j
 }
 
 // asApp gives the runs the App's key.
