@@ -86,6 +86,9 @@ func (c *console) initialise(ctx context.Context, dir string, o initOptions) err
 	if options.ForWorkflow = o.workflow; options.Origin == unknownRepository {
 		c.warn("no origin remote says which repository on GitHub this is; replace OWNER/NAME in the file, or use --repository")
 	}
+	if o.workflow && (p.clone == nil || len(p.clone.DefaultBranches(ctx)) == 0) {
+		c.warn("nothing says which branch is the default, so %s is taken for it; if it is another, correct on.push.branches in the workflow", options.DefaultBranch)
+	}
 	d, err := p.draft(options)
 	if d.Written = !o.dryRun; err == nil && d.Written {
 		err = createAll(p.Root, d.files())

@@ -142,10 +142,8 @@ func (p *project) blindSpots(ctx context.Context, r replay.Replay) []string {
 	if slices.ContainsFunc(charts, func(c *source.Chart) bool { return c.App != nil && r.Background(c) == nil }) {
 		unknown = append(unknown, "The apps' release notes and pull requests are not read, only their version steps. With GITHUB_TOKEN and without --offline, they are.")
 	}
-	if slices.ContainsFunc(charts, func(c *source.Chart) bool {
-		return !c.IsNew() && p.clone.IsCut(ctx, c.History.Versions[len(c.History.Versions)-1].Commit)
-	}) {
-		unknown = append(unknown, "The clone is shallow, so earlier releases are missing; "+git.Deepen+".")
+	if p.clone.IsShallow(ctx) {
+		unknown = append(unknown, "The clone is shallow, so earlier releases may be missing; "+git.Deepen+".")
 	}
 	for _, problem := range r.Repo.Problems {
 		unknown = append(unknown, problem.Error())

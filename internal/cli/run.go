@@ -101,14 +101,15 @@ func (c *console) run(ctx context.Context, o *runOptions) error {
 	if err != nil {
 		return err
 	}
-	var rehearsed []runner.Action
+	var told []runner.Action
+	access.Commented = func(action string) {
+		c.saying.Lock()
+		defer c.saying.Unlock()
+		kind, _, _ := strings.Cut(action, " ")
+		told = append(told, runner.Action{Kind: kind, Detail: action})
+	}
 	if o.dryRun {
-		access.Rehearse = func(action string) {
-			c.saying.Lock()
-			defer c.saying.Unlock()
-			kind, _, _ := strings.Cut(action, " ")
-			rehearsed = append(rehearsed, runner.Action{Kind: kind, Detail: action})
-		}
+		access.Rehearse = access.Commented
 	}
 	repos, err := github.NewRun(access)
 	if err != nil {
@@ -129,7 +130,7 @@ func (c *console) run(ctx context.Context, o *runOptions) error {
 		return wire.Sleep(ctx, d)
 	}
 	report := runner.Runner{Job: job, Wait: o.wait, Pause: pause}.Run(ctx, o.repository)
-	report.Actions = append(rehearsed, report.Actions...)
+	report.Actions = append(report.Actions, told...)
 	return c.reportRun(o.repository, o.dryRun, report)
 }
 

@@ -32,8 +32,6 @@ const helmDocsVersion = "1.14.2"
 
 // newWorkflow is what the template is filled from.
 type newWorkflow struct {
-	// Ref is the default branch's, as a string of an expression.
-	Ref                string
 	Branches, Followed []string
 	Action, Version    string
 	Cron               string
@@ -48,7 +46,7 @@ type newWorkflow struct {
 
 // Workflow returns the workflow for a configuration, with notes on what it needs. release is this program's version.
 func Workflow(repo fs.FS, file *config.File, o Options, release string) (_ []byte, notes []string, err error) {
-	w := &newWorkflow{Ref: strings.ReplaceAll("refs/heads/"+o.DefaultBranch, "'", "''"), Branches: []string{o.DefaultBranch}, Action: "main"}
+	w := &newWorkflow{Branches: []string{o.DefaultBranch}, Action: "main"}
 	if version, err := bump.ParseVersion(release); err == nil && !version.IsPrerelease() && !strings.Contains(release, "+") {
 		w.Action, w.Version = release, release
 	} else {
@@ -168,7 +166,10 @@ func (w *newWorkflow) readWorkflows(repo fs.FS) error {
 		_, onTargets := other.On[workflow.PullRequestTarget]
 		_, onReleases := other.On[workflow.Release]
 		tests := onPulls || onTargets || onPushes && push.TakesBranch("chartwright/chart")
-		if other.Path != WorkflowPath && (tests || w.OwnApp && (push.NamesTags() || onReleases)) {
+		source, _ := fs.ReadFile(repo, other.Path) // it has just been read
+		if other.Releases && other.Path != WorkflowPath {
+			w.note("%s runs Chartwright already; keep only one of the two", other.Path)
+		} else if other.Path != WorkflowPath && (tests || w.OwnApp && (push.NamesTags() || onReleases || makesReleases.Match(source))) {
 			w.Followed = added(w.Followed, patternSpecial.ReplaceAllString(other.Name, `\$0`))
 		}
 	}
@@ -180,4 +181,7 @@ func (w *newWorkflow) readWorkflows(repo fs.FS) error {
 }
 
 // patternSpecial matches what GitHub reads as a pattern in a workflow's name.
-var patternSpecial = regexp.MustCompile(`[*+?\[\]]`)
+var patternSpecial = regexp.MustCompile(`^!|[*+?\[\]]`)
+
+// makesReleases matches the usual tools for that.
+var makesReleases = regexp.MustCompile(`release-please|semantic-release|release-drafter|release-plz|goreleaser|changesets/action|gh release (create|edit)|gh-release|create-release|release-action`)

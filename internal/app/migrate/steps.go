@@ -87,7 +87,7 @@ func (d *drafter) noteBranches(w workflow.Workflow) {
 		case branch == d.DefaultBranch, slices.Contains(d.lines, branch):
 		case line.UnmarshalText([]byte(branch)) == nil && line.IsPattern() && !strings.Contains(branch, "**"):
 			d.lines = append(d.lines, branch)
-			d.note("%s: each %s branch is now a line, which alone releases the patches of the version that it has", w.Path, branch)
+			d.note("%s: each %s branch, where * is a series such as 1.4, is now a line, which alone releases the patches of the version that it has", w.Path, branch)
 		default:
 			d.note("%s: it also released from %s; add that under lines, with its versions", w.Path, branch)
 		}

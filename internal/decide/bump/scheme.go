@@ -180,6 +180,8 @@ func (n Numbering) Caution(floor, next Version, step Step) string {
 		return fmt.Sprintf("Helm takes %s for a prerelease, and hides it unless users pass --devel or --version. With scheme: metadata it shows the version, "+
 			"but cannot order what follows the +, so the chart's own version then rises with each release.", next)
 	case step.Chosen:
+	case n.Line == nil && step.Level > None && n.Owns(n.number(floor, step)) != nil && n.Owns(next) == nil:
+		return fmt.Sprintf("This steps on to %s, since %v.", next, n.Owns(n.number(floor, step)))
 	case n.Scheme == Lockstep && !step.App.IsZero() && next.Core().Compare(step.App.Core()) != 0:
 		return fmt.Sprintf("The chart has used %s or a higher version already, so it runs ahead of its app until the app passes %s.", step.App, next)
 	case step.Level > Patch && Understates(floor, next, step.Level):

@@ -8,7 +8,7 @@ import (
 
 // Line is a maintenance branch, with the versions that only it releases.
 type Line struct {
-	Branch   LineBranch  `yaml:"branch" required:"true" short:"true" doc:"The branch, such as release-0.3, or a pattern such as release-*."`
+	Branch   LineBranch  `yaml:"branch" required:"true" short:"true" doc:"The branch, such as release-0.3, or a pattern such as release-*, where * is a series such as 0.3."`
 	Versions *Constraint `yaml:"versions" doc:"The chart's versions that only this branch releases, such as 0.3.x. Only a pattern goes without."`
 	App      *Constraint `yaml:"app" doc:"The app's versions that it follows, such as 0.17.x. By default it follows none."`
 	// Found is nil unless a pattern stands for it.

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +11,8 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/bump"
 )
 
-// LineBranch is a branch's name, or a pattern in which * stands for any text without a slash.
+// LineBranch is a branch's name, or a pattern in which * stands for a series of versions, such as 2, v1.4 or 1.4.x.
+// What lands on a line is published, so a topic branch such as release-notes or release-1.4.0 must not fit.
 type LineBranch string
 
 // UnmarshalText checks the form.
@@ -26,7 +28,13 @@ func (b *LineBranch) UnmarshalText(text []byte) error {
 func (b LineBranch) IsPattern() bool { return strings.Contains(string(b), "*") }
 
 // Matches reports whether it stands for a branch.
-func (b LineBranch) Matches(branch Branch) bool { return Glob(b).Matches(string(branch)) }
+func (b LineBranch) Matches(branch Branch) bool {
+	if !b.IsPattern() {
+		return Branch(b) == branch
+	}
+	matches, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(string(b)), `\*`, `v?\d+(\.\d+)?(\.x)?`)+"$", string(branch))
+	return matches
+}
 
 // HasLine reports whether some chart has a line that names a branch, or whose pattern fits it.
 func (f *File) HasLine(branch Branch) bool {

@@ -29,7 +29,7 @@ func NotGenerated(commands []config.Command, why string) Generated {
 // Without notes the files that the commands changed, though they do not name them.
 func (g Generated) Without(others []string) Generated {
 	if len(others) > 0 {
-		g.Warning = fmt.Sprintf("What generate did to %s is left out, since writes in %s does not cover that.", text.List(others, 6), config.Path)
+		g.Warning = fmt.Sprintf("What generate did to %s is left out. Only what writes in %s names is taken, and never Chart.yaml, a lock or .helmignore.", text.List(others, 6), config.Path)
 	}
 	return g
 }

@@ -4,7 +4,9 @@ package workflow
 import (
 	"cmp"
 	"io/fs"
+	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -18,6 +20,8 @@ type Workflow struct {
 	// Name is the one that GitHub shows, which is the path unless the file gives another.
 	Name string
 	On   map[Event]Filter
+	// Releases is set if a step is `chartwright run`. Such a workflow tests nothing.
+	Releases bool
 }
 
 // Event is what starts a workflow.
@@ -54,11 +58,12 @@ func Parse(path string, data []byte) (w Workflow, err error) {
 	var file struct {
 		Name string
 		On   yaml.Node
+		Jobs yaml.Node
 	}
 	if err := yaml.Unmarshal(data, &file); err != nil {
 		return w, err
 	}
-	w = Workflow{Path: path, Name: cmp.Or(file.Name, path), On: map[Event]Filter{}}
+	w = Workflow{Path: path, Name: cmp.Or(file.Name, path), On: map[Event]Filter{}, Releases: runsChartwright(file.Jobs)}
 	var names list
 	if file.On.Decode(&names) == nil {
 		for _, name := range names {
@@ -74,6 +79,27 @@ func Parse(path string, data []byte) (w Workflow, err error) {
 		w.On[event] = filter
 	}
 	return w, err
+}
+
+var runCommand, runArgument = regexp.MustCompile(`(?m)^\s*(\S*/)?chartwright run\s*$`), regexp.MustCompile(`^run\b`)
+
+func runsChartwright(node yaml.Node) bool {
+	var jobs map[string]struct {
+		Steps []struct {
+			Uses, Run string
+			With      struct{ Args string }
+		}
+	}
+	_ = node.Decode(&jobs) // what has another form is no such step
+	for _, job := range jobs {
+		for _, step := range job.Steps {
+			isAction := strings.HasPrefix(strings.ToLower(step.Uses), "chartwright/chartwright@")
+			if runCommand.MatchString(step.Run) || isAction && runArgument.MatchString(step.With.Args) && !strings.Contains(step.With.Args, "--dry-run") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Change is a pull request from a branch of the repository itself.

@@ -161,10 +161,15 @@ func (t *turn) readUpdate(ctx context.Context, catchUp bool) (u update, err erro
 // commit moves the proposal's head.
 func (t *turn) commit(ctx context.Context, a proposal.Commit) (err error) {
 	u, pull := t.update, t.state.Pull
-	if a.CatchUp {
+	// A base that has moved may have mended the command.
+	restless := t.neverSettles()
+	if a.CatchUp || restless {
 		if u, err = t.readUpdate(ctx, true); err != nil {
 			return err
 		}
+	}
+	if restless && u.onto == u.fork {
+		return fault.Fixable("%s: generate writes another %s each time, so this could never be approved; keep dates and random values out of it", config.Path, t.outdated[0])
 	}
 	move, parents := t.Repo.GitHub.AdvanceBranch, []git.OID{pull.Head}
 	if u.onto != u.fork {

@@ -27,7 +27,7 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 	if err != nil {
 		return nil, false, err
 	}
-	t.regenerated = nil
+	t.regenerated, t.outdated = nil, nil
 	plans := t.state.Plans()
 	planned := plans.Files()
 	for _, file := range planned {
@@ -51,7 +51,9 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 		edit, asAtHead, err := combine(ctx, change, theirs, slices.Contains(planned, change.Path))
 		// What a bot has generated, it can generate again from the base's.
 		if errors.Is(err, git.ErrConflict) && !t.pull.byHand[change.Path] {
-			t.regenerated = append(t.regenerated, change.Path)
+			if !t.generates(change.Path) { // of those the description tells
+				t.regenerated = append(t.regenerated, change.Path)
+			}
 			edit, asAtHead, err = t.remakeFile(ctx, change, theirs, slices.Contains(planned, change.Path))
 		}
 		if errors.Is(err, git.ErrConflict) {
@@ -60,12 +62,14 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 		if err != nil {
 			return nil, false, err
 		}
-		differs = differs || !asAtHead
+		if !asAtHead {
+			t.outdated = append(t.outdated, change.Path)
+		}
 		if edit.Data != nil || edit.Object != theirs {
 			files = append(files, edit)
 		}
 	}
-	return files, differs, nil
+	return files, len(t.outdated) > 0, nil
 }
 
 // remakeFile makes a file that holds nobody's work from the base's, so that nothing stays of an earlier plan.

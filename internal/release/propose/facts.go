@@ -48,13 +48,23 @@ func (t *turn) readChecks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	list, err := t.Repo.GitHub.Checks(t.Repo.GitHub.Watch(ctx, "checks"), t.state.Pull.Head, expected...)
+	names := make([]string, len(expected))
+	for i, w := range expected {
+		names[i] = w.Name
+	}
+	list, err := t.Repo.GitHub.Checks(t.Repo.GitHub.Watch(ctx, "checks"), t.state.Pull.Head, names...)
+	// Nobody need start Chartwright's own, also where the App or a dry run is asking.
+	for _, w := range expected {
+		if w.Releases {
+			list = list.Without(w.Name)
+		}
+	}
 	t.state.Checks = &list
 	return err
 }
 
-// expectedWorkflows names those that test the proposal, if a workflow's token pushed its head: GitHub may then have started none.
-func (t *turn) expectedWorkflows(ctx context.Context) (names []string, err error) {
+// expectedWorkflows returns those that the proposal starts, if a workflow's token pushed its head: GitHub may then have started none.
+func (t *turn) expectedWorkflows(ctx context.Context) ([]workflow.Workflow, error) {
 	pull, pusher := t.state.Pull, t.state.Pull.Author
 	if pushes := t.state.Log.Pushes; len(pushes) > 0 && pushes[0].After == string(pull.Head) {
 		pusher = pushes[0].By
@@ -80,12 +90,7 @@ func (t *turn) expectedWorkflows(ctx context.Context) (names []string, err error
 	for _, difference := range differences {
 		change.Paths = append(change.Paths, difference.Path)
 	}
-	for _, w := range workflows {
-		if w.Tests(change) {
-			names = append(names, w.Name)
-		}
-	}
-	return names, err
+	return slices.DeleteFunc(workflows, func(w workflow.Workflow) bool { return !w.Tests(change) }), err
 }
 
 func (t *turn) readQueue(ctx context.Context) error {

@@ -33,6 +33,8 @@ type turn struct {
 	update update
 	// regenerated holds the files of which that takes the base's in the place of a bot's.
 	regenerated []string
+	// outdated holds those that the head has otherwise.
+	outdated []string
 
 	done  []proposal.Action
 	holds []hold.Hold

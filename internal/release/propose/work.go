@@ -112,18 +112,6 @@ func (t *turn) readOpen(ctx context.Context) error {
 	return nil
 }
 
-// keepGenerated takes the files that an earlier run generated for a bot's work, which this look cannot make again and must not undo.
-func (t *turn) keepGenerated() {
-	for _, revision := range t.pull.commits {
-		for _, change := range revision.Changes {
-			generates := func(name string) bool { return t.Repo.Chart(name).Generates(change.Path) }
-			if slices.Contains(revision.Trailers, github.GeneratedTrailer) && slices.ContainsFunc(t.state.Group.Charts, generates) {
-				t.pull.touched[change.Path], t.pull.edited[change.Path], t.state.OwnWork = true, true, false
-			}
-		}
-	}
-}
-
 // amendments returns what people have added to the release.
 func (t *turn) amendments() planner.Amendments {
 	group := t.state.Group

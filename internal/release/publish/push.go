@@ -49,14 +49,9 @@ func (p *Publisher) round(ctx context.Context, answered []*Destination) {
 			s.err = d.unanswered
 		}
 	}
-	if hub := p.Repo.GitHub; hub.IsRehearsal() {
+	if p.Repo.GitHub.IsRehearsal() {
 		for _, w := range pushes {
-			for _, s := range w.sent {
-				hub.Rehearse("%s %s to %s", map[bool]string{false: "publish", true: "compare and announce"}[s.state.Presence.Held], s.version(), w.to.name())
-			}
-			for _, s := range w.held {
-				hub.Rehearse("announce %s, once %s serves it", s.version(), w.to.name())
-			}
+			p.out.Fail(w.rehearse(ctx))
 		}
 		return
 	}

@@ -169,9 +169,9 @@ func (s Signer) Verification(m Manifest) destination.Verification {
 	words := []string{"cosign", "verify"}
 	if s.IsKeyless() {
 		v.Issuer, v.Subject = "^"+regexp.QuoteMeta(actionsIssuer)+"$", "^"+regexp.QuoteMeta(s.Subject)+"$"
-		words = append(words, "--certificate-oidc-issuer", actionsIssuer, "--certificate-identity", s.Subject)
+		words = append(words, "--certificate-oidc-issuer", actionsIssuer, "--certificate-identity", notes.ShellWord(s.Subject))
 	} else {
-		words = append(words, "--key", cmp.Or(string(s.PublicKey), "cosign.pub"))
+		words = append(words, "--key", notes.ShellWord(cmp.Or(string(s.PublicKey), "cosign.pub")))
 	}
 	if !s.isLogged() {
 		words = append(words, "--insecure-ignore-tlog")
@@ -179,8 +179,6 @@ func (s Signer) Verification(m Manifest) destination.Verification {
 	if m.PlainHTTP {
 		words = append(words, "--allow-http-registry")
 	}
-	for _, word := range append(words, m.Reference) {
-		v.Command = strings.TrimSpace(v.Command + " " + notes.ShellWord(word))
-	}
+	v.Command = strings.Join(append(words, notes.ShellWord(m.Reference)), " ")
 	return v
 }

@@ -22,7 +22,7 @@ func TestKeylessSignerNamesTheWorkflowAndGetsNoOtherSecret(t *testing.T) {
 	}
 	v := s.Verification(Manifest{Reference: "ghcr.io/acme/web@sha256:00"})
 	want := "cosign verify --certificate-oidc-issuer " + actionsIssuer + " --certificate-identity " + subject + " ghcr.io/acme/web@sha256:00"
-	if strings.ReplaceAll(v.Command, "'", "") != want {
+	if v.Command != want {
 		t.Errorf("the command is %q", v.Command)
 	}
 	forFlux := regexp.MustCompile(v.Subject)

@@ -107,6 +107,8 @@ func run(ctx context.Context, command, dir, home string) error {
 		return nil
 	case limited.Err() != nil:
 		return fmt.Errorf("%s did not end within %s; make it quicker", subject, wire.Duration(limit))
+	case errors.Is(err, exec.ErrWaitDelay):
+		return fmt.Errorf("%s left a process running; have it wait for what it starts", subject)
 	case cmd.ProcessState.ExitCode() == notFound:
 		return fmt.Errorf("%s needs a program that is not on PATH; install it first, in a workflow by an earlier step:\n%s", subject, tail)
 	}

@@ -66,17 +66,26 @@ func (c *Checkout) Changed(ctx context.Context, since OID) ([]string, error) {
 
 // IsCut reports whether a shallow clone lacks what came before the commit.
 func (c *Checkout) IsCut(ctx context.Context, commit OID) bool {
-	if c.boundary == nil {
-		file, _ := c.inWorkTree(ctx, "rev-parse", "--path-format=absolute", "--git-path", "shallow")
-		listed, _ := os.ReadFile(strings.TrimSpace(file))
-		c.boundary = append([]string{}, strings.Fields(string(listed))...)
-	}
-	if !slices.Contains(c.boundary, string(commit)) {
+	if !slices.Contains(c.shallowCommits(ctx), string(commit)) {
 		return false
 	}
 	// Git also lists a first commit there, which has nothing before it.
 	cut, err := c.ReadCommit(ctx, commit)
 	return err != nil || len(cut.Parents) > 0
+}
+
+// IsShallow reports whether the clone lacks some commit's parents.
+func (c *Checkout) IsShallow(ctx context.Context) bool {
+	return slices.ContainsFunc(c.shallowCommits(ctx), func(commit string) bool { return c.IsCut(ctx, OID(commit)) })
+}
+
+func (c *Checkout) shallowCommits(ctx context.Context) []string {
+	if c.boundary == nil {
+		file, _ := c.inWorkTree(ctx, "rev-parse", "--path-format=absolute", "--git-path", "shallow")
+		listed, _ := os.ReadFile(strings.TrimSpace(file))
+		c.boundary = append([]string{}, strings.Fields(string(listed))...)
+	}
+	return c.boundary
 }
 
 // Branch returns the branch that is checked out, or "" for a detached HEAD.

@@ -14,6 +14,7 @@ import (
 	gh "github.com/google/go-github/v57/github"
 
 	"github.com/chartwright/chartwright/internal/decide/fault"
+	"github.com/chartwright/chartwright/internal/decide/notes"
 	"github.com/chartwright/chartwright/internal/world/git"
 )
 
@@ -87,20 +88,43 @@ type UnknownCommitError struct{ error }
 
 func (e UnknownCommitError) Unwrap() error { return e.error }
 
-// CreateDraft creates a release that nobody sees yet, and no tag.
+// CreateDraft creates a release that nobody sees yet. It makes no tag, unless GitHub refuses to be told of the commit.
 func (r *Repo) CreateDraft(ctx context.Context, draft Draft) (release AssetRelease, err error) {
-	body := struct {
-		Draft
-		IsDraft bool `json:"draft"`
-	}{draft, true}
-	err = send(ctx, r.write, "create release "+draft.Tag, http.MethodPost, r.path("releases"), body, &release)
-	if refusal, ok := errors.AsType[*Refusal](err); ok && strings.Contains(refusal.Message, "target_commitish") {
+	create := func(draft Draft) error {
+		return send(ctx, r.write, "create release "+draft.Tag, http.MethodPost, r.path("releases"), struct {
+			Draft
+			IsDraft bool `json:"draft"`
+		}{draft, true}, &release)
+	}
+	err = create(draft)
+	refusal, refused := errors.AsType[*Refusal](err)
+	if refused && strings.Contains(refusal.Message, "target_commitish") {
 		return release, UnknownCommitError{err}
 	}
+	// A commit with other workflows than the default branch's takes a permission that no workflow's token has. A tag that exists does not.
+	if draft.Commit != "" && (errors.Is(err, ErrNotFound) || refused && refusal.Status == http.StatusForbidden) {
+		if err := r.mustHaveTag(ctx, draft.Tag, draft.Commit); err != nil {
+			return release, err
+		}
+		draft.Commit = ""
+		err = create(draft)
+	}
 	if errors.Is(err, ErrNotFound) {
-		err = fault.Fixable("could not create release %s in %s; it takes write access to Contents, and to Workflows if the commit's workflows differ from the default branch's", draft.Tag, r.Name)
+		err = fault.Fixable("could not create release %s in %s; it takes write access to Contents", draft.Tag, r.Name)
 	}
 	return release, err
+}
+
+func (r *Repo) mustHaveTag(ctx context.Context, tag string, commit git.OID) error {
+	refs, err := r.refs(ctx, "tags/"+tag)
+	if err != nil || refs[""] != "" {
+		return err
+	}
+	if err = r.CreateTag(ctx, tag, commit); fault.IsLasting(err) || errors.Is(err, ErrNotFound) {
+		return fault.Fixable("could not create release %s in %s; it takes write access to Contents, and to Workflows if the commit's workflows differ from the default branch's. "+
+			"A workflow's token cannot have that, so push the tag yourself: git push origin %s", tag, r.Name, notes.ShellWord(string(commit)+":refs/tags/"+tag))
+	}
+	return err
 }
 
 // PublishDraft makes a draft public, with that text.

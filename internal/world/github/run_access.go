@@ -32,6 +32,8 @@ type RunOptions struct {
 	Workflow string
 	// Rehearse, if it is set, is told of each write, which is then left out.
 	Rehearse func(action string)
+	// Commented, if it is set, is told of each comment that was made or changed.
+	Commented func(action string)
 }
 
 // Run opens the repositories of one run, each once. It is safe for concurrent use.
@@ -148,6 +150,11 @@ func (t runTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.next.RoundTrip(req)
 	if err != nil {
 		return nil, err
+	}
+	if t.options.Commented != nil && resp.StatusCode < http.StatusMultipleChoices {
+		if action := describeComment(req); action != "" {
+			t.options.Commented(action)
+		}
 	}
 	// The header is cut to the second, and is late by the way here.
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil && date.Sub(t.Now()).Abs() > 3*time.Second {

@@ -84,3 +84,20 @@ chartwright init --repository acme/controller; git add -A; git -c user.name=a -c
 chartwright bump charts/controller --configured --offline --app-version v0.18.0; git add -A
 grep -q Version-0.11.0 %s; helm-docs; git diff --exit-code`, a.Repo.GitDir(), config.Path, readme))
 }
+
+func TestCommandWhoseOutputNeverSettlesIsStopped(t *testing.T) {
+	a := newActions(t, world.Setting{Config: withKeys(`generate: [{run: "echo $$ $HOME > stamp.txt", writes: [stamp.txt]}]`)})
+	pr := a.propose("v0.18.0")
+	a.run().want("add a commit")
+	a.run().want("add a commit")
+	head := pr.Info().HeadSHA
+	a.run()
+	if pr.WantSaid("writes another charts/controller/stamp.txt each time"); pr.Info().HeadSHA != head {
+		t.Error("it added a third commit")
+	}
+
+	a.Push(world.Files{config.Path: withKeys(`generate: [{run: "echo same > stamp.txt", writes: [stamp.txt]}]`)})
+	a.react()
+	a.WantIn(pr.File("charts/controller/stamp.txt"), "same")
+	a.release(pr)
+}

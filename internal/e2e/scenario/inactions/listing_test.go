@@ -18,10 +18,7 @@ func listedAt(repository string) string {
 }
 
 func TestHubFileIsKeptBesideTheIndex(t *testing.T) {
-	a := newActions(t, world.Setting{Config: listedAt("acme/controller"), Files: world.Files{hubPath: hubMetadata}, Before: func(w *world.World) {
-		w.Charts = w.Repo
-		w.Repo.EnablePages("gh-pages", "/")
-	}})
+	a := newActions(t, world.Setting{Config: listedAt("acme/controller"), Files: world.Files{hubPath: hubMetadata}, Before: servesItself})
 	a.run().want("done: publish controller 0.10.2")
 	a.WantIn(a.Read(a.Repo, "gh-pages", config.HubFileName), hubMetadata)
 	a.wantIdle()

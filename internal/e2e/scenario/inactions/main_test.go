@@ -66,8 +66,7 @@ func newActions(t *testing.T, s world.Setting) *actions {
 	s.Files = world.Files{ciPath: ciFile}.With(s.Files)
 	s.Before = func(w *world.World) {
 		if a.World = w; strings.Contains(s.Config, "pages: acme/controller") {
-			w.Charts = w.Repo
-			w.Repo.EnablePages("gh-pages", "/")
+			servesItself(w)
 		}
 		w.Repo.SetActions(githubsim.Actions{OpensPulls: true})
 		if before != nil {
@@ -78,6 +77,11 @@ func newActions(t *testing.T, s world.Setting) *actions {
 	world.New(t, s)
 	a.Repo.TakeWorkflowEvents()
 	return a
+}
+
+func servesItself(w *world.World) {
+	w.Charts = w.Repo
+	w.Repo.EnablePages("gh-pages", "/")
 }
 
 // initialise commits what `init --workflow` writes, and takes the events and the permissions from that.

@@ -221,3 +221,41 @@ func (a *actions) pushURL() string {
 	token, _ := a.Repo.WorkflowToken(map[string]string{"contents": "write"})
 	return strings.Replace(a.Repo.CloneURL(), "://", "://x-access-token:"+token+"@", 1)
 }
+
+func TestReleaseOfACommitWithOtherWorkflows(t *testing.T) {
+	// The version was set before Chartwright's own workflow was added.
+	a := newActions(t, world.Setting{Config: strings.Replace(toItself, "pages: acme/controller", "pages: {repo: acme/controller, releases: {}}", 1), Before: servesItself})
+	a.Sim.Inject(githubsim.Fault{Method: http.MethodPost, Path: `/git/refs$`, Status: http.StatusForbidden, Times: -1})
+	set := strings.TrimSpace(a.terminal().Run("git -C '" + a.Repo.GitDir() + "' log -1 --format=%H main -- " + world.ChartFile))
+	a.run().wantFailure("push the tag yourself: git push origin " + set + ":refs/tags/controller-0.10.2")
+
+	a.Sim.ClearFaults()
+	a.run().want("done: announce controller 0.10.2")
+	a.WantIn(a.terminal().Run("git -C '"+a.Repo.GitDir()+"' rev-parse controller-0.10.2"), set)
+
+	a.Release("v0.18.0")
+	a.react()
+	pr := a.Proposal()
+	a.release(pr)
+	pr.Comment(world.Maintainer, "/yank It eats data")
+	a.react().want("done: comment on #1: ", "yanked")
+}
+
+func TestDryRunOutsideAWorkflow(t *testing.T) {
+	a := newActions(t, world.Setting{})
+	pr := a.propose("v0.18.0")
+	a.passCI(pr)
+	pr.Approve()
+	u := a.terminal("GITHUB_TOKEN=" + a.Sim.PersonalToken(world.Maintainer))
+	a.WantIn(u.Run("chartwright run --dry-run --repository acme/controller"), "would merge #1")
+	pr.WantOpen()
+
+	// Nor does the App wait for someone to start Chartwright's workflow.
+	a.serve()
+	pr.WantMerged()
+}
+
+func TestDryRunKnowsThatNothingWouldServeTheChart(t *testing.T) {
+	a := newActions(t, world.Setting{Config: strings.Replace(toItself, "pages: acme/controller", "pages: {repo: acme/controller}", 1)})
+	a.run("--dry-run").wantFailure("GitHub Pages is off")
+}

@@ -140,7 +140,7 @@ func TestDefaultBranchKeepsOutOfALine(t *testing.T) {
 	w := world.New(t, world.Setting{Config: world.ChartWith("auto-approve: patch", "lines: [{branch: old, versions: 0.10.x}]")})
 	w.Must(w.Repo.SetBranch(world.Maintainer, "old", w.Repo.Head("main")))
 	w.Release("v0.17.1").Later(2 * time.Minute)
-	w.Proposal().WantSaid("step of controller to 0.11.0 is above auto-approve")
+	w.Proposal().WantBody("steps on to 0.11.0, since version 0.10.3 is in 0.10.x").WantSaid("step of controller to 0.11.0 is above auto-approve")
 	w.Push(world.Files{world.ChartFile: world.ChartYAML("0.10.3", "0.17.0")})
 	w.WantStatus("failure", "0.10.3 is in 0.10.x")
 	w.WantPublished("controller", "0.10.2")
@@ -155,9 +155,12 @@ func TestChartsTagIsNeverTakenForTheApps(t *testing.T) {
 
 func TestPatternFindsTheLines(t *testing.T) {
 	w := world.New(t, world.Setting{Config: world.ChartWith("lines: ['release-*']")})
-	for _, branch := range []string{"release-1", "release/other"} {
+	for _, branch := range []string{"release-1", "release-notes", "release-0.12.0"} {
 		w.Must(w.Repo.SetBranch(world.Maintainer, branch, w.Repo.Head("main")))
 	}
+	// Those two are no series, and so are someone's work that nobody has approved.
+	w.Commit(w.Repo, world.Colleague, "release-notes", world.At("0.11.0", "0.17.0"))
+	w.Commit(w.Repo, world.Colleague, "release-0.12.0", world.At("0.12.0", "0.17.0"))
 	w.Release("v0.18.0").Proposal().WantChart("0.11.0", "0.18.0").Approve().WantAnnounced("controller 0.11.0")
 
 	pr := w.Release("v0.17.1").Proposal().WantChart("0.10.3", "0.17.1")

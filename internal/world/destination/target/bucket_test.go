@@ -70,7 +70,7 @@ func (s store) helmPulls(t *testing.T) {
 	must(t, s.client.RemoveObject(t.Context(), "charts", "pull/stable/index.yaml", minio.RemoveObjectOptions{}))
 	wantText(t, c.run("chartwright", "verify", "--repair"), "repaired    web 2.2.5+2")
 	c.run("chartwright", "yank", "web", "2.2.5+2")
-	wantText(t, c.fails("publish", "--compare"), "was yanked")
+	wantText(t, c.run("chartwright", "publish", "--compare"), "was yanked")
 
 	c.env = append(c.env, "AWS_SECRET_ACCESS_KEY=mistyped-secret")
 	if out := c.fails("publish"); !strings.Contains(out, "check the access key") || strings.Contains(out, "mistyped-secret") {

@@ -55,7 +55,7 @@ func TestHelmPullsFromPages(t *testing.T) {
 	if strings.Contains(html.UnescapeString(h.onPages("charts/index.html")), "+b8") {
 		t.Error("the catalogue still shows the yanked version")
 	}
-	wantText(t, h.fails("publish", "--compare"), "was yanked")
+	wantText(t, h.run("chartwright", "publish", "--compare"), "was yanked")
 }
 
 func TestAPushIsNotYetServed(t *testing.T) {

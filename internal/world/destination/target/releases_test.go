@@ -45,7 +45,7 @@ func TestHelmPullsFromImmutableReleases(t *testing.T) {
 		"web-1.0.0+1-v2.0.0 web-1.0.0+1.tgz web-1.0.0+1.tgz.prov web-1.0.0+1.yaml",
 		"web-1.1.0-rc.1-v2.0.0 [prerelease] web-1.1.0-rc.1.tgz web-1.1.0-rc.1.tgz.prov web-1.1.0-rc.1.yaml")
 	release := app.Releases()[1]
-	wantText(t, release.Body, "The web chart\n\n### Changes\n\n- Thanks, @\u200beveryone\n\n```sh\nhelm repo add acme-charts ",
+	wantText(t, release.Body, "The web chart\n\n### Changes\n\n- Thanks, `@everyone`\n\n```sh\nhelm repo add acme-charts ",
 		"\nhelm upgrade --install web acme-charts/web --version 1.0.0+1\n```")
 	wantText(t, string(release.Assets[2].Data), "# Source: web/templates/map.yaml", "greeting: hello")
 }
