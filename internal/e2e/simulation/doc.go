@@ -3,7 +3,7 @@
 // TestSeeds plays stories of faults, for P1 to P6, and TestNumberSeeds stories of numbers, for P11 and P12.
 //
 //	go test ./internal/e2e/simulation                                  # a few seeds of each
-//	CHARTWRIGHT_TEST_SEEDS=1000 go test -v -timeout 1h -run Seeds ./internal/e2e/simulation
+//	CHARTWRIGHT_TEST_SEEDS=1000 go test -v -timeout 2h -run Seeds ./internal/e2e/simulation
 //	CHARTWRIGHT_TEST_SEEDS=417-417 go test -v -run TestSeeds ./internal/e2e/simulation
 //	CHARTWRIGHT_TEST_MUTANTS=all go test -v -timeout 1h -run TestMutants ./internal/e2e/simulation
 //

@@ -25,6 +25,9 @@ type mutant struct {
 	name, file, guard, without string
 }
 
+// inARun starts the name of a mutant that runs are to find.
+const inARun = "in a run, "
+
 var mutants = []mutant{
 	{"P1", 1, "contents are not compared", "world/destination/update.go", "return outcome, MustMatch(published, item.Archive)", "return outcome, MustMatch(published, published)"},
 	{"P2", 1, "the push is forced", "world/git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
@@ -34,6 +37,10 @@ var mutants = []mutant{
 	{"P4", 1, "checks are not awaited", "decide/proposal/next.go", "case !awaited.hold().IsZero():", "case false:"},
 	{"P5", 1, "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
 	{"P6", 1, "the pulse is not taken", "app/queue/pulse.go", " && last.pulse.Unchanged(ctx)", ""},
+
+	{"P3", 1, inARun + "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
+	{"P4", 1, inARun + "checks are not awaited", "decide/proposal/next.go", "case !awaited.hold().IsZero():", "case false:"},
+	{"P6", 1, inARun + "an earlier comment is not known", "world/github/thread.go", "return c.Author.Bot && slices.Contains(", "return false && slices.Contains("},
 
 	{"P11", 1, "the branch stands in for what is published", "release/job.go", "repo.Destinations = destinations", "_ = destinations"},
 	{"P11", 6, "a yanked version is a baseline", "decide/history/baseline.go", "best := c.descending(list.Versions, next)", "best := c.descending(slices.Concat(list.Versions, list.Yanked), next)"},
@@ -103,6 +110,9 @@ func (m mutant) hunt(t *testing.T) {
 	stories, promises := underFaults, m.promise
 	if m.promise == "P11" || m.promise == "P12" {
 		stories, promises = aboutNumbers, "P1[12]" // a baseline serves both
+	}
+	if strings.HasPrefix(m.name, inARun) {
+		stories = inRuns
 	}
 	file, mutated := m.source(t)
 	dir := t.TempDir()
