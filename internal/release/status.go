@@ -16,7 +16,7 @@ import (
 const statusCheck = "chartwright/status"
 
 // errOurs stands for an error whose text may tell of the operator's machine.
-var errOurs = errors.New("this is an error of Chartwright's own, and it keeps trying; if this stays, ask the App's operator or see the workflow's run, whose log has the cause")
+var errOurs = errors.New("the job met an error of its own, and keeps trying; if this stays, ask the App's operator or see the workflow's run, whose log has the cause")
 
 // showStatus puts what a maintainer can fix in a check on the release branch.
 // A healthy repository gets no check, unless one has to be taken back.
