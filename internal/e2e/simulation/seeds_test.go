@@ -41,6 +41,13 @@ func TestRunSeeds(t *testing.T) {
 	inRuns.playAll(t, first, last, servers{})
 }
 
+// In this seed, another run announces a version that has no pull request, after the first has read that nobody did.
+func TestOverlappingRunsAnnounceOnce(t *testing.T) {
+	if w := inRuns.play(t.Context(), 1106, servers{}); len(w.problems) > 0 || w.counts[overlapped] == 0 {
+		t.Errorf("%s", w)
+	}
+}
+
 // playAll expects each of the family's events to occur in a long run. Those that are optional are only counted.
 func (f family) playAll(t *testing.T, first, last int, servers servers, optional ...event) {
 	var (

@@ -72,6 +72,10 @@ func (n *Notifier) record(ctx context.Context, subject string) error {
 // Announce gives good news. The first is a comment of its own, since nobody is told of an edit, and the rest of a joint release joins it.
 func (n *Notifier) Announce(ctx context.Context, subject, text string) error {
 	if n.Thread == nil {
+		// Another process may have been first since Announced, and a check cannot be deleted as a comment is.
+		if noted, err := n.repo.HasNote(ctx, n.note(subject)); noted || err != nil {
+			return err
+		}
 		if err := n.repo.SetReport(ctx, n.commit, checkName(subject), github.Report{Conclusion: github.Success, Title: "Published", Summary: text}); err != nil {
 			return err
 		}
