@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/chartwright/chartwright/internal/app/queue"
+	"github.com/chartwright/chartwright/internal/app/store"
 )
 
 // metrics has no label that names a repository or an account, which may be private.
@@ -114,17 +115,15 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
-	up := 1.0
-	for _, background := range []bool{false, true} {
-		backlog, err := g.service.store.Backlog(ctx, background)
-		if err != nil {
-			up = 0
-			break
+	if awaited, background, err := g.service.store.Backlogs(ctx); err != nil {
+		set(g.up, 0)
+	} else {
+		set(g.up, 1)
+		for label, backlog := range map[string]store.Backlog{cause(false): awaited, cause(true): background} {
+			set(g.looks, float64(backlog.Looks), label)
+			set(g.age, backlog.Age.Seconds(), label)
 		}
-		set(g.looks, float64(backlog.Looks), cause(background))
-		set(g.age, backlog.Age.Seconds(), cause(background))
 	}
-	set(g.up, up)
 	for _, allowance := range g.service.app.Allowances() {
 		set(g.allowance, float64(allowance.Remaining), strconv.FormatInt(allowance.Installation, 10))
 	}

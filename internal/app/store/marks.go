@@ -138,14 +138,22 @@ type Backlog struct {
 	Age time.Duration
 }
 
-// Backlog returns the backlog of either the background looks or the others.
-func (s *Store) Backlog(ctx context.Context, background bool) (backlog Backlog, err error) {
+// Backlogs returns the backlog of the looks that someone waits for, and that of the background looks, as they were at one moment.
+// A look that runs, or has an unseen reason, counts whatever the time: it may have fallen due while this query waited for
+// its turn, or by a clock that is ahead of this replica's.
+func (s *Store) Backlogs(ctx context.Context) (awaited, background Backlog, err error) {
 	now := time.Now()
-	var oldest sql.NullInt64
-	err = s.db.QueryRowContext(ctx, `SELECT count(*), min(nullif(due, 0)) FROM marks WHERE background = $1 AND due <= $2`,
-		background, now.UnixMicro()).Scan(&backlog.Looks, &oldest)
-	if oldest.Valid {
-		backlog.Age = now.Sub(time.UnixMicro(oldest.Int64))
+	var oldest [2]sql.NullInt64
+	err = s.db.QueryRowContext(ctx, `SELECT
+			count(*) FILTER (WHERE NOT background), min(nullif(due, 0)) FILTER (WHERE NOT background),
+			count(*) FILTER (WHERE background), min(nullif(due, 0)) FILTER (WHERE background)
+		FROM marks WHERE job > 0 OR wanted > seen OR due <= $1`, now.UnixMicro()).Scan(&awaited.Looks, &oldest[0], &background.Looks, &oldest[1])
+	age := func(due sql.NullInt64) time.Duration {
+		if !due.Valid {
+			return 0
+		}
+		return max(0, now.Sub(time.UnixMicro(due.Int64)))
 	}
-	return backlog, err
+	awaited.Age, background.Age = age(oldest[0]), age(oldest[1])
+	return awaited, background, err
 }

@@ -165,6 +165,56 @@ func TestJobThatWasTakenOverSettlesNothing(t *testing.T) {
 	})
 }
 
+func TestBacklogCountsALookThatFellDueAfterItReadTheClock(t *testing.T) {
+	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
+		s, ctx := open(t, Options{URL: url}), t.Context()
+		var mark Mark
+		begin := func(tx Tx) (err error) {
+			must(t, tx.Assign(ctx, "acme/app", 1, time.Minute))
+			mark, _, err = tx.Claim(ctx, "acme/app", 1, time.Minute)
+			return err
+		}
+		for _, step := range []struct {
+			name                string
+			change              func(Tx) error
+			awaited, background int
+		}{
+			{"resynced", func(tx Tx) error { return tx.Mark(ctx, []Reason{{"acme/app", "resync", true}}) }, 0, 1},
+			{"delivered", func(tx Tx) error { return tx.Mark(ctx, []Reason{{"acme/app", "id", false}}) }, 1, 0},
+			{"running", begin, 1, 0},
+			{"between two looks", func(tx Tx) error { return tx.Settle(ctx, mark, Next{Again: true}) }, 1, 0},
+			{"waiting out a backoff", func(tx Tx) error { return errors.Join(begin(tx), tx.Settle(ctx, mark, Next{After: time.Minute})) }, 0, 0},
+			{"retrying", begin, 1, 0},
+			{"done", func(tx Tx) error { return tx.Settle(ctx, mark, Next{}) }, 0, 0},
+		} {
+			must(t, s.Update(ctx, func(tx Tx) error {
+				tx.Now = tx.Now.Add(time.Hour)
+				return step.change(tx)
+			}))
+			awaited, background, err := s.Backlogs(ctx)
+			if err != nil || awaited != (Backlog{Looks: step.awaited}) || background != (Backlog{Looks: step.background}) {
+				t.Errorf("%s: the backlogs are %+v and %+v, %v; want %d and %d looks of no age", step.name, awaited, background, err, step.awaited, step.background)
+			}
+		}
+	})
+}
+
+func TestBacklogIsAsOldAsItsOldestLook(t *testing.T) {
+	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
+		s, ctx := open(t, Options{URL: url}), t.Context()
+		for repo, age := range map[config.RepoName]time.Duration{"acme/old": 2 * time.Hour, "acme/new": time.Hour} {
+			must(t, s.Update(ctx, func(tx Tx) error {
+				tx.Now = tx.Now.Add(-age)
+				return tx.Mark(ctx, []Reason{{Repository: repo}})
+			}))
+		}
+		awaited, background, err := s.Backlogs(ctx)
+		if err != nil || awaited.Looks != 2 || awaited.Age.Round(time.Hour) != 2*time.Hour || background != (Backlog{}) {
+			t.Errorf("the backlogs are %+v and %+v, %v; want two awaited looks, two hours old", awaited, background, err)
+		}
+	})
+}
+
 func TestHistoryGoesOnlyLongAfterItsRepository(t *testing.T) {
 	testenv.OnEachDatabase(t, func(t *testing.T, url string) {
 		s, here := open(t, Options{URL: url}), []config.RepoIdentity{{Name: "acme/app", ID: sample.Repository}}
