@@ -50,21 +50,26 @@ type Workflow struct{ ID, Name, Event string }
 type List struct {
 	Runs   []Run
 	Suites []Suite
-	// Expected names the workflows that test the commit, if it was pushed in a way that may start none.
+	Workflows
+}
+
+// Workflows is what is known of a commit's workflows without asking for its checks. Each is given by its name.
+type Workflows struct {
+	// Expected holds those that test the commit, if it was pushed in a way that may start none.
 	Expected []string
+	// Own holds those that run Chartwright, which nobody need start and no merge waits for.
+	Own []string
 }
 
 // IsChartwrights reports whether a check has a name that Chartwright gives.
 func IsChartwrights(name string) bool { return strings.HasPrefix(name, "chartwright/") }
 
-// Without leaves out a workflow with its jobs.
-func (l List) Without(workflow string) List {
-	if workflow == "" {
-		return l
-	}
-	l.Runs = slices.DeleteFunc(slices.Clone(l.Runs), func(run Run) bool { return l.suite(run.Suite).Workflow.Name == workflow })
-	l.Suites = slices.DeleteFunc(slices.Clone(l.Suites), func(suite Suite) bool { return suite.Workflow.Name == workflow })
-	l.Expected = slices.DeleteFunc(slices.Clone(l.Expected), func(name string) bool { return name == workflow })
+// withoutOwn leaves out Chartwright's workflows with their jobs.
+func (l List) withoutOwn() List {
+	isOwn := func(name string) bool { return name != "" && slices.Contains(l.Own, name) }
+	l.Runs = slices.DeleteFunc(slices.Clone(l.Runs), func(run Run) bool { return isOwn(l.suite(run.Suite).Workflow.Name) })
+	l.Suites = slices.DeleteFunc(slices.Clone(l.Suites), func(suite Suite) bool { return isOwn(suite.Workflow.Name) })
+	l.Expected = slices.DeleteFunc(slices.Clone(l.Expected), isOwn)
 	return l
 }
 
@@ -76,6 +81,7 @@ const unnamed = "GitHub Actions"
 
 // Standing leaves out what has passed, and what a later run has taken the place of. Whatever is unfinished counts.
 func (l List) Standing() (s Standing) {
+	l = l.withoutOwn()
 	for _, run := range l.Runs {
 		switch {
 		case run.Outcome == Running:
@@ -110,7 +116,7 @@ func (l List) Standing() (s Standing) {
 
 // NeedsWorkflows reports whether knowing each suite's workflow could change the standing.
 func (l List) NeedsWorkflows() bool {
-	return len(l.Expected) > 0 || slices.ContainsFunc(l.Suites, func(suite Suite) bool {
+	return len(l.Expected)+len(l.Own) > 0 || slices.ContainsFunc(l.Suites, func(suite Suite) bool {
 		return !l.runsExplain(suite) || slices.ContainsFunc(l.Runs, func(run Run) bool { return run.Suite == suite.ID && run.Outcome > Passed })
 	})
 }

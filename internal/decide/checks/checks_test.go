@@ -47,6 +47,13 @@ func TestStanding(t *testing.T) {
 		"a cancelled matrix under its bare name": {
 			List{Runs: []Run{run(1, 1, "test", Cancelled), run(2, 2, "test (1.34)", Passed)}, Suites: []Suite{suite(1, 0, Cancelled, ""), suite(2, 0, Passed, "")}}, "[] [] []",
 		},
+		"Chartwright's own workflows, beside one that is not known": {
+			List{
+				Runs:      []Run{run(1, 1, "release", Running), run(2, 3, "lint", Failed)},
+				Suites:    []Suite{suite(1, 0, Running, "Release"), suite(2, 0, Unapproved, "Wake"), suite(3, 0, Failed, "")},
+				Workflows: Workflows{Own: []string{"Release", "Wake", ""}},
+			}, "[] [lint] []",
+		},
 		"a run that awaits approval":  {List{Suites: []Suite{suite(1, 0, Unapproved, ""), suite(2, 60, Passed, "")}}, "[] [] [GitHub Actions]"},
 		"one that a later run passed": {List{Suites: []Suite{suite(1, 0, Unapproved, "CI"), suite(2, 60, Passed, "CI")}}, "[] [] []"},
 	} {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
+	"github.com/chartwright/chartwright/internal/decide/checks"
 	"github.com/chartwright/chartwright/internal/decide/fault"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/shipment"
@@ -48,17 +49,13 @@ func (t *turn) readChecks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	names := make([]string, len(expected))
-	for i, w := range expected {
-		names[i] = w.Name
-	}
-	list, err := t.Repo.GitHub.Checks(t.Repo.GitHub.Watch(ctx, "checks"), t.state.Pull.Head, names...)
-	// Nobody need start Chartwright's own, also where the App or a dry run is asking.
+	var known checks.Workflows
 	for _, w := range expected {
-		if w.Releases {
-			list = list.Without(w.Name)
+		if known.Expected = append(known.Expected, w.Name); w.Releases {
+			known.Own = append(known.Own, w.Name)
 		}
 	}
+	list, err := t.Repo.GitHub.Checks(t.Repo.GitHub.Watch(ctx, "checks"), t.state.Pull.Head, known)
 	t.state.Checks = &list
 	return err
 }

@@ -14,9 +14,11 @@ import (
 
 const actionsApp = "github-actions"
 
-// Checks reads GitHub's three lists for a commit. expected names the workflows that must have run on it.
-func (r *Repo) Checks(ctx context.Context, commit git.OID, expected ...string) (list checks.List, err error) {
-	list.Expected = expected
+// Checks reads GitHub's three lists for a commit. To the workflows that are known, it adds the one that this runs in.
+func (r *Repo) Checks(ctx context.Context, commit git.OID, known checks.Workflows) (list checks.List, err error) {
+	if list.Workflows = known; r.app.workflow != "" {
+		list.Own = append(slices.Clip(list.Own), r.app.workflow)
+	}
 	hosts := map[int64]bool{}
 	for page, err := range pages[gh.ListCheckRunsResults](ctx, r.read, "list check runs", r.path("commits/%s/check-runs", commit), nil) {
 		if err != nil {
@@ -58,7 +60,7 @@ func (r *Repo) Checks(ctx context.Context, commit git.OID, expected ...string) (
 			}
 		}
 	}
-	if !list.NeedsWorkflows() && r.app.workflow == "" {
+	if !list.NeedsWorkflows() {
 		return list, nil
 	}
 	err = r.nameWorkflows(ctx, list.Suites, nodes)
@@ -66,7 +68,7 @@ func (r *Repo) Checks(ctx context.Context, commit git.OID, expected ...string) (
 		hasJobs := slices.ContainsFunc(list.Runs, func(run checks.Run) bool { return run.Suite == suite.ID })
 		return hosts[suite.ID] && !hasJobs && suite.Workflow.ID == "" && (suite.Outcome == checks.Passed || suite.Outcome == checks.Failed)
 	})
-	return list.Without(r.app.workflow), err
+	return list, err
 }
 
 func outcome(status, conclusion string) checks.Outcome {
