@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,11 +76,14 @@ func (s *step) finish(cmd *cobra.Command, c *console, failure error) error {
 	return actions.SetOutputs(s.outputs)
 }
 
-// eachError takes apart what errors.Join has put together.
+// eachError takes apart what errors.Join has put together. An error that wraps several in words of its own is one message.
 func eachError(err error) (all []error) {
-	joined, isJoined := err.(interface{ Unwrap() []error }) // a wrapped one is one message
-	if !isJoined {
-		return slices.DeleteFunc([]error{err}, func(err error) bool { return err == nil })
+	if err == nil {
+		return nil
+	}
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	if !isJoined || fmt.Sprint(errors.Join(joined.Unwrap()...)) != err.Error() {
+		return []error{err}
 	}
 	for _, err := range joined.Unwrap() {
 		all = append(all, eachError(err)...)
