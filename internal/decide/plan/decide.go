@@ -178,7 +178,7 @@ func (p Plan) Warnings() []string {
 	if warning := p.inputs.Generated.Warning; warning != "" {
 		warnings = append(warnings, warning)
 	}
-	return append(warnings, p.StaleAnnotations()...)
+	return slices.Concat(warnings, p.undonePins(), p.StaleAnnotations())
 }
 
 // NotInRegistry says that an image is waited for.

@@ -112,13 +112,7 @@ func (p Plan) apply(file string, data []byte) (_ []byte, err error) {
 		if pin.file.Path != file {
 			continue
 		}
-		if pin.Value == config.ChartVersion {
-			pin.from, pin.to = p.Selection.Chart.Version, p.Next()
-		}
-		if pin.DigestOf != "" && !pin.to.IsZero() {
-			pin.digest = p.inputs.Digests[pin.image()]
-		}
-		if data, err = pin.apply(data); err != nil {
+		if data, err = p.applyPin(pin, data); err != nil {
 			return nil, fault.Fixable("%s: cannot set pin %s: %w", file, pin, err)
 		}
 	}
@@ -126,6 +120,16 @@ func (p Plan) apply(file string, data []byte) (_ []byte, err error) {
 		return nil, err
 	}
 	return p.applyChangelog(file, data), nil
+}
+
+func (p Plan) applyPin(pin pin, data []byte) ([]byte, error) {
+	if pin.Value == config.ChartVersion {
+		pin.from, pin.to = p.Selection.Chart.Version, p.Next()
+	}
+	if pin.DigestOf != "" && !pin.to.IsZero() {
+		pin.digest = p.inputs.Digests[pin.image()]
+	}
+	return pin.apply(data)
 }
 
 func (p Plan) applyVersions(data []byte) ([]byte, error) {

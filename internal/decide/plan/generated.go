@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -37,4 +38,19 @@ func (g Generated) Without(others []string) Generated {
 // HasGenerated reports whether a command wrote some file of the plans.
 func (b Batch) HasGenerated() bool {
 	return slices.ContainsFunc(b, func(p Plan) bool { return p.Moves() && len(p.inputs.Generated.Files) > 0 })
+}
+
+// undonePins warns of each pin that a command has written over. It is not set again, since the file would then differ from what the command gives.
+func (p Plan) undonePins() (warnings []string) {
+	for _, pin := range p.pins {
+		for _, file := range p.inputs.Generated.Files {
+			if file.Path != pin.file.Path {
+				continue
+			}
+			if pinned, err := p.applyPin(pin, file.Content); err != nil || !bytes.Equal(pinned, file.Content) {
+				warnings = append(warnings, fmt.Sprintf("generate wrote over the pin %s, so that lacks its new value. In %s, pin what the command reads instead.", pin, config.Path))
+			}
+		}
+	}
+	return warnings
 }

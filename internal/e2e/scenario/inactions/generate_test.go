@@ -2,6 +2,7 @@ package inactions
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -64,6 +65,18 @@ func TestCommandsGetNoSecretAndRunOnNobodyElsesWork(t *testing.T) {
 	if pr.WantBody("Not regenerated: report.", "commits that are not Chartwright's"); pr.File(report) != written {
 		t.Errorf("the report is now %q", pr.File(report))
 	}
+}
+
+func TestCommandThatWritesOverAPinIsNamed(t *testing.T) {
+	const kept, undone = "charts/controller/kept.yaml", "charts/controller/undone.yaml"
+	a := newActions(t, world.Setting{
+		Config: strings.Replace(withKeys(`generate: [{run: "echo 'more: 1' >> kept.yaml; echo 'tag: v0.17.0 # generated' > undone.yaml", writes: [kept.yaml, undone.yaml]}]`),
+			"pins: [", "pins: [kept.yaml:tag, undone.yaml:tag, ", 1),
+		Files: world.Files{kept: "tag: v0.17.0\n", undone: "tag: v0.17.0\n"},
+	})
+	pr := a.propose("v0.18.0").WantBody("generate wrote over the pin undone.yaml:tag")
+	a.WantNotIn(pr.Info().Body, "the pin kept.yaml")
+	a.WantIn(pr.File(kept), "tag: v0.18.0\nmore: 1\n")
 }
 
 func TestCommandThatFailsOpensNoProposal(t *testing.T) {
