@@ -15,6 +15,7 @@ type Cache struct {
 	outlines   *lru.Cache[git.OID, outline]
 	// archives holds published ones that no commit gives.
 	archives *lru.Cache[string, *chart.Archive]
+	forks    *lru.Cache[fork, forkDates]
 }
 
 // NewCache returns an empty one.
@@ -22,5 +23,13 @@ func NewCache() *Cache {
 	identities, _ := lru.New[git.OID, plan.Identity](32768)
 	outlines, _ := lru.New[git.OID, outline](8192)
 	archives, _ := lru.New[string, *chart.Archive](32)
-	return &Cache{identities, outlines, archives}
+	forks, _ := lru.New[fork, forkDates](4096)
+	return &Cache{identities, outlines, archives, forks}
+}
+
+// needCache gives a repository one of its own, unless it shares one.
+func (r *Repository) needCache() {
+	if r.Cache == nil {
+		r.Cache = NewCache()
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/config"
@@ -19,6 +20,7 @@ func (r *Repository) FindLines(ctx context.Context, tip git.OID, others map[stri
 	if !r.Config.HasPatterns() {
 		return nil
 	}
+	r.needCache()
 	if err := r.Git.FetchCommit(ctx, tip); err != nil {
 		return err
 	}
@@ -60,17 +62,11 @@ func (r *Repository) chartsOn(ctx context.Context, branch config.Branch, tip, ma
 	if err != nil {
 		return nil, err
 	}
-	on := config.Found{Branch: branch}
-	if on.Moved, err = r.Git.CommitTime(ctx, tip); err != nil {
-		return nil, err
-	}
-	fork, err := r.Git.MergeBase(ctx, main, tip)
-	if fork != "" {
-		on.Cut, err = r.Git.CommitTime(ctx, fork)
-	}
+	dates, err := r.datesOf(ctx, fork{main, tip})
 	if err != nil {
 		return nil, err
 	}
+	on := config.Found{Branch: branch, Moved: dates.moved, Cut: dates.cut}
 	for _, match := range matches {
 		if !r.Config.Finds(match.Dir, branch) {
 			continue
@@ -87,4 +83,27 @@ func (r *Repository) chartsOn(ctx context.Context, branch config.Branch, tip, ma
 		found = append(found, on)
 	}
 	return found, nil
+}
+
+// fork is a branch's last commit beside the default branch's.
+type fork struct{ main, tip git.OID }
+
+// forkDates says when a branch last moved, and when it left the default one. cut is zero if they share no commit.
+type forkDates struct{ moved, cut time.Time }
+
+func (r *Repository) datesOf(ctx context.Context, f fork) (dates forkDates, err error) {
+	if known, ok := r.Cache.forks.Get(f); ok {
+		return known, nil
+	}
+	if dates.moved, err = r.Git.CommitTime(ctx, f.tip); err != nil {
+		return dates, err
+	}
+	base, err := r.Git.MergeBase(ctx, f.main, f.tip)
+	if base != "" {
+		dates.cut, err = r.Git.CommitTime(ctx, base)
+	}
+	if err == nil {
+		r.Cache.forks.Add(f, dates)
+	}
+	return dates, err
 }

@@ -124,9 +124,7 @@ func (r *Repository) Load(ctx context.Context, tip git.OID) error {
 
 // LoadCharts is the first half of Load, for a caller that needs the histories of only some charts.
 func (r *Repository) LoadCharts(ctx context.Context, tip git.OID) error {
-	if r.Cache == nil {
-		r.Cache = NewCache()
-	}
+	r.needCache()
 	r.named, r.pulls, r.snapshots = map[string]*Chart{}, map[git.OID]*github.Pull{}, map[git.OID]*git.Snapshot{}
 	if err := r.loadTip(ctx, tip); err != nil {
 		return err
