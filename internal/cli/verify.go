@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
+	"github.com/chartwright/chartwright/internal/decide/text"
 	"github.com/chartwright/chartwright/internal/world/destination/target"
 	"github.com/chartwright/chartwright/internal/world/verify"
 )
@@ -118,7 +119,7 @@ func audit(ctx context.Context, auditor verify.Auditor, p place) (*verify.Report
 func (c *console) reportAudits(all []audited, failure error) error {
 	for _, a := range all {
 		if open := a.Open(); open > 0 {
-			failure = errors.Join(failure, fmt.Errorf("%s has %s", a.Repository, counted(open, "problem", "problems")))
+			failure = errors.Join(failure, fmt.Errorf("%s has %s", a.Repository, text.Count(open, "problem", "problems")))
 		}
 	}
 	document := struct {
@@ -138,16 +139,9 @@ func (c *console) reportAudits(all []audited, failure error) error {
 				subject := strings.TrimSpace(p.Chart + " " + p.Version)
 				fmt.Fprintf(w, "%-10s  %s\n", kind, strings.TrimPrefix(subject+": "+p.Detail, ": "))
 			}
-			fmt.Fprintf(w, "%s: %s, %s\n", a.Repository, counted(a.Entries, "entry", "entries"), counted(a.Open(), "problem", "problems"))
+			fmt.Fprintf(w, "%s: %s, %s\n", a.Repository, text.Count(a.Entries, "entry", "entries"), text.Count(a.Open(), "problem", "problems"))
 		}
 	}))
-}
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }
 
 // progress draws a bar on a terminal. In a log, where a line cannot be redrawn, it writes one for each quarter of a long job.

@@ -198,7 +198,7 @@ func (c foundChart) settings() string {
 		fmt.Fprintf(&out, "      - %s\n", asYAML(pin))
 	}
 	for _, pin := range c.readmePins {
-		fmt.Fprintf(&out, "      - file: README.md\n        match: '%s'\n", strings.ReplaceAll(pin.match, "'", "''"))
+		fmt.Fprintf(&out, "      - file: README.md\n        match: %s\n", singleQuoted(pin.match))
 		if pin.value != "" {
 			fmt.Fprintf(&out, "        value: %s\n", pin.value)
 		}

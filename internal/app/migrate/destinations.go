@@ -46,13 +46,11 @@ func (d *drafter) writeDestinations(out *strings.Builder, r *releaser) {
 		writeFields(out, "  - pages", []field{{"repo", asYAML(string(d.Origin))}, {"branch", asYAML(d.DefaultBranch)}, {"dir", asYAML(unless(index, "."))}})
 		d.note("%s is taken for the index that users read, and new versions are pushed beside it; if %s takes only pull requests, add pull-request: true. "+
 			"To write it in a checkout and commit by hand, use directory: %s", path.Join(index, "index.yaml"), d.DefaultBranch, index)
-	case len(r.registries) == 0:
-		writeFields(out, "  - pages", []field{{"repo", asYAML(string(d.Origin))}})
-		d.note("no published index was found, so charts go to the branch %s, which GitHub Pages must then serve; if they are published elsewhere, say so under publish", config.DefaultPagesBranch)
 	}
 	before := out.Len()
-	if d.writeRegistries(out, r, ""); index == "" && len(r.registries) > 0 && out.Len() == before {
+	if d.writeRegistries(out, r, ""); index == "" && out.Len() == before {
 		writeFields(out, "  - pages", []field{{"repo", asYAML(string(d.Origin))}})
+		d.note("no published index was found, so charts go to the branch %s, which GitHub Pages must then serve; if they are published elsewhere, say so under publish", config.DefaultPagesBranch)
 	}
 }
 

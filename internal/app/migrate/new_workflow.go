@@ -75,10 +75,13 @@ func Workflow(repo fs.FS, file *config.File, o Options, release string) (_ []byt
 	return out.Bytes(), w.Notes, err
 }
 
+// singleQuoted spares a pattern's backslashes the doubling that asYAML's quotes would need.
+func singleQuoted(value string) string { return "'" + strings.ReplaceAll(value, "'", "''") + "'" }
+
 func flowList(items []string) string {
 	quoted := make([]string, len(items))
 	for i, item := range items {
-		quoted[i] = "'" + strings.ReplaceAll(item, "'", "''") + "'"
+		quoted[i] = singleQuoted(item)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -113,7 +113,7 @@ func Summary(releases []Release) string {
 	if len(releases) == 0 {
 		return "No release was found after a chart's first."
 	}
-	summary := fmt.Sprintf("Of %d %s, %s.", len(releases), map[bool]string{true: "release", false: "releases"}[len(releases) == 1], text.List(counts, len(Verdicts)))
+	summary := fmt.Sprintf("Of %s, %s.", text.Count(len(releases), "release", "releases"), text.List(counts, len(Verdicts)))
 	if n := len(slices.DeleteFunc(slices.Clone(releases), func(r Release) bool { return r.Verdict == Unweighed || len(r.Unknown) == 0 })); n > 0 {
 		summary += fmt.Sprintf(" In %d the charts could not be compared, so a break there would not be seen.", n)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Verdict is what the check finds for one changed chart.
@@ -57,7 +58,7 @@ func CheckTitle(verdicts []Verdict) string {
 		title = fmt.Sprintf("%s: %s, the next release will be %s", v.Chart, v.Level, v.Needs)
 	}
 	if len(verdicts) > 1 {
-		title += fmt.Sprintf(" (and %s)", count(len(verdicts)-1, "more chart"))
+		title += fmt.Sprintf(" (and %s)", text.Count(len(verdicts)-1, "more chart", "more charts"))
 	}
 	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return len(v.Warnings) > 0 }) {
 		title += "; there is a warning"

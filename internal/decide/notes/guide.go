@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/compat"
 	"github.com/chartwright/chartwright/internal/decide/edit"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // The headings of a guide. They are found again in changelogs.
@@ -182,19 +183,12 @@ func (g Guide) folded() (parts []string) {
 			rows[i] = fmt.Sprintf("| %s | %s |", Code(f.Path), codeList(f.In))
 		}
 		table.addRows("| Field | In |\n|---|---|", rows, 3000)
-		parts = append(parts, fold(count(len(rows), "new field")+" in CRDs", table.String()))
+		parts = append(parts, fold(text.Count(len(rows), "new field", "new fields")+" in CRDs", table.String()))
 	}
 	if g.Manifests != "" {
 		parts = append(parts, fold("What the default values render differently", Block("diff", placeholders.Replace(g.Manifests))))
 	}
 	return parts
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprint(n, " ", thing, "s")
 }
 
 // The starts of those of Artifact Hub's entries that are actions.

@@ -159,7 +159,7 @@ func (g *Guide) addCRDs(files, needed []compat.Finding, narrowed bool, u Upgrade
 	}
 	a := Action{Lead: "Apply the CRDs first.", Command: u.crdsCommand(), Breaks: len(needed) > 0}
 	if a.Text = "Helm does not upgrade them."; len(files) > 0 {
-		a.Text = fmt.Sprintf("Helm does not upgrade them, and %s in `crds/` changed.", count(len(files), "file"))
+		a.Text = fmt.Sprintf("Helm does not upgrade them, and %s in `crds/` changed.", text.Count(len(files), "file", "files"))
 	}
 	switch {
 	case len(needed) > 0:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/bump"
 	"github.com/chartwright/chartwright/internal/decide/compat"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Proposal is what a release pull request shows.
@@ -103,9 +104,9 @@ func (p Proposal) why() string {
 		why = reason(deciding[0])
 	}
 	if breaks := slices.DeleteFunc(slices.Clone(p.Guide.Actions), func(a Action) bool { return !a.Breaks }); p.Weight == bump.Breaking && len(breaks) > 0 {
-		why = count(len(breaks), "breaking change") + ", listed below"
+		why = text.Count(len(breaks), "breaking change", "breaking changes") + ", listed below"
 	} else if len(deciding) > 1 {
-		why += fmt.Sprintf(", and %s of that level", count(len(deciding)-1, "more change"))
+		why += fmt.Sprintf(", and %s of that level", text.Count(len(deciding)-1, "more change", "more changes"))
 	}
 	if p.Level == bump.Breaking && strings.HasPrefix(strings.TrimPrefix(p.To, "v"), "0.") {
 		why += ". Below 1.0.0, a break raises the minor"

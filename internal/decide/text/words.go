@@ -29,3 +29,11 @@ func Cut(text string, limit int) string {
 func Shorten(text string, limit int) string {
 	return Cut(strings.Join(strings.Fields(text), " "), limit)
 }
+
+// Count gives a number with its noun.
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

@@ -153,8 +153,8 @@ func (t *turn) readUpdate(ctx context.Context, catchUp bool) (u update, err erro
 	if u.stale || catchUp {
 		u.onto = base
 	}
-	u.files, u.needed, err = t.combine(ctx, u.fork, u.onto, head)
-	u.needed = u.needed || u.onto != u.fork
+	u.files, err = t.combine(ctx, u.fork, u.onto, head)
+	u.needed = len(t.outdated) > 0 || u.onto != u.fork
 	return u, err
 }
 

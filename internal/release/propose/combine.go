@@ -12,20 +12,20 @@ import (
 )
 
 // combine returns the edits that turn onto into the proposal: what people
-// changed between fork and head, with the plan's values set on top. differs
-// reports whether a file of the plan is not yet like that at head.
-func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []github.FileEdit, differs bool, err error) {
+// changed between fork and head, with the plan's values set on top.
+// It leaves in t.outdated the files that are not yet like that at head.
+func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []github.FileEdit, err error) {
 	changes, err := t.Repo.Git.Diff(ctx, fork, head)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	target, err := t.Repo.Git.Snapshot(ctx, onto)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	origin, err := t.Repo.Git.Snapshot(ctx, fork)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	t.regenerated, t.outdated = nil, nil
 	plans := t.state.Plans()
@@ -34,7 +34,7 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 		if !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Path == file }) {
 			object, err := origin.Object(file)
 			if err != nil {
-				return nil, false, err
+				return nil, err
 			}
 			changes = append(changes, git.Change{Path: file, Old: object, New: object})
 		}
@@ -42,7 +42,7 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 	for _, change := range changes {
 		theirs, err := target.Object(change.Path)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		combine := t.combineFile
 		if !t.pull.touched[change.Path] || plans.Replaces(change.Path) {
@@ -57,10 +57,10 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 			edit, asAtHead, err = t.remakeFile(ctx, change, theirs, slices.Contains(planned, change.Path))
 		}
 		if errors.Is(err, git.ErrConflict) {
-			return nil, false, fault.Fixable("%s was changed both on %s and by hand on %s; resolve the conflict on %[3]s", change.Path, t.Repo.Branch, t.state.Group.Branch)
+			return nil, fault.Fixable("%s was changed both on %s and by hand on %s; resolve the conflict on %[3]s", change.Path, t.Repo.Branch, t.state.Group.Branch)
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		if !asAtHead {
 			t.outdated = append(t.outdated, change.Path)
@@ -69,7 +69,7 @@ func (t *turn) combine(ctx context.Context, fork, onto, head git.OID) (files []g
 			files = append(files, edit)
 		}
 	}
-	return files, len(t.outdated) > 0, nil
+	return files, nil
 }
 
 // remakeFile makes a file that holds nobody's work from the base's, so that nothing stays of an earlier plan.
