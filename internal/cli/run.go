@@ -83,7 +83,7 @@ func (o *runOptions) access(ctx context.Context) (access github.RunOptions, err 
 	}
 	access = github.RunOptions{
 		URL: o.hub.url(), Home: o.repository, Token: o.hub.token(), OtherToken: strings.TrimSpace(os.Getenv(github.OtherTokenVariable)),
-		AppID: o.appID, Workflow: os.Getenv("GITHUB_WORKFLOW"),
+		AppID: o.appID, Workflow: os.Getenv("GITHUB_WORKFLOW"), Rehearsal: o.dryRun,
 	}
 	switch hasKey := o.keyFile+os.Getenv(envPrefix+"PRIVATE_KEY") != ""; {
 	case o.appID != 0:
@@ -100,16 +100,6 @@ func (c *console) run(ctx context.Context, o *runOptions) error {
 	access, err := o.access(ctx)
 	if err != nil {
 		return err
-	}
-	var told []runner.Action
-	access.Commented = func(action string) {
-		c.saying.Lock()
-		defer c.saying.Unlock()
-		kind, _, _ := strings.Cut(action, " ")
-		told = append(told, runner.Action{Kind: kind, Detail: action})
-	}
-	if o.dryRun {
-		access.Rehearse = access.Commented
 	}
 	repos, err := github.NewRun(access)
 	if err != nil {
@@ -130,7 +120,6 @@ func (c *console) run(ctx context.Context, o *runOptions) error {
 		return wire.Sleep(ctx, d)
 	}
 	report := runner.Runner{Job: job, Wait: o.wait, Pause: pause}.Run(ctx, o.repository)
-	report.Actions = append(report.Actions, told...)
 	return c.reportRun(o.repository, o.dryRun, report)
 }
 

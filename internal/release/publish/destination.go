@@ -24,6 +24,7 @@ import (
 	"github.com/chartwright/chartwright/internal/world/destination/oci"
 	"github.com/chartwright/chartwright/internal/world/destination/target"
 	"github.com/chartwright/chartwright/internal/world/git"
+	"github.com/chartwright/chartwright/internal/world/github"
 	"github.com/chartwright/chartwright/internal/world/render"
 	"github.com/chartwright/chartwright/internal/world/upstream"
 	"github.com/chartwright/chartwright/internal/world/wire"
@@ -118,6 +119,9 @@ func (d *Destination) targetDeps() target.Deps {
 	return target.Deps{
 		HTTP: d.HTTP, Now: d.from.Now, GitHub: d.hostNamed, Branch: d.branch, Commit: d.commitOf, Breaks: d.breaksOf, PlainHTTP: d.secrets.PlainHTTP,
 		Sender: fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, d.from.GitHub.ID))),
+		Upkeep: func(what string, write func() error) error {
+			return d.from.GitHub.Do(github.Deedf("update %s at %s", what, d.name()), write)
+		},
 		Render: func(ctx context.Context, archive *chart.Archive) ([]byte, error) {
 			return d.Sandbox.Manifests(ctx, archive.Data)
 		},

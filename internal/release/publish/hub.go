@@ -78,7 +78,7 @@ func (d *Destination) tellHub(ctx context.Context) error {
 		}
 		return fmt.Sprintf("hub %d %s %s %x", d.from.GitHub.ID, d.settings.Key(), tip, sha256.Sum256(fmt.Append(nil, files)))
 	}
-	if d.Cache.current.Contains(key()) || d.from.GitHub.Rehearse("see that %s has %s as it is now", d.name(), config.HubFileName) {
+	if d.Cache.current.Contains(key()) {
 		return nil
 	}
 	if err = d.setHubFiles(ctx, files); err == nil && d.site != nil {

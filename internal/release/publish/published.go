@@ -15,6 +15,7 @@ import (
 	"github.com/chartwright/chartwright/internal/world/chart"
 	"github.com/chartwright/chartwright/internal/world/destination"
 	"github.com/chartwright/chartwright/internal/world/destination/target"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // Published implements source.Destinations.
@@ -110,12 +111,11 @@ func (d *Destination) yank(ctx context.Context, v destination.Version, reason st
 	if !hasIndex {
 		return outcome, fault.Fixable("a registry has no index to take it out of; delete its tag there, and Chartwright leaves it so")
 	}
-	if d.from.GitHub.Rehearse("yank %s from %s", v, d.name()) {
-		return outcome, nil
-	}
-	err = indexed.Use(ctx, func(r destination.Repository) error {
-		outcome, err = r.Yank(ctx, v, reason)
-		return err
+	err = d.from.GitHub.Do(github.Deedf("yank %s from %s", v, d.name()), func() error {
+		return indexed.Use(ctx, func(r destination.Repository) error {
+			outcome, err = r.Yank(ctx, v, reason)
+			return err
+		})
 	})
 	d.forget(v)
 	if err == nil && d.site != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // rehearse tells what a push would do, and returns what is known to stand in its way.
@@ -15,7 +17,7 @@ func (w *push) rehearse(ctx context.Context) (err error) {
 		}
 	}
 	for _, s := range w.sent {
-		hub.Rehearse("%s %s to %s", map[bool]string{false: "publish", true: "compare and announce"}[s.state.Presence.Held], s.version(), name)
+		hub.Tell(github.Deedf("%s %s to %s", map[bool]string{false: "publish", true: "compare and announce"}[s.state.Presence.Held], s.version(), name))
 	}
 	all := slices.Concat(w.sent, w.held)
 	if len(all) > 0 && w.to.site != nil {
@@ -24,11 +26,11 @@ func (w *push) rehearse(ctx context.Context) (err error) {
 		}
 	}
 	for _, s := range w.held {
-		hub.Rehearse("announce %s, once %s serves it", s.version(), name)
+		hub.Tell(github.Deedf("announce %s, once %s serves it", s.version(), name))
 	}
 	for _, s := range all {
 		if s.chart.Tag {
-			hub.Rehearse("tag %s, once %s serves it", s.version(), name)
+			hub.Tell(github.Deedf("tag %s, once %s serves it", s.version(), name))
 		}
 	}
 	return nil

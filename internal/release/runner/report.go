@@ -10,6 +10,7 @@ import (
 	"github.com/chartwright/chartwright/internal/decide/hold"
 	"github.com/chartwright/chartwright/internal/decide/proposal"
 	"github.com/chartwright/chartwright/internal/decide/result"
+	"github.com/chartwright/chartwright/internal/world/github"
 )
 
 // Report is what a run did, and how its last look ended.
@@ -38,7 +39,7 @@ type Published struct {
 	Install string `json:"install,omitempty"`
 }
 
-func (r *Report) add(last result.Result) {
+func (r *Report) add(last result.Result, deeds []github.Deed) {
 	r.Last = last
 	for _, s := range last.Shipments {
 		r.addShipment(s)
@@ -53,6 +54,9 @@ func (r *Report) add(last result.Result) {
 				r.Actions = append(r.Actions, done)
 			}
 		}
+	}
+	for _, deed := range deeds {
+		r.Actions = append(r.Actions, Action{Kind: deed.Verb(), Detail: string(deed)})
 	}
 }
 
@@ -77,7 +81,7 @@ func (r *Report) addShipment(s result.Shipment) {
 	}
 }
 
-// describe returns "" for a comment, and for a merge that GitHub refused.
+// describe returns "" for a comment, which is a deed, and for a merge that GitHub refused.
 func describe(action proposal.Action, p result.Proposal) string {
 	if open, opens := action.(proposal.Open); opens {
 		return "open a proposal: " + open.Text.Title

@@ -49,16 +49,18 @@ func (r Runner) Run(ctx context.Context, name config.RepoName) (report Report) {
 	}()
 	for looks := 1; ; looks++ {
 		var (
-			last result.Result
-			err  error
+			last  result.Result
+			deeds []github.Deed
+			err   error
 		)
 		if kept == nil {
 			kept, err = r.begin(ctx, name)
 		}
 		if last.Fail(err); err == nil {
 			last = r.look(ctx, kept)
+			deeds = kept.hub.TakeDeeds()
 		}
-		report.add(last)
+		report.add(last, deeds)
 		pause, why, failed := nextPause(last, pauses)
 		if failed {
 			failures++

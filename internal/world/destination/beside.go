@@ -6,6 +6,17 @@ import (
 	"errors"
 )
 
+// Upkeep is handed each write that publishes no version, once that is known to be needed. It may tell of it, or leave it out.
+type Upkeep func(what string, write func() error) error
+
+// Do makes the write itself if u is nil.
+func (u Upkeep) Do(what string, write func() error) error {
+	if u == nil {
+		return write()
+	}
+	return u(what, write)
+}
+
 // Put keeps a file beside the index as it is given.
 func (r Repository) Put(ctx context.Context, name string, data []byte) error {
 	err := Retry(ctx, func() error {
@@ -21,7 +32,8 @@ func (r Repository) Put(ctx context.Context, name string, data []byte) error {
 				return err
 			}
 		}
-		return view.Write(ctx, Change{Files: map[string][]byte{name: data}, Summary: "Update " + name})
+		change := Change{Files: map[string][]byte{name: data}, Summary: "Update " + name}
+		return r.Upkeep.Do(name, func() error { return view.Write(ctx, change) })
 	})
 	if errors.As(err, new(*ProposedError)) {
 		return nil

@@ -37,6 +37,7 @@ type Repository struct {
 	Host   Host
 	Mirror bool
 	Derive Deriver
+	Upkeep Upkeep
 }
 
 // Deriver returns those of the files that follow from an index which are not as they should be. It opens the index only if there may be any.
@@ -246,7 +247,7 @@ func (r Repository) Refresh(ctx context.Context) (warnings []string, err error) 
 		if len(change.Files) == 0 || err != nil {
 			return err
 		}
-		return view.Write(ctx, change)
+		return r.Upkeep.Do("the catalogue", func() error { return view.Write(ctx, change) })
 	})
 	if errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*ProposedError)) {
 		return warnings, nil

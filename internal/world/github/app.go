@@ -55,9 +55,9 @@ type App struct {
 	jwt         http.RoundTripper
 	replies     *replyCache
 	pace        Pacer
-	// workflow and rehearse are as in RunOptions.
+	// workflow is as in RunOptions. Only a run has that, or a journal.
 	workflow string
-	rehearse func(action string)
+	journal  *journal
 	access   *lru.Cache[string, *access]
 	// configs holds the latest configurations by their blobs, since every publisher reads its charts repository's. Nothing changes one.
 	configs *lru.Cache[string, *config.File]

@@ -116,8 +116,8 @@ func (r *Repo) CreateDraft(ctx context.Context, draft Draft) (release AssetRelea
 }
 
 func (r *Repo) mustHaveTag(ctx context.Context, tag string, commit git.OID) error {
-	refs, err := r.refs(ctx, "tags/"+tag)
-	if err != nil || refs[""] != "" {
+	has, err := r.hasRef(ctx, "tags/"+tag)
+	if has || err != nil {
 		return err
 	}
 	if err = r.CreateTag(ctx, tag, commit); fault.IsLasting(err) || errors.Is(err, ErrNotFound) {

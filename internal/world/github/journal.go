@@ -1,81 +1,77 @@
 package github
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
-
-	"github.com/chartwright/chartwright/internal/decide/text"
-	"github.com/chartwright/chartwright/internal/world/git"
+	"sync"
 )
 
-// Rehearse reports whether writes are left out, and if so tells of one that the caller would make now.
-func (r *Repo) Rehearse(format string, args ...any) bool {
-	if r.IsRehearsal() {
-		r.app.rehearse(fmt.Sprintf(format, args...))
+// Deed is a write that a look's result does not tell of, such as a comment. It is a clause that starts with a verb's plain form.
+type Deed string
+
+// Deedf words a deed.
+func Deedf(format string, args ...any) Deed { return Deed(fmt.Sprintf(format, args...)) }
+
+// Verb returns its first word.
+func (d Deed) Verb() string {
+	verb, _, _ := strings.Cut(string(d), " ")
+	return verb
+}
+
+// journal holds the deeds of one run, in all of its repositories. The App has none.
+type journal struct {
+	// rehearsal is set if writes are only told of.
+	rehearsal bool
+
+	mu    sync.Mutex
+	deeds []Deed
+}
+
+func (j *journal) add(deed Deed) {
+	if j != nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.deeds = append(j.deeds, deed)
 	}
-	return r.IsRehearsal()
 }
 
 // IsRehearsal reports whether writes are left out.
-func (r *Repo) IsRehearsal() bool { return r.app.rehearse != nil }
+func (r *Repo) IsRehearsal() bool { return r.app.journal != nil && r.app.journal.rehearsal }
+
+// Tell notes a deed.
+func (r *Repo) Tell(deed Deed) { r.app.journal.add(deed) }
+
+// Do makes a write, and notes it if it worked. A rehearsal only notes it.
+func (r *Repo) Do(deed Deed, write func() error) (err error) {
+	if !r.IsRehearsal() {
+		err = write()
+	}
+	if err == nil {
+		r.Tell(deed)
+	}
+	return err
+}
+
+// TakeDeeds returns a run's deeds since it was last called.
+func (r *Repo) TakeDeeds() (deeds []Deed) {
+	if j := r.app.journal; j != nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		deeds, j.deeds = j.deeds, nil
+	}
+	return deeds
+}
 
 var errRehearsal = errors.New("a dry run pushes nothing")
 
-var commentPath = regexp.MustCompile(`/issues/(?:(\d+)/comments|comments/\d+)$`)
-
-// sent is what a write's description takes from its body.
-type sent struct {
-	Name, Conclusion, Body string
-	Head                   git.OID `json:"head_sha"`
-}
-
-// bodyOf leaves the request as it is. What cannot be read only costs detail.
-func bodyOf(req *http.Request) (s sent) {
-	if req.GetBody != nil {
-		if body, err := req.GetBody(); err == nil {
-			_ = json.NewDecoder(body).Decode(&s)
-		}
-	}
-	return s
-}
-
-// describeComment returns "" for another request, and for an announcement, which a look's result tells of.
-func describeComment(req *http.Request) string {
-	match := commentPath.FindStringSubmatch(req.URL.Path)
-	if match == nil {
-		return ""
-	}
-	marker, said, _ := strings.Cut(bodyOf(req).Body, "-->\n")
-	switch said = text.Shorten(strings.NewReplacer("```text", "", "```", "").Replace(said), 160); {
-	case said == "", strings.HasPrefix(marker, "<!-- chartwright:"+Published):
-		return ""
-	case match[1] == "":
-		return "change a comment to: " + said
-	}
-	return fmt.Sprintf("comment on #%s: %s", match[1], said)
-}
-
-// rehearsed answers in GitHub's place. It is meant for the writes that nothing builds on: comments, reactions and checks.
-func rehearsed(req *http.Request, tell func(action string)) *http.Response {
+// intercept answers in GitHub's place, so that even a write which knows nothing of rehearsals is left out of one.
+func (j *journal) intercept(req *http.Request) *http.Response {
 	if req.Body != nil {
 		defer req.Body.Close()
 	}
-	switch path := req.URL.Path; {
-	case strings.HasSuffix(path, "/check-runs"):
-		check := bodyOf(req)
-		tell(fmt.Sprintf("report %s as %s on commit %s", check.Name, check.Conclusion, check.Head.Short()))
-	case strings.HasSuffix(path, "/reactions"):
-		tell("react to a command")
-	case commentPath.MatchString(path):
-		tell(cmp.Or(describeComment(req), "tidy a comment"))
-	default:
-		tell(fmt.Sprintf("send %s %s", req.Method, path))
-	}
+	j.add(Deedf("send %s %s", req.Method, req.URL.Path))
 	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(strings.NewReader("{}")), Request: req}
 }

@@ -126,8 +126,10 @@ func (r *Repo) addRun(ctx context.Context, commit git.OID, name string, report R
 			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: gh.String("failure"), Message: &a.Message,
 		})
 	}
-	_, _, err := r.write.Checks.CreateCheckRun(ctx, r.owner, r.name, gh.CreateCheckRunOptions{
-		Name: name, HeadSHA: string(commit), Status: gh.String("completed"), Conclusion: gh.String(string(report.Conclusion)), Output: output,
+	return r.Do(Deedf("report %s as %s on commit %s: %s", name, report.Conclusion, commit.Short(), report.Title), func() error {
+		_, _, err := r.write.Checks.CreateCheckRun(ctx, r.owner, r.name, gh.CreateCheckRunOptions{
+			Name: name, HeadSHA: string(commit), Status: gh.String("completed"), Conclusion: gh.String(string(report.Conclusion)), Output: output,
+		})
+		return classify("create a check run", err)
 	})
-	return classify("create a check run", err)
 }

@@ -30,10 +30,8 @@ type RunOptions struct {
 	PrivateKey []byte
 	// Workflow names the one that this runs in, whose own jobs no merge waits for.
 	Workflow string
-	// Rehearse, if it is set, is told of each write, which is then left out.
-	Rehearse func(action string)
-	// Commented, if it is set, is told of each comment that was made or changed.
-	Commented func(action string)
+	// Rehearsal leaves out each write.
+	Rehearsal bool
 }
 
 // Run opens the repositories of one run, each once. It is safe for concurrent use.
@@ -41,6 +39,7 @@ type Run struct {
 	options     RunOptions
 	app         *App
 	home, other *User
+	journal     *journal
 	// ahead is how far GitHub's clock is from this machine's.
 	ahead atomic.Int64
 
@@ -50,7 +49,7 @@ type Run struct {
 
 // NewRun makes no request.
 func NewRun(o RunOptions) (r *Run, err error) {
-	r = &Run{options: o, repos: map[string]*Repo{}}
+	r = &Run{options: o, journal: &journal{rehearsal: o.Rehearsal}, repos: map[string]*Repo{}}
 	if o.AppID != 0 {
 		if r.app, err = NewApp(Options{URL: o.URL, AppID: o.AppID, PrivateKey: o.PrivateKey, Owners: []string{AnyOwner}, Now: r.Now}); err != nil {
 			return nil, err
@@ -69,7 +68,7 @@ func NewRun(o RunOptions) (r *Run, err error) {
 }
 
 func (r *Run) adopt(app *App) {
-	app.network, app.workflow, app.rehearse = runTransport{r, app.network}, r.options.Workflow, r.options.Rehearse
+	app.network, app.workflow, app.journal = runTransport{r, app.network}, r.options.Workflow, r.journal
 }
 
 // Now returns GitHub's time, which all that a look compares with it comes from.
@@ -130,7 +129,7 @@ func (r *Run) openHome(ctx context.Context, name config.RepoName) (*Repo, error)
 	if repo.Bot, err = r.home.identify(ctx); err != nil {
 		return nil, err
 	}
-	if !repo.Bot.IsApp() && r.options.Rehearse == nil {
+	if !repo.Bot.IsApp() && !r.options.Rehearsal {
 		return nil, fault.Fixable("GITHUB_TOKEN is %s's own, whose approval would then be of their own proposal, and which can write no check; "+
 			"give it a workflow's or an App's token, or only look with --dry-run", repo.Bot.Name)
 	}
@@ -144,17 +143,12 @@ type runTransport struct {
 }
 
 func (t runTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if t.options.Rehearse != nil && req.Method != http.MethodGet && strings.Contains(req.URL.Path, "/repos/") {
-		return rehearsed(req, t.options.Rehearse), nil
+	if t.options.Rehearsal && req.Method != http.MethodGet && strings.Contains(req.URL.Path, "/repos/") {
+		return t.journal.intercept(req), nil
 	}
 	resp, err := t.next.RoundTrip(req)
 	if err != nil {
 		return nil, err
-	}
-	if t.options.Commented != nil && resp.StatusCode < http.StatusMultipleChoices {
-		if action := describeComment(req); action != "" {
-			t.options.Commented(action)
-		}
 	}
 	// The header is cut to the second, and is late by the way here.
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil && date.Sub(t.Now()).Abs() > 3*time.Second {

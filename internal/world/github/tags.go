@@ -27,6 +27,12 @@ func (r *Repo) refs(ctx context.Context, prefix string) (map[string]git.OID, err
 	return named, err
 }
 
+// hasRef takes a name below refs/, such as "tags/v1".
+func (r *Repo) hasRef(ctx context.Context, name string) (bool, error) {
+	refs, err := r.refs(ctx, name)
+	return refs[""] != "", err
+}
+
 // Branches returns every branch's last commit.
 func (r *Repo) Branches(ctx context.Context) (map[string]git.OID, error) {
 	return r.refs(ctx, "heads/")
@@ -78,11 +84,13 @@ const notePrefix = "chartwright/"
 
 // HasNote reports whether AddNote has recorded a name.
 func (r *Repo) HasNote(ctx context.Context, name string) (bool, error) {
-	refs, err := r.refs(ctx, notePrefix+name)
-	return refs[""] != "", err
+	return r.hasRef(ctx, notePrefix+name)
 }
 
 // AddNote records a name, at a commit. It is safe to repeat.
 func (r *Repo) AddNote(ctx context.Context, name string, commit git.OID) error {
+	if r.IsRehearsal() {
+		return nil
+	}
 	return r.createRef(ctx, "refs/"+notePrefix+name, commit)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chartwright/chartwright/internal/decide/approval"
 	"github.com/chartwright/chartwright/internal/decide/forge"
+	"github.com/chartwright/chartwright/internal/decide/text"
 )
 
 // Thread is a pull request's comments as they were just read. The App's own
@@ -100,52 +101,60 @@ func topicsOf(c approval.Comment) (topics []Topic) {
 // Published begins the topic of an announcement.
 const Published = "published "
 
-// Announce adds text to the pull request's one announcement, unless the topic is announced already.
-func (t *Thread) Announce(ctx context.Context, topic Topic, text string) error {
+// Announce adds words to the pull request's one announcement, unless the topic is announced already.
+func (t *Thread) Announce(ctx context.Context, topic Topic, words string) error {
 	const room = 60_000
 	if t.Said(topic) {
 		return t.Tidy(ctx)
 	}
 	i := slices.IndexFunc(t.Comments, func(c approval.Comment) bool {
-		return c.Author.Bot && strings.HasPrefix(c.Body, "<!-- chartwright:"+Published) && len(c.Body)+len(text) < room
+		return c.Author.Bot && strings.HasPrefix(c.Body, "<!-- chartwright:"+Published) && len(c.Body)+len(words) < room
 	})
 	if i < 0 {
-		return t.Say(ctx, topic, text)
+		return t.add(ctx, marker(topic)+"\n"+words)
 	}
 	first, rest, _ := strings.Cut(t.Comments[i].Body, "\n")
-	body := first + "\n" + marker(topic) + "\n" + rest + "\n\n" + text
-	if _, _, err := t.repo.write.Issues.EditComment(ctx, t.repo.owner, t.repo.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
+	return t.edit(ctx, i, first+"\n"+marker(topic)+"\n"+rest+"\n\n"+words)
+}
+
+// Say makes words the App's one comment on the topic.
+func (t *Thread) Say(ctx context.Context, topic Topic, words string) error {
+	body, gist := marker(topic)+"\n"+words, text.Shorten(unfenced.Replace(words), 160)
+	i := slices.IndexFunc(t.Comments, t.isOn(topic))
+	if i < 0 {
+		return t.repo.Do(Deedf("comment on #%d: %s", t.number, gist), func() error { return t.add(ctx, body) })
+	}
+	if !forge.SameText(t.Comments[i].Body, body) {
+		if err := t.repo.Do(Deedf("change a comment on #%d to: %s", t.number, gist), func() error { return t.edit(ctx, i, body) }); err != nil {
+			return err
+		}
+	}
+	return t.remove(ctx, topic, t.Comments[i].ID)
+}
+
+var unfenced = strings.NewReplacer("```text", "", "```", "")
+
+func (t *Thread) add(ctx context.Context, body string) error {
+	r := t.repo
+	created, _, err := r.write.Issues.CreateComment(ctx, r.owner, r.name, t.number, &gh.IssueComment{Body: &body})
+	if err != nil {
+		return classify("comment", err)
+	}
+	t.Comments = append(t.Comments, comment(created))
+	// Another process may have said the same meanwhile, and no later look need come back to this topic.
+	if err := t.Refresh(ctx); err != nil {
+		return err
+	}
+	return t.Tidy(ctx)
+}
+
+func (t *Thread) edit(ctx context.Context, i int, body string) error {
+	r := t.repo
+	if _, _, err := r.write.Issues.EditComment(ctx, r.owner, r.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
 		return classify("edit a comment", err)
 	}
 	t.Comments[i].Body = body
 	return nil
-}
-
-// Say makes text the App's one comment on the topic.
-func (t *Thread) Say(ctx context.Context, topic Topic, text string) error {
-	r, body := t.repo, marker(topic)+"\n"+text
-	i := slices.IndexFunc(t.Comments, t.isOn(topic))
-	switch {
-	case i < 0:
-		created, _, err := r.write.Issues.CreateComment(ctx, r.owner, r.name, t.number, &gh.IssueComment{Body: &body})
-		if err != nil {
-			return classify("comment", err)
-		}
-		if t.Comments = append(t.Comments, comment(created)); r.IsRehearsal() {
-			return nil
-		}
-		// Another process may have said the same meanwhile, and no later look need come back to this topic.
-		if err := t.Refresh(ctx); err != nil {
-			return err
-		}
-		return t.Tidy(ctx)
-	case !forge.SameText(t.Comments[i].Body, body):
-		if _, _, err := r.write.Issues.EditComment(ctx, r.owner, r.name, t.Comments[i].ID, &gh.IssueComment{Body: &body}); err != nil {
-			return classify("edit a comment", err)
-		}
-		t.Comments[i].Body = body
-	}
-	return t.remove(ctx, topic, t.Comments[i].ID)
 }
 
 // Unsay deletes the App's comment on the topic, if it has one.
@@ -174,8 +183,11 @@ func (t *Thread) removeAll(ctx context.Context, extra func(approval.Comment) boo
 		if !extra(c) {
 			continue
 		}
-		_, err := t.repo.write.Issues.DeleteComment(ctx, t.repo.owner, t.repo.name, c.ID)
-		if err = classify("delete a comment", err); err != nil && !errors.Is(err, ErrNotFound) {
+		err := t.repo.Do(Deedf("delete an outdated comment of its own on #%d", t.number), func() error {
+			_, err := t.repo.write.Issues.DeleteComment(ctx, t.repo.owner, t.repo.name, c.ID)
+			return classify("delete a comment", err)
+		})
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
@@ -207,8 +219,11 @@ func (t *Thread) Reacted(ctx context.Context, c approval.Comment) (bool, error) 
 
 // React answers a comment with an emoji.
 func (t *Thread) React(ctx context.Context, c approval.Comment, reaction Reaction) error {
-	_, _, err := t.repo.write.Reactions.CreateIssueCommentReaction(ctx, t.repo.owner, t.repo.name, c.ID, string(reaction))
-	if err = classify("react to a comment", err); errors.Is(err, ErrNotFound) {
+	err := t.repo.Do(Deedf("react to %s's comment on #%d with :%s:", c.Author.Login, t.number, reaction), func() error {
+		_, _, err := t.repo.write.Reactions.CreateIssueCommentReaction(ctx, t.repo.owner, t.repo.name, c.ID, string(reaction))
+		return classify("react to a comment", err)
+	})
+	if errors.Is(err, ErrNotFound) {
 		return nil
 	}
 	return err

@@ -21,10 +21,13 @@ func TestHubFileIsKeptBesideTheIndex(t *testing.T) {
 	a := newActions(t, world.Setting{Config: listedAt("acme/controller"), Files: world.Files{hubPath: hubMetadata}, Before: servesItself})
 	a.run().want("done: publish controller 0.10.2")
 	a.WantIn(a.Read(a.Repo, "gh-pages", config.HubFileName), hubMetadata)
-	a.wantIdle()
+	a.wantIdle().want("nothing to do")
+	a.run("--dry-run").want("nothing to do")
 
 	a.Push(world.Files{hubPath: hubMetadata + "owners: [{name: A, email: a@example.com}]\n"})
-	a.react()
+	a.run("--dry-run").want("would update artifacthub-repo.yml at acme/controller")
+	a.WantNotIn(a.Read(a.Repo, "gh-pages", config.HubFileName), "a@example.com")
+	a.react().want("done: update artifacthub-repo.yml at acme/controller")
 	a.WantIn(a.Read(a.Repo, "gh-pages", config.HubFileName), "a@example.com")
 
 	// A mistake in it is named, and holds up no version.

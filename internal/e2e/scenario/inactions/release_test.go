@@ -137,7 +137,7 @@ func TestDryRunSaysWhatARunDoesAndWritesNothing(t *testing.T) {
 	dry("would comment on #1: ")
 	a.passCI(pr)
 	pr.Approve()
-	dry("would react to a command", "would merge #1. Approved by maintainer.")
+	dry("would react to maintainer's comment on #1 with :+1:", "would merge #1. Approved by maintainer.")
 	a.react()
 	pr.Comment(world.Maintainer, "/yank it is broken")
 	dry("would yank controller 0.11.0 from acme/controller")
@@ -238,7 +238,18 @@ func TestReleaseOfACommitWithOtherWorkflows(t *testing.T) {
 	pr := a.Proposal()
 	a.release(pr)
 	pr.Comment(world.Maintainer, "/yank It eats data")
-	a.react().want("done: comment on #1: ", "yanked")
+	a.react().want("done: yank controller 0.11.0 from acme/controller", "done: comment on #1: ", "yanked")
+}
+
+func TestRunTellsOfWhatPublishesNoVersion(t *testing.T) {
+	a := newActions(t, world.Setting{})
+	a.run().want()
+	a.OpenPull(a.Repo, "Explain more", nil, world.Files{"charts/controller/README.md": "More\n"})
+	a.react().want("done: report chartwright/check as success on commit ")
+
+	a.Push(world.Files{config.Path: strings.Replace(toItself, "pages: acme/controller", "pages: {repo: acme/controller, catalogue: true, sources: {branch: sources}}", 1)})
+	a.react().want("done: update the catalogue at acme/controller", "done: update the released sources at acme/controller")
+	a.wantIdle().want("nothing to do")
 }
 
 func TestDryRunOutsideAWorkflow(t *testing.T) {

@@ -41,12 +41,15 @@ func (r *Registry) SetHubFile(ctx context.Context, chart string, data []byte) er
 	if present, _ := s.Resolve(ctx, hubTag); present.Digest == wanted.Digest {
 		return nil
 	}
-	if err = s.Blobs().Push(ctx, settings, bytes.NewReader(empty)); err == nil {
-		err = s.Blobs().Push(ctx, layer, bytes.NewReader(data))
-	}
-	if err == nil {
-		err = s.PushReference(ctx, wanted, bytes.NewReader(text), hubTag)
-	}
+	err = r.options.Upkeep.Do(chart+"'s "+config.HubFileName, func() (err error) {
+		if err = s.Blobs().Push(ctx, settings, bytes.NewReader(empty)); err == nil {
+			err = s.Blobs().Push(ctx, layer, bytes.NewReader(data))
+		}
+		if err == nil {
+			err = s.PushReference(ctx, wanted, bytes.NewReader(text), hubTag)
+		}
+		return err
+	})
 	if err != nil {
 		return s.explain(err)
 	}

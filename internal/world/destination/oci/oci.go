@@ -52,6 +52,8 @@ type Options struct {
 	Date func(*chart.Archive) time.Time
 	// Cosign is nil unless manifests are signed.
 	Cosign func() (cosign.Signer, error)
+	// Upkeep may be nil.
+	Upkeep destination.Upkeep
 }
 
 // Registry is a path in a registry, below which each chart has a repository.

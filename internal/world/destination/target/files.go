@@ -40,7 +40,7 @@ func openBucket(ctx context.Context, d config.Destination, deps Deps) (Target, e
 	if err != nil {
 		return nil, err
 	}
-	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: deps.HTTP, Now: deps.Now}
+	repository := destination.Repository{Store: bucket, URL: string(d.S3.URL), HTTP: deps.HTTP, Now: deps.Now, Upkeep: deps.Upkeep}
 	return files{repository, d, deps, destination.Address{Alias: d.S3.Alias()}}, nil
 }
 
@@ -59,7 +59,7 @@ func openDirectory(d config.Destination, deps Deps) (Target, error) {
 	}
 	store := directory.Directory{IndexFile: filepath.Join(deps.Root, filepath.FromSlash(string(settings.Path)), "index.yaml")}
 	f := files{
-		repository: destination.Repository{Store: store, URL: string(settings.URL), HTTP: deps.HTTP, Now: deps.Now},
+		repository: destination.Repository{Store: store, URL: string(settings.URL), HTTP: deps.HTTP, Now: deps.Now, Upkeep: deps.Upkeep},
 		settings:   d, deps: deps, address: destination.Address{URL: string(settings.URL), Alias: "charts"},
 	}
 	if _, place, isServed := strings.Cut(f.address.URL, "://"); isServed {

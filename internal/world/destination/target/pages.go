@@ -70,7 +70,7 @@ func (p *Pages) withBranch(ctx context.Context, place config.Place, use func(bra
 }
 
 func (p *Pages) repository(b branch.Branch) destination.Repository {
-	return destination.Repository{Store: b, URL: string(p.settings.URL), ArchiveDir: string(p.settings.Archives), HTTP: p.deps.HTTP, Now: p.deps.Now}
+	return destination.Repository{Store: b, URL: string(p.settings.URL), ArchiveDir: string(p.settings.Archives), HTTP: p.deps.HTTP, Now: p.deps.Now, Upkeep: p.deps.Upkeep}
 }
 
 // read lends the repository without what only writing needs.
@@ -221,7 +221,9 @@ func (p *Pages) SyncSources(ctx context.Context, published []destination.Version
 	if err != nil {
 		return err
 	}
-	return p.withBranch(ctx, place, func(b branch.Branch) error { return b.Unpack(ctx, archives) })
+	return p.deps.Upkeep.Do("the released sources", func() error {
+		return p.withBranch(ctx, place, func(b branch.Branch) error { return b.Unpack(ctx, archives) })
+	})
 }
 
 // Served implements Target.

@@ -17,7 +17,7 @@ type registry struct {
 }
 
 func openRegistry(d config.Destination, deps Deps) Target {
-	options := oci.Options{HTTP: deps.HTTP, PlainHTTP: deps.PlainHTTP, Date: deps.Date}
+	options := oci.Options{HTTP: deps.HTTP, PlainHTTP: deps.PlainHTTP, Date: deps.Date, Upkeep: deps.Upkeep}
 	if deps.RegistryLogin != nil {
 		options.Login = func(ctx context.Context, _ string) (oci.Login, error) { return deps.RegistryLogin(ctx, *d.OCI) }
 	}

@@ -64,6 +64,8 @@ type Deps struct {
 	HTTP *http.Client
 	Now  func() time.Time
 
+	// Upkeep may be nil.
+	Upkeep destination.Upkeep
 	// Sender stands for the publisher among those of one catalogue. It is empty on the command line.
 	Sender string
 	// Branch opens a branch. Its Repo is closed before another is opened.
