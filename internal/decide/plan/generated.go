@@ -42,12 +42,13 @@ func (b Batch) HasGenerated() bool {
 
 // undonePins warns of each pin that a command has written over. It is not set again, since the file would then differ from what the command gives.
 func (p Plan) undonePins() (warnings []string) {
+	wouldChange := func(pin pin, data []byte) bool {
+		pinned, err := p.applyPin(pin, data)
+		return err != nil || !bytes.Equal(pinned, data)
+	}
 	for _, pin := range p.pins {
 		for _, file := range p.inputs.Generated.Files {
-			if file.Path != pin.file.Path {
-				continue
-			}
-			if pinned, err := p.applyPin(pin, file.Content); err != nil || !bytes.Equal(pinned, file.Content) {
+			if file.Path == pin.file.Path && wouldChange(pin, pin.file.Data) && wouldChange(pin, file.Content) {
 				warnings = append(warnings, fmt.Sprintf("generate wrote over the pin %s, so that lacks its new value. In %s, pin what the command reads instead.", pin, config.Path))
 			}
 		}

@@ -111,12 +111,18 @@ func (d *Destination) yank(ctx context.Context, v destination.Version, reason st
 	if !hasIndex {
 		return outcome, fault.Fixable("a registry has no index to take it out of; delete its tag there, and Chartwright leaves it so")
 	}
-	err = d.from.GitHub.Do(github.Deedf("yank %s from %s", v, d.name()), func() error {
-		return indexed.Use(ctx, func(r destination.Repository) error {
-			outcome, err = r.Yank(ctx, v, reason)
-			return err
-		})
+	hub, deed := d.from.GitHub, github.Deedf("yank %s from %s", v, d.name())
+	if hub.IsRehearsal() {
+		hub.Tell(deed)
+		return outcome, nil
+	}
+	err = indexed.Use(ctx, func(r destination.Repository) error {
+		outcome, err = r.Yank(ctx, v, reason)
+		return err
 	})
+	if err == nil && outcome.Status == destination.Yanked {
+		hub.Tell(deed)
+	}
 	d.forget(v)
 	if err == nil && d.site != nil {
 		err = d.site.list(ctx)

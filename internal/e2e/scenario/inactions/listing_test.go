@@ -1,11 +1,13 @@
 package inactions
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/chartwright/chartwright/internal/decide/config"
 	"github.com/chartwright/chartwright/internal/e2e/scenario/world"
+	"github.com/chartwright/chartwright/internal/e2e/testenv/s3server"
 )
 
 const (
@@ -35,6 +37,21 @@ func TestHubFileIsKeptBesideTheIndex(t *testing.T) {
 	a.run().wantFailure(hubPath+":1", "repositoryID")
 	a.WantIn(a.Read(a.Repo, "gh-pages", config.HubFileName), hubMetadata)
 	a.WantPublished("controller", "0.10.2", "0.10.3")
+}
+
+func TestDryRunLeavesARegistryAndABucketWithoutTheHubFile(t *testing.T) {
+	registry, bucket := world.StartRegistry(t), s3server.Start(t, "robot", world.BucketSecret).EndpointURL().String()
+	a := newActions(t, world.Setting{Files: world.Files{hubPath: hubMetadata}, Config: world.PublishingTo(
+		fmt.Sprintf("oci: {url: 'oci://%s/charts', artifacthub-repo: %s}", registry, hubPath),
+		fmt.Sprintf("s3: {bucket: charts, artifacthub-repo: %s}", hubPath),
+	)})
+	a.env = append(registryLogin(a.terminal(), registry), "AWS_ENDPOINT_URL="+bucket, "AWS_ACCESS_KEY_ID=robot", "AWS_SECRET_ACCESS_KEY="+world.BucketSecret)
+	atRegistry, atBucket := "update controller's artifacthub-repo.yml at oci://"+registry, "update artifacthub-repo.yml at s3://charts"
+
+	a.run("--dry-run").want("would "+atRegistry, "would "+atBucket)
+	// Only a file that is missing is written.
+	a.run().want("done: "+atRegistry, "done: "+atBucket)
+	a.run("--dry-run").want("nothing to do")
 }
 
 func TestHubFileOfAnotherRepositoryNeedsItsConsent(t *testing.T) {

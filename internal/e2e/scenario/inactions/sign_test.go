@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,6 +27,8 @@ import (
 type signing struct {
 	world.Terminal
 	host string
+	// login holds the variables that let a run in.
+	login []string
 	// onTag, if it is set, is called in the place of a request that would set a version's tag.
 	onTag atomic.Pointer[func()]
 }
@@ -48,7 +51,7 @@ func newSigning(t *testing.T) *signing {
 	t.Cleanup(door.Close)
 	s.host = door.Listener.Addr().String()
 	s.Run("cosign generate-key-pair")
-	s.Write(".docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, s.host, base64.StdEncoding.EncodeToString([]byte("robot:"+world.RegistryPassword))))
+	s.login = registryLogin(s.Terminal, s.host)
 	return s
 }
 
@@ -57,7 +60,13 @@ func (s *signing) config(keys string) string {
 }
 
 func (s *signing) env() []string {
-	return []string{"DOCKER_CONFIG=" + s.Dir + "/.docker", "CHARTWRIGHT_PLAIN_HTTP=true", "CHARTWRIGHT_ALLOW_NETWORK=127.0.0.1", "COSIGN_PASSWORD=" + world.KeyPassphrase}
+	return append(slices.Clip(s.login), "COSIGN_PASSWORD="+world.KeyPassphrase)
+}
+
+// registryLogin logs a terminal in to a registry on loopback, and returns what gives a run the same.
+func registryLogin(u world.Terminal, host string) []string {
+	u.Write(".docker/config.json", fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, host, base64.StdEncoding.EncodeToString([]byte("robot:"+world.RegistryPassword))))
+	return []string{"DOCKER_CONFIG=" + u.Dir + "/.docker", "CHARTWRIGHT_PLAIN_HTTP=true", "CHARTWRIGHT_ALLOW_NETWORK=127.0.0.1"}
 }
 
 // get reads the chart's repository.
