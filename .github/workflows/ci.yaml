@@ -25,7 +25,7 @@ jobs:
       - run: .ci/run
         env:
           # Everything but the reference data, which is not in the repository.
-          CHARTWRIGHT_TEST_REQUIRE: helm,helm4,weed,docker-registry,postgres,chromium
+          CHARTWRIGHT_TEST_REQUIRE: helm,helm4,weed,docker-registry,postgres,chromium,cosign,helm-docs,actionlint
 
   postgres:
     runs-on: ubuntu-latest # its image has Postgres's programs
