@@ -144,6 +144,10 @@ func (c *comparison) whyIgnored(r reading, t setting) (fate, usage.Path) {
 			}
 		}
 	}
+	// The experiment may itself have set a value that overrules this one.
+	if met := slices.DeleteFunc(slices.Clone(k.node.Beside), c.next.failsByDefault); len(met) > 0 {
+		needs = append(slices.Clip(needs), met)
+	}
 	for _, wants := range needs {
 		understood = understood && !slices.ContainsFunc(wants, func(w usage.Want) bool { return w.Path == nil })
 		open := setting{t.at, t.value, c.next.opened(t.context, wants, k, t.at)}
@@ -174,6 +178,14 @@ func (c *comparison) whyIgnored(r reading, t setting) (fate, usage.Path) {
 		return ignored, nil
 	}
 	return untold, nil
+}
+
+func (s *side) failsByDefault(want usage.Want) bool {
+	value := dig(s.Defaults, want.Path...)
+	if want.Is != "" {
+		return (value == want.Is) == want.Not
+	}
+	return (blank(value) || value == false || value == 0.0) != want.Not
 }
 
 func (c *comparison) isNewSwitch(place, pattern usage.Path) bool {

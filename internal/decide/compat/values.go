@@ -127,6 +127,9 @@ func (s *side) documents(at usage.Path) bool {
 			return true
 		}
 	}
+	if slices.ContainsFunc(at, isBuiltIn) {
+		return false // a mention of its last key is one of the value that was meant
+	}
 	for _, part := range s.Parts {
 		if !at.Within(part.Prefix) || len(at) == len(part.Prefix) {
 			continue
@@ -144,9 +147,15 @@ func (s *side) documents(at usage.Path) bool {
 	return false
 }
 
-// misspelt reports whether the old templates read a path by mistake for a documented one, which the new ones read.
+// isBuiltIn reports whether a key names one of the objects that Helm gives a template.
+func isBuiltIn(key string) bool {
+	return slices.Contains([]string{"Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"}, key)
+}
+
+// misspelt reports whether the old templates read a path by mistake: for a documented one, which the new ones read, or
+// as .Values where range or with has moved the dot.
 func (c *comparison) misspelt(at usage.Path) bool {
-	found := false
+	found := slices.ContainsFunc(at, isBuiltIn)
 	eachNamed(nil, c.next.usage.Values, func(other usage.Path, _ *usage.Node) {
 		if found || !c.old.hasDefault(other) {
 			return

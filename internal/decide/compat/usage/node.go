@@ -33,6 +33,8 @@ type Node struct {
 	KeyOf []Path
 	// Needs holds, for a few of its uses, what the conditions around them ask.
 	Needs [][]Want
+	// Beside holds what must hold of the other values in a condition that tests it, so that it decides.
+	Beside []Want
 
 	sites   []site
 	readers []string

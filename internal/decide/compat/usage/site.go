@@ -61,6 +61,18 @@ func (a *analyser) noteUse(n *Node, uses Use) {
 	}
 }
 
+// noteBeside tells each value of a condition what is asked of the others.
+func (a *analyser) noteBeside(together []Want) {
+	for _, own := range together {
+		n := a.usage.Values.At(own.Path)
+		for _, other := range together {
+			if n != nil && own.Path != nil && other.Path != nil && !other.equal(own) && !slices.ContainsFunc(n.Beside, other.equal) {
+				n.Beside = append(n.Beside, other)
+			}
+		}
+	}
+}
+
 // ReadAlike reports whether two charts read a value in the same lines.
 func ReadAlike(a, b *Node) bool {
 	return a != nil && b != nil && a.Uses == b.Uses && slices.Equal(a.sites, b.sites)

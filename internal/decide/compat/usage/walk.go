@@ -60,10 +60,9 @@ func (a *analyser) branch(node *parse.BranchNode, s scope) {
 		a.use(involved, Decides)
 	}
 
-	outer, whenOn, whenOff := slices.Clip(a.wanted), a.wants(node.Pipe, s, true), []Want(nil)
-	if node.ElseList != nil {
-		whenOff = a.wants(node.Pipe, s, false)
-	}
+	outer, whenOn, whenOff := slices.Clip(a.wanted), a.wants(node.Pipe, s, true), a.wants(node.Pipe, s, false)
+	a.noteBeside(whenOn)
+	a.noteBeside(whenOff)
 	a.conditions = append(a.conditions, involved.paths)
 	body := s.inner()
 	if node.NodeType == parse.NodeWith {
