@@ -85,6 +85,21 @@ func TestWhatAnApproverCouldSee(t *testing.T) {
 	}
 }
 
+func TestOnlyThoseWhoMayApproveAreCounted(t *testing.T) {
+	head, person := strings.Repeat("ab", 20), Person{ID: 7, Login: "someone"}
+	for name, in := range map[string]Input{
+		"comment": {Comments: []Comment{{ID: 1, Author: person, Commands: Commands("/approve", false), Created: second(101), Updated: second(101)}}},
+		"review":  {Reviews: []Review{{Author: person, State: Approved, Submitted: second(101), Commit: head}}},
+	} {
+		for _, allowed := range []bool{true, false} {
+			in.Heads, in.Allowed = []Head{{SHA: head, Arrived: second(100)}}, map[int64]bool{7: allowed, 8: true}
+			if got := Decide(in).Approved(); got != allowed {
+				t.Errorf("a %s whose author is allowed=%t gives approved=%t", name, allowed, got)
+			}
+		}
+	}
+}
+
 func TestHeadsFollowOnlyTheAppsHarmlessUpdates(t *testing.T) {
 	created := Push{After: "a", At: second(0), ByApp: true}
 	by := func(app bool, before, after string) Push {

@@ -30,9 +30,9 @@ const inARun = "in a run, "
 
 var mutants = []mutant{
 	{"P1", 1, "contents are not compared", "world/destination/update.go", "return outcome, MustMatch(published, item.Archive)", "return outcome, MustMatch(published, published)"},
-	{"P2", 1, "the push is forced", "world/git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
+	{"P2", 79, "the push is forced", "world/git/remote.go", `"%s:refs/heads/%s"`, `"+%s:refs/heads/%s"`},
 	{"P3", 1, "the site is not awaited", "release/publish/served.go", "if reason == nil || address.Token {", "if reason = nil; reason == nil || address.Token {"},
-	{"P4", 1, "anyone may approve", "decide/approval/approval.go", "if !in.Allowed[vote.By.ID] {", "if false {"},
+	{"P4", 1, "anyone may approve", "release/discuss/discuss.go", "d.Allowed[person.ID], err = p.MayApprove(ctx, person)", "d.Allowed[person.ID] = true"},
 	{"P4", 1, "a merged chart is not compared", "release/publish/approval.go", "m.Differs = !same", "m.Differs = !same && false"},
 	{"P4", 1, "checks are not awaited", "decide/proposal/next.go", "case !awaited.hold().IsZero():", "case false:"},
 	{"P5", 1, "consent is not asked", "release/publish/consent.go", "return h.consent == nil || h.consent.Grants(", "return true || h.consent.Grants("},
@@ -44,7 +44,7 @@ var mutants = []mutant{
 
 	{"P11", 1, "the branch stands in for what is published", "release/job.go", "repo.Destinations = destinations", "_ = destinations"},
 	{"P11", 6, "a yanked version is a baseline", "decide/history/baseline.go", "best := c.descending(list.Versions, next)", "best := c.descending(slices.Concat(list.Versions, list.Yanked), next)"},
-	{"P11", 5, "a candidate is a stable version's baseline", "decide/history/baseline.go", "case !next.Stable || a.IsCandidate() == b.IsCandidate():", "case true:"},
+	{"P11", 179, "a candidate is a stable version's baseline", "decide/history/baseline.go", "case !next.Stable || a.IsCandidate() == b.IsCandidate():", "case true:"},
 	{"P11", 8, "published numbers are no floor", "release/source/release.go", "taken.Above(least) {", "taken.Above(least) && false {"},
 	{"P11", 1, "the app is counted from the branch", "decide/plan/span.go", "from = baseline.App(s.Numbering)", "from = s.App.Current"},
 	{"P11", 4, "a downgrade is harmless", "decide/plan/span.go", "e.Level = bump.Breaking", "e.Level = bump.Patch"},

@@ -20,6 +20,12 @@ func TestOutsiderCannotApprove(t *testing.T) {
 	pr.Review(world.Outsider, "APPROVED")
 
 	pr.WantOpen().WantSaid("`outsider`: commands here count only from people with the write role").WantReactions(again, "confused")
+
+	// The head's history is read only once someone who may approve has spoken.
+	pr.Comment(world.Maintainer, "/hold")
+	pr.Comment(world.Maintainer, "/unhold")
+	pr.Comment(world.Outsider, "/approve")
+	pr.WantOpen()
 	w.WantPublished("controller", "0.10.2")
 	w.WantStable()
 }
